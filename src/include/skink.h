@@ -1,0 +1,1 @@
+#include <skink/types.h>
