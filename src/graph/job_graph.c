@@ -1,0 +1,99 @@
+#include "graph/job_graph.h"
+
+#include "base/limits.h"
+#include "record/envelope.h"
+
+static const struct envelope_format format = {"SKJG", 1, "JobGraph", skink_type_of(job_graph)};
+
+bool graph_edge_is_all_to_all(const graph_edge *edge)
+{
+    return edge->partitioner != PARTITION_FORWARD;
+}
+
+static struct subtask_range counterparts(const graph_edge *edge, const graph_vertex *other_end,
+                                         uint32_t subtask)
+{
+    if (graph_edge_is_all_to_all(edge))
+        return (struct subtask_range){0, other_end->parallelism};
+    return (struct subtask_range){subtask, 1};
+}
+
+struct subtask_range graph_edge_consumers(const job_graph *graph, const graph_edge *edge,
+                                          uint32_t producer)
+{
+    return counterparts(edge, &graph->vertices.items[edge->to_vertex], producer);
+}
+
+struct subtask_range graph_edge_producers(const job_graph *graph, const graph_edge *edge,
+                                          uint32_t consumer)
+{
+    return counterparts(edge, &graph->vertices.items[edge->from_vertex], consumer);
+}
+
+void job_graph_seal(const job_graph *graph, struct buffer *out)
+{
+    envelope_seal(&format, graph, out);
+}
+
+static bool is_sound_vertex(const job_graph *graph, const graph_vertex *vertex)
+{
+    if (vertex->parallelism < 1 || vertex->parallelism > graph->key_groups ||
+        vertex->operators.len < 1 || vertex->operators.items[0].parent != GRAPH_NONE)
+        return false;
+    for (size_t i = 1; i < vertex->operators.len; i++)
+        if ((size_t)vertex->operators.items[i].parent >= i)
+            return false;
+    return true;
+}
+
+static bool is_sound_edge(const job_graph *graph, const graph_edge *edge)
+{
+    const graph_vertex *vertices = graph->vertices.items;
+
+    return edge->to_vertex < graph->vertices.len && edge->from_vertex < edge->to_vertex &&
+           edge->from_operator < vertices[edge->from_vertex].operators.len &&
+           edge->partitioner < PARTITIONER_COUNT &&
+           (edge->partitioner != PARTITION_FORWARD ||
+            vertices[edge->from_vertex].parallelism == vertices[edge->to_vertex].parallelism);
+}
+
+static int check_graph(const job_graph *graph, struct error *error)
+{
+    size_t operators = 0;
+
+    if (graph->vertices.len == 0)
+        return error_set(error, ERROR_INVALID, "the JobGraph has no vertex");
+    if (graph->key_groups > LIMIT_PARALLELISM)
+        return error_set(error, ERROR_LIMIT, "the JobGraph has %u key groups, and the limit is %d",
+                         graph->key_groups, LIMIT_PARALLELISM);
+    for (size_t i = 0; i < graph->vertices.len; i++) {
+        if (!is_sound_vertex(graph, &graph->vertices.items[i]))
+            return error_set(error, ERROR_INVALID, "vertex %zu of the JobGraph is malformed", i);
+        operators += graph->vertices.items[i].operators.len;
+    }
+    if (operators > LIMIT_OPERATORS || graph->edges.len > LIMIT_EDGES)
+        return error_set(error, ERROR_LIMIT,
+                         "the job has %zu operators and %zu edges, and the limits are %d and %d",
+                         operators, graph->edges.len, LIMIT_OPERATORS, LIMIT_EDGES);
+    for (size_t i = 0; i < graph->edges.len; i++)
+        if (!is_sound_edge(graph, &graph->edges.items[i]))
+            return error_set(error, ERROR_INVALID, "edge %zu of the JobGraph is malformed", i);
+    return 0;
+}
+
+job_graph *job_graph_open(skink_bytes sealed, struct error *error)
+{
+    job_graph *graph;
+
+    if (sealed.len > LIMIT_JOB_GRAPH_BYTES) {
+        error_set(error, ERROR_LIMIT, "the JobGraph has %zu bytes, and the limit is %zu",
+                  sealed.len, LIMIT_JOB_GRAPH_BYTES);
+        return NULL;
+    }
+    graph = envelope_open(&format, sealed, error);
+    if (graph != NULL && check_graph(graph, error) != 0) {
+        free(graph);
+        return NULL;
+    }
+    return graph;
+}

@@ -1,0 +1,69 @@
+/* Reading and writing the parts of a value by their description. */
+#ifndef SKINK_RECORD_SCALAR_H
+#define SKINK_RECORD_SCALAR_H
+
+#include <skink/abi.h>
+#include <string.h>
+
+/* The layout that strings, bytes and lists share. */
+struct slice {
+    const char *items;
+    size_t count;
+};
+
+static inline struct slice slice_at(const void *value)
+{
+    struct slice slice;
+
+    memcpy(&slice, value, sizeof slice);
+    return slice;
+}
+
+static inline void slice_put(void *value, const void *items, size_t count)
+{
+    memcpy(value, &(struct slice){items, count}, sizeof(struct slice));
+}
+
+/* What a list, an array or an optional holds. */
+static inline struct slice type_items(const skink_type *type, const void *value)
+{
+    if (type->kind == SKINK_TYPE_LIST)
+        return slice_at(value);
+    if (type->kind == SKINK_TYPE_ARRAY)
+        return (struct slice){value, type->count};
+    return (struct slice){value, ((const bool *)value)[type->item->value_size]};
+}
+
+static inline int64_t scalar_int(const skink_type *type, const void *value)
+{
+    return type->value_size == sizeof(int64_t) ? *(const int64_t *)value : *(const int32_t *)value;
+}
+
+/* Also reads a bool. */
+static inline uint64_t scalar_uint(const skink_type *type, const void *value)
+{
+    if (type->value_size == sizeof(uint64_t))
+        return *(const uint64_t *)value;
+    return type->value_size == sizeof(uint32_t) ? *(const uint32_t *)value
+                                                : *(const uint8_t *)value;
+}
+
+/* Any integer or bool, as 64 bits. */
+static inline uint64_t scalar_bits(const skink_type *type, const void *value)
+{
+    return type->kind == SKINK_TYPE_INT ? (uint64_t)scalar_int(type, value)
+                                        : scalar_uint(type, value);
+}
+
+/* Keeps as many low bits as fit. */
+static inline void scalar_put_bits(const skink_type *type, void *value, uint64_t bits)
+{
+    if (type->value_size == sizeof(uint64_t))
+        *(uint64_t *)value = bits;
+    else if (type->value_size == sizeof(uint32_t))
+        *(uint32_t *)value = (uint32_t)bits;
+    else
+        *(uint8_t *)value = (uint8_t)bits;
+}
+
+#endif
