@@ -1,0 +1,14 @@
+/*
+ * The bodies of `skink jobmanager` and `skink taskmanager`. Each sets the log level, joins the real
+ * loop, network, storage and HA services to its coordinators, and runs until SIGTERM or SIGINT has
+ * stopped it gracefully. A second signal ends it at once. It fails only if it cannot start.
+ */
+#ifndef SKINK_CLI_DAEMON_H
+#define SKINK_CLI_DAEMON_H
+
+#include "config/config.h"
+
+int daemon_run_jobmanager(const struct config *config, struct error *error);
+int daemon_run_taskmanager(const struct config *config, struct error *error);
+
+#endif

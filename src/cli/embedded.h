@@ -1,0 +1,25 @@
+/*
+ * The private cluster of `skink run -t local`: a JobManager, its REST API and a TaskManager on a
+ * thread of this process, with free loopback ports and a throw-away secret, token and folder.
+ * Workers are processes, as in any cluster.
+ */
+#ifndef SKINK_CLI_EMBEDDED_H
+#define SKINK_CLI_EMBEDDED_H
+
+#include "config/config.h"
+
+struct embedded;
+
+/*
+ * Returns when the slots are on offer. Of `config` it takes the job options, io.tmp.dirs and the
+ * log level, which is "error" unless it was set. The cluster's threads block all signals.
+ */
+struct embedded *embedded_start(const struct config *config, uint32_t slots, struct error *error);
+
+/* What a client needs to reach it: rest.address, rest.port and rest.token-file, and no HA. */
+const struct config *embedded_client_config(const struct embedded *cluster);
+
+/* Kills its workers and removes its folder. Takes NULL. */
+void embedded_stop(struct embedded *cluster);
+
+#endif

@@ -1,0 +1,86 @@
+/*
+ * Settings. options.def is the one table: it gives struct config its fields, and each its key, type,
+ * default and bounds. value.c parses a value's text, file.c reads the two file formats, and
+ * secret.h loads the credentials that the settings point to.
+ *
+ * Read the fields directly, and change them through the functions here, which keep the defaults
+ * that follow other options up to date. A config has no lock; any thread may read one that no
+ * thread changes.
+ */
+#ifndef SKINK_CONFIG_CONFIG_H
+#define SKINK_CONFIG_CONFIG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/log.h"
+
+/* Each is in the order of its option's words. */
+enum config_ha_type { CONFIG_HA_NONE, CONFIG_HA_ZOOKEEPER };
+enum config_target { CONFIG_TARGET_REMOTE, CONFIG_TARGET_LOCAL };
+enum config_restart_strategy {
+    CONFIG_RESTART_NONE,
+    CONFIG_RESTART_FIXED_DELAY,
+    CONFIG_RESTART_FAILURE_RATE,
+    CONFIG_RESTART_EXPONENTIAL_DELAY,
+};
+
+#define CONFIG_TYPE_TEXT     const char *
+#define CONFIG_TYPE_HOST     const char *
+#define CONFIG_TYPE_PATH     const char *
+#define CONFIG_TYPE_PORT     uint16_t
+#define CONFIG_TYPE_INTEGER  int32_t
+#define CONFIG_TYPE_DURATION int64_t
+#define CONFIG_TYPE_SIZE     int64_t
+#define CONFIG_TYPE_REAL     double
+#define CONFIG_TYPE_BOOLEAN  bool
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the manual. */
+struct config {
+#define SECTION(title)
+#define OPTION(kind, field, ...) CONFIG_TYPE_##kind field;
+#define CHOICE(type, field, ...) type field;
+#include "config/options.def"
+#undef SECTION
+#undef OPTION
+#undef CHOICE
+};
+
+/* The defaults. Only this, config_load and config_clone make a config that the rest accept. */
+struct config *config_new(void);
+
+/*
+ * Reads config.yaml or flink-conf.yaml in $SKINK_CONF_DIR, or else in the installed conf folder,
+ * applies `definitions`, each "key=value" as it follows -D, and checks the whole. Unknown keys are
+ * logged as warnings, and those that only a JVM needs in one line of information.
+ */
+struct config *config_load(const char *const *definitions, size_t count, struct error *error);
+
+struct config *config_clone(const struct config *config);
+
+/* Takes NULL. */
+void config_free(struct config *config);
+
+/* An unknown key is ERROR_NOT_FOUND, and a bad value ERROR_INVALID. Neither changes anything. */
+int config_set(struct config *config, const char *key, const char *value, struct error *error);
+
+/* Whether the option was given a value, as opposed to having its default. The key must exist. */
+bool config_is_set(const struct config *config, const char *key);
+
+/* Checks the rules that span several options. */
+int config_check(const struct config *config, struct error *error);
+
+typedef void config_visit_fn(void *arg, const char *key, const char *value);
+
+/*
+ * Visits the job options that were set. They travel in the JobGraph, and the JobManager applies
+ * them to a clone of its own config. The texts last until the config changes.
+ */
+void config_visit_job_options(const struct config *config, config_visit_fn *visit, void *arg);
+
+/* As config_set, but any key other than a job option's is ERROR_INVALID. */
+int config_set_job_option(struct config *config, const char *key, const char *value,
+                          struct error *error);
+
+#endif

@@ -1,0 +1,26 @@
+/*
+ * The cluster's secret and the REST token. Each is one line in a file. A file that the config names
+ * must exist; otherwise it lies in the user's state folder and is made on first use, so that
+ * processes which race for it agree. These calls block.
+ */
+#ifndef SKINK_CONFIG_SECRET_H
+#define SKINK_CONFIG_SECRET_H
+
+#include "config/config.h"
+#include "net/tcp.h"
+
+/* What derives from the secret. No part tells anything about another. */
+struct cluster_keys {
+    struct internal_key internal;
+    char zookeeper[sizeof "skink:" + 64]; /* "skink:PASSWORD", for the digest scheme */
+};
+
+int secret_load_keys(const struct config *config, struct cluster_keys *keys, struct error *error);
+
+/* Printable ASCII without spaces, for the caller to free. */
+char *secret_load_token(const struct config *config, struct error *error);
+
+/* Writes a random secret or token that only the owner can read, unless the file exists. */
+int secret_make_file(const char *path, struct error *error);
+
+#endif
