@@ -1,0 +1,33 @@
+/*
+ * What the HA store holds for its users. These records are stored: they may grow at their ends,
+ * and must not change otherwise. Bulk does not belong here but in files, which they name.
+ */
+#ifndef SKINK_HA_RECORDS_H
+#define SKINK_HA_RECORDS_H
+
+#include "record/record.h"
+
+/* One term of one leader. Numbers start at 1, and compare only within one incarnation. */
+SKINK_RECORD(ha_epoch, (uint64_t, incarnation), /* of the store; wiping it makes a new one */
+             (uint64_t, number));
+
+/* A JobManager. Both addresses are HOST:PORT. */
+SKINK_RECORD(ha_member, (skink_str, rpc_address), (skink_str, rest_address));
+SKINK_LIST(ha_members, ha_member);
+
+/* A file in the storage folder. */
+SKINK_RECORD(ha_blob, (skink_str, path), (skink_bytes, sha256));
+
+SKINK_RECORD(ha_job_record, (skink_str, name), (int64_t, submitted_ms), (ha_blob, graph),
+             (ha_blob, program));
+
+/* The attempt id of each failover region. */
+SKINK_LIST(ha_attempts, uint32_t);
+
+SKINK_RECORD(ha_checkpoint, (uint64_t, id), (skink_str, path), (int64_t, completed_ms));
+SKINK_LIST(ha_checkpoints, ha_checkpoint); /* oldest first */
+
+SKINK_RECORD(ha_job_result, (ha_job_record, job), (uint32_t, state), (int64_t, ended_ms),
+             (skink_str, failure), (ha_checkpoints, checkpoints));
+
+#endif
