@@ -1,0 +1,36 @@
+/*
+ * The TaskManager's coordinator. It follows the leader (leader_link.h), offers it slots, and keeps
+ * a worker for each job that is deployed here (hosted_job.h), through a host (worker_host.h). It
+ * decides nothing about jobs: while there is no leader they run on, and the next one is told all.
+ *
+ * Only the loop's thread may call.
+ */
+#ifndef SKINK_TASKMANAGER_TASKMANAGER_H
+#define SKINK_TASKMANAGER_TASKMANAGER_H
+
+#include "base/loop.h"
+
+struct config;
+struct ha;
+struct net;
+struct taskmanager;
+struct worker_host;
+
+/* All are borrowed, and must outlive the TaskManager. */
+struct taskmanager_seams {
+    struct loop *loop;
+    struct net *net;
+    struct ha *ha;
+    struct worker_host *host;
+    const struct config *config;
+};
+
+struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams);
+
+/* Lets its jobs take a checkpoint and move away, and then calls `done`; within ten seconds. */
+void taskmanager_stop(struct taskmanager *taskmanager, loop_fn *done, void *arg);
+
+/* Closes the workers that are left. Takes NULL. */
+void taskmanager_free(struct taskmanager *taskmanager);
+
+#endif
