@@ -92,3 +92,14 @@ void record_encode(const skink_type *type, const void *value, struct buffer *out
 {
     encode(type, value, out);
 }
+
+skink_bytes record_encode_in(const skink_type *type, const void *value, struct arena *arena)
+{
+    struct buffer encoded = {0};
+    skink_bytes kept;
+
+    record_encode(type, value, &encoded);
+    kept = bytes_of(arena_copy(arena, encoded.data, encoded.size), encoded.size);
+    buffer_free(&encoded);
+    return kept;
+}

@@ -95,7 +95,7 @@ struct slice_offsets slices_locate(const skink_type *type, struct arena *arena)
     struct buffer offsets = {0};
 
     if (collect_offsets(type, 0, &offsets) && offsets.size > 0) {
-        found.items = memcpy(arena_zeroed(arena, offsets.size), offsets.data, offsets.size);
+        found.items = arena_copy(arena, offsets.data, offsets.size);
         found.count = BUFFER_COUNT(&offsets, uint32_t);
     }
     buffer_free(&offsets);

@@ -1,0 +1,76 @@
+/*
+ * Keys, their hash and their key group. The last two decide where stored state belongs, so they
+ * must never change. They depend on values alone: not on padding, widths or byte order.
+ *
+ * A key that is one integer is a word, and its hash is XXH3 of its eight little-endian bytes.
+ * Any other is a run of bytes: those of the one string, or else the fields as a msgpack array.
+ * Up to 15 bytes are padded with zeroes to 15 and followed by their number; the hash is XXH3 of
+ * those 16, or of a longer key's own bytes.
+ */
+#ifndef SKINK_RECORD_KEY_H
+#define SKINK_RECORD_KEY_H
+
+#include <endian.h>
+
+#include "record/record.h"
+
+enum key_form { KEY_WORD, KEY_TEXT, KEY_ENCODED };
+enum { KEY_SHORT_MAX = 15 };
+
+/*
+ * A word is `low` alone. A short key is held here, padded as for its hash. A long one has its
+ * address in `low`, and its length in `high` below a top byte of ones.
+ */
+struct key {
+    uint64_t low, high; /* little-endian */
+};
+
+struct key_selector {
+    enum key_form form;
+
+    /* The key, seen at `offset` in a record. Several fields form a record that skips the others. */
+    const skink_type *type;
+    size_t offset;
+};
+
+/* `fields` are paths with commas between. Refuses floating point, whose equality is treacherous. */
+int key_selector_init(struct key_selector *selector, const skink_type *record, skink_str fields,
+                      struct arena *arena, struct error *error);
+
+/* Long keys point into the records' slices or into `scratch`, which this empties first. */
+void keys_extract(const struct key_selector *selector, const void *records, size_t record_size,
+                  size_t count, struct key *keys, struct buffer *scratch);
+void keys_hash(enum key_form form, const struct key *keys, size_t count, uint64_t *hashes);
+
+/* Writes the key as a value of `type`, which has the shape of the selector's. */
+void key_to_value(enum key_form form, const struct key *key, const skink_type *type, void *value,
+                  struct arena *arena);
+
+struct key key_of_bytes(skink_bytes bytes);
+
+static inline bool key_is_long(const struct key *key)
+{
+    return le64toh(key->high) >> 56 > KEY_SHORT_MAX;
+}
+
+/* Not for words. */
+static inline skink_bytes key_bytes(const struct key *key)
+{
+    if (key_is_long(key))
+        return bytes_of((const void *)(uintptr_t)key->low, le64toh(key->high) << 8 >> 8);
+    return bytes_of(key, le64toh(key->high) >> 56);
+}
+
+static inline uint32_t key_group_of(uint64_t hash, uint32_t key_groups)
+{
+    return (uint32_t)((hash >> 32) * key_groups >> 32);
+}
+
+/* Each subtask owns a run of key groups. */
+static inline uint32_t key_group_owner(uint32_t key_group, uint32_t key_groups,
+                                       uint32_t parallelism)
+{
+    return key_group * parallelism / key_groups;
+}
+
+#endif

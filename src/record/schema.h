@@ -1,0 +1,32 @@
+/* Types as data: taken over from a job's code, stored in graphs and snapshots, and compared. */
+#ifndef SKINK_RECORD_SCHEMA_H
+#define SKINK_RECORD_SCHEMA_H
+
+#include "record/record.h"
+
+/*
+ * Copies one of a job's structs that begin with their size (skink/abi.h), zero-extended. Fails if
+ * it uses members that this Skink does not know.
+ */
+int abi_import(void *ours, size_t size, const void *theirs, struct error *error);
+
+/* A job's descriptor in this Skink's layout. Only imported types go to the rest of the folder. */
+const skink_type *type_import(const skink_type *theirs, struct arena *arena, struct error *error);
+
+/* A schema is a type with its memory layout, encoded. Both results live in the arena. */
+skink_bytes schema_of(const skink_type *type, struct arena *arena);
+const skink_type *schema_type(skink_bytes schema, struct arena *arena, struct error *error);
+
+enum type_likeness {
+    TYPE_SAME_SHAPE,  /* kinds and widths: one decodes what the other encodes */
+    TYPE_SAME_FIELDS, /* and the names of fields */
+    TYPE_SAME_LAYOUT, /* and offsets: one's values are the other's */
+};
+
+bool type_matches(const skink_type *a, const skink_type *b, enum type_likeness likeness);
+
+/* Finds a field by a path such as "home.city". Its offset counts from the outermost record. */
+int type_find_field(const skink_type *type, skink_str path, skink_field *found,
+                    struct error *error);
+
+#endif
