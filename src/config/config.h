@@ -1,7 +1,7 @@
 /*
- * Settings. options.def is the one table: it gives struct config its fields, and each its key, type,
- * default and bounds. value.c parses a value's text, file.c reads the two file formats, and
- * secret.h loads the credentials that the settings point to.
+ * Settings. options.def is the one table: it gives struct config its fields, and each its key,
+ * type, default and bounds. value.c parses a value's text, syntax.h the two file formats, load.c
+ * puts them together, and secret.h loads the credentials that the settings point to.
  *
  * Read the fields directly, and change them through the functions here, which keep the defaults
  * that follow other options up to date. A config has no lock; any thread may read one that no

@@ -1,0 +1,170 @@
+#include "config/config.h"
+
+#include <inttypes.h>
+
+#include "base/check.h"
+#include "config/option.h"
+#include "net/address.h"
+
+/* How much of a bad value a message repeats. */
+enum { VALUE_SHOWN_MAX = 200 };
+
+struct store {
+    struct config config;
+    char *texts[OPTION_COUNT]; /* the fields that hold text point here */
+    bool is_set[OPTION_COUNT];
+};
+
+static struct store *store_of(const struct config *config)
+{
+    return CONTAINER_OF(config, struct store, config);
+}
+
+static void keep_text(struct store *store, size_t index, char *text)
+{
+    free(store->texts[index]);
+    store->texts[index] = text;
+    if (option_holds_text(&config_options[index]))
+        *(const char **)(void *)((char *)&store->config + config_options[index].offset) = text;
+}
+
+static void derive(struct store *store, size_t index, const char *text)
+{
+    if (!store->is_set[index])
+        keep_text(store, index, xstrdup(text));
+}
+
+/* Binding a name would go wrong where the name means 127.0.1.1 at home, as on Debian. */
+static const char *bind_host_for(const char *host)
+{
+    if (address_is_loopback(host))
+        return host;
+    return address_is_ipv6(host) ? "::" : "0.0.0.0";
+}
+
+static void derive_defaults(struct store *store)
+{
+    const struct config *config = &store->config;
+    bool rest_is_public = config->rest_tls || config->rest_behind_tls_proxy;
+    const char *temporary = getenv("TMPDIR");
+
+    derive(store, OPTION_INDEX_jobmanager_bind_host, bind_host_for(config->jobmanager_rpc_address));
+    derive(store, OPTION_INDEX_taskmanager_bind_host, bind_host_for(config->taskmanager_host));
+    derive(store, OPTION_INDEX_rest_address,
+           rest_is_public ? config->jobmanager_rpc_address : config->rest_bind_address);
+    derive(store, OPTION_INDEX_io_tmp_dir,
+           temporary != NULL && temporary[0] == '/' ? temporary : "/tmp");
+    if (config->ha_storage_dir[0] != '\0') {
+        char *folder = xprintf("%s/checkpoints", config->ha_storage_dir);
+
+        derive(store, OPTION_INDEX_checkpoint_dir, folder);
+        free(folder);
+    }
+}
+
+struct config *config_new(void)
+{
+    struct store *store = NEW(struct store);
+
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        const struct config_option *option = &config_options[i];
+        struct error error;
+        char *text = option->initial != NULL
+                         ? option_parse(option, option->initial, NULL, &store->config, &error)
+                         : xstrdup("");
+
+        CHECK(text != NULL);
+        keep_text(store, i, text);
+    }
+    derive_defaults(store);
+    return &store->config;
+}
+
+struct config *config_clone(const struct config *config)
+{
+    const struct store *original = store_of(config);
+    struct store *store = NEW(struct store);
+
+    store->config = *config;
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        keep_text(store, i, xstrdup(original->texts[i]));
+        store->is_set[i] = original->is_set[i];
+    }
+    return &store->config;
+}
+
+void config_free(struct config *config)
+{
+    if (config == NULL)
+        return;
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        free(store_of(config)->texts[i]);
+    free(store_of(config));
+}
+
+int config_assign(struct config *config, const struct config_option *option, const char *value,
+                  const char *folder, struct error *error)
+{
+    struct store *store = store_of(config);
+    size_t index = (size_t)(option - config_options);
+    char *text = option_parse(option, value, folder, config, error);
+
+    if (text == NULL)
+        return error_prefix(error, "bad value \"%.*s\" for %s", VALUE_SHOWN_MAX, value,
+                            option->key);
+    keep_text(store, index, text);
+    store->is_set[index] = true;
+    derive_defaults(store);
+    return 0;
+}
+
+int config_set(struct config *config, const char *key, const char *value, struct error *error)
+{
+    const struct config_option *option = option_find(key);
+
+    if (option == NULL)
+        return error_set(error, ERROR_NOT_FOUND, "unknown option \"%s\"; the nearest is %s", key,
+                         option_nearest(key));
+    return config_assign(config, option, value, NULL, error);
+}
+
+int config_set_job_option(struct config *config, const char *key, const char *value,
+                          struct error *error)
+{
+    const struct config_option *option = option_find(key);
+
+    if (option == NULL || !option->job)
+        return error_set(error, ERROR_INVALID, "\"%s\" is not an option that a job can set", key);
+    return config_assign(config, option, value, NULL, error);
+}
+
+bool config_is_set(const struct config *config, const char *key)
+{
+    const struct config_option *option = option_find(key);
+
+    CHECK(option != NULL);
+    return store_of(config)->is_set[option - config_options];
+}
+
+void config_visit_job_options(const struct config *config, config_visit_fn *visit, void *arg)
+{
+    const struct store *store = store_of(config);
+
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (config_options[i].job && store->is_set[i])
+            visit(arg, config_options[i].key, store->texts[i]);
+}
+
+int config_check(const struct config *config, struct error *error)
+{
+    if (config->heartbeat_timeout_ms <= config->heartbeat_interval_ms)
+        return error_set(error, ERROR_INVALID,
+                         "heartbeat.timeout (%" PRId64 " ms) must be longer than "
+                         "heartbeat.interval (%" PRId64 " ms)",
+                         config->heartbeat_timeout_ms, config->heartbeat_interval_ms);
+    if (config->ha_type == CONFIG_HA_ZOOKEEPER && config->ha_zookeeper_quorum[0] == '\0')
+        return error_set(error, ERROR_INVALID,
+                         "high-availability.type is zookeeper, but "
+                         "high-availability.zookeeper.quorum is not set");
+    return 0;
+}

@@ -1,0 +1,148 @@
+/* Makes a config from the conf folder and the command line. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "config/option.h"
+#include "config/places.h"
+#include "config/syntax.h"
+#include "fs/fs.h"
+
+#define FILE_BYTES_MAX MIB
+
+struct origin {
+    size_t line; /* 0 if the file has not set the option */
+    bool by_old_key;
+};
+
+struct load {
+    struct config *config;
+    char *folder, *path;
+    struct syntax_reader reader;
+    struct origin origins[OPTION_COUNT];
+    struct buffer ignored;
+};
+
+/* `where` is "FILE:LINE" or "-D". The value stays out of the log: it may be a password. */
+static void note_stranger(struct load *load, const char *where, const char *key)
+{
+    if (option_is_ignored(key))
+        buffer_printf(&load->ignored, "%s%s", load->ignored.size > 0 ? ", " : "", key);
+    else
+        log_warn("%s: unknown option \"%s\" is ignored; the nearest is %s", where, key,
+                 option_nearest(key));
+}
+
+/* The last line wins, except that an old name yields to the current one, as in Flink. */
+static int take_entry(void *arg, const char *key, const char *value, struct error *error)
+{
+    struct load *load = arg;
+    const struct config_option *option = option_find(key);
+    struct origin now = {.line = load->reader.line}, *before;
+    bool yields;
+
+    if (option == NULL) {
+        char *where = xprintf("%s:%zu", load->path, now.line);
+
+        note_stranger(load, where, key);
+        free(where);
+        return 0;
+    }
+    now.by_old_key = strcmp(key, option->key) != 0;
+    before = &load->origins[option - config_options];
+    yields = before->line > 0 && now.by_old_key && !before->by_old_key;
+    if (before->line > 0)
+        log_warn("%s:%zu: %s is also set on line %zu; line %zu counts", load->path, now.line,
+                 option->key, before->line, yields ? before->line : now.line);
+    if (yields)
+        return 0;
+    *before = now;
+    return config_assign(load->config, option, value, load->folder, error);
+}
+
+static bool is_absent(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) != 0 && errno == ENOENT;
+}
+
+static int read_file(struct load *load, bool legacy, struct error *error)
+{
+    struct buffer text = {0};
+    int status = fs_read_file(fs_local(), load->path, FILE_BYTES_MAX, &text, error);
+
+    if (status == 0) {
+        load->reader = (struct syntax_reader){.entry = take_entry, .arg = load};
+        status = legacy ? syntax_read_legacy(&load->reader, buffer_bytes(&text), error)
+                        : syntax_read_yaml(&load->reader, buffer_bytes(&text), error);
+        if (status != 0)
+            error_prefix(error, "%s:%zu", load->path, load->reader.line);
+    }
+    buffer_free(&text);
+    return status;
+}
+
+/* flink-conf.yaml comes first, so that it can be dropped beside the installed sample. */
+static int read_folder(struct load *load, struct error *error)
+{
+    const char *named = getenv("SKINK_CONF_DIR");
+    bool is_named = named != NULL && named[0] != '\0';
+
+    load->folder = is_named ? fs_path_of(named, error) : places_conf_folder(error);
+    if (load->folder == NULL)
+        return -1;
+    if (is_named && access(load->folder, X_OK) != 0)
+        return error_system(error, errno, "cannot open SKINK_CONF_DIR \"%s\"", load->folder);
+    load->path = xprintf("%s/flink-conf.yaml", load->folder);
+    if (!is_absent(load->path))
+        return read_file(load, true, error);
+    free(load->path);
+    load->path = xprintf("%s/config.yaml", load->folder);
+    if (!is_absent(load->path))
+        return read_file(load, false, error);
+    if (is_named)
+        log_warn("SKINK_CONF_DIR \"%s\" has neither config.yaml nor flink-conf.yaml", load->folder);
+    return 0;
+}
+
+static int define(struct load *load, const char *definition, struct error *error)
+{
+    const char *equals = strchr(definition, '=');
+    const struct config_option *option;
+    char *key;
+
+    if (equals == NULL || equals == definition)
+        return error_set(error, ERROR_INVALID, "-D%s is not of the form -Dkey=value", definition);
+    key = xmemdup(definition, (size_t)(equals - definition));
+    option = option_find(key);
+    if (option == NULL)
+        note_stranger(load, "-D", key);
+    free(key);
+    if (option != NULL && config_assign(load->config, option, equals + 1, NULL, error) != 0)
+        return error_prefix(error, "-D");
+    return 0;
+}
+
+struct config *config_load(const char *const *definitions, size_t count, struct error *error)
+{
+    struct load load = {.config = config_new()};
+    int status = read_folder(&load, error);
+
+    for (size_t i = 0; status == 0 && i < count; i++)
+        status = define(&load, definitions[i], error);
+    if (status == 0)
+        status = config_check(load.config, error);
+    if (status == 0 && load.ignored.size > 0)
+        log_info(
+            "ignoring options for parts of Flink that Skink does not have, such as the JVM: %s",
+            buffer_text(&load.ignored));
+    buffer_free(&load.ignored);
+    free(load.folder);
+    free(load.path);
+    if (status == 0)
+        return load.config;
+    config_free(load.config);
+    return NULL;
+}
