@@ -1,7 +1,7 @@
 /*
  * High availability: who leads, and what the leader stores. The logic is written once, over the
- * seam of znodes.h: election.c elects and discovers, store.c reads and writes, and layout.h says
- * what lies where. zookeeper.h and memory_tree.h implement the seam.
+ * seam of znodes.h: election.c elects and discovers, recovery.c reads, store.c writes, and
+ * layout.h says what lies where. zookeeper.h and memory_tree.h implement the seam.
  *
  * Only the loop's thread may call. No callback runs inside a call, and what one is handed is
  * borrowed until it returns. A callback may call anything here but ha_free.
@@ -66,11 +66,10 @@ struct ha_view {
     bool has_leader;
     ha_epoch epoch; /* the leader's */
     ha_member leader;
-
-    /* For contenders only. */
-    bool leading;        /* between `granted` and the end of that term */
     ha_members standbys; /* in order of succession */
-    int rank;            /* of this JobManager among them, from 0; -1 if it is not one */
+
+    int rank;     /* of this JobManager among the standbys, from 0; -1 if it is not one */
+    bool leading; /* between `granted` and the end of that term */
 };
 
 /* Valid until control returns to the loop. */
@@ -105,8 +104,9 @@ struct ha_handlers {
     void (*changed)(void *arg);
 
     /*
-     * A term begins, and this is all that earlier terms stored. The leader record is published a
-     * moment before, so a TaskManager may knock with this epoch while `leading` is still false.
+     * A term begins, and this is all that earlier terms stored, with no id left out. The leader
+     * record is published a moment before, so a TaskManager may knock with this epoch while
+     * `leading` is still false.
      */
     void (*granted)(void *arg, ha_epoch epoch, const struct ha_contents *contents);
 

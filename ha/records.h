@@ -19,7 +19,7 @@ SKINK_LIST(ha_members, ha_member);
 SKINK_RECORD(ha_blob, (skink_str, path), (skink_bytes, sha256));
 
 SKINK_RECORD(ha_job_record, (skink_str, name), (int64_t, submitted_ms), (ha_blob, graph),
-             (ha_blob, program));
+             (ha_blob, program), (skink_str, checkpoint_folder), (bool, attached));
 
 /* The attempt id of each failover region. */
 SKINK_LIST(ha_attempts, uint32_t);
@@ -28,6 +28,8 @@ SKINK_RECORD(ha_checkpoint, (uint64_t, id), (skink_str, path), (int64_t, complet
 SKINK_LIST(ha_checkpoints, ha_checkpoint); /* oldest first */
 
 SKINK_RECORD(ha_job_result, (ha_job_record, job), (uint32_t, state), (int64_t, ended_ms),
-             (skink_str, failure), (ha_checkpoints, checkpoints));
+             (skink_str, failure), (ha_checkpoints, checkpoints),
+             (skink_bytes, details) /* the JobManager's own encoded account of the job */
+);
 
 #endif

@@ -3,7 +3,7 @@
  * records, so that record_clone keeps one. Only the loop's thread may call, and no callback runs
  * inside a call.
  *
- * Requests apply and complete in order. An implementation reconnects by itself, and opens a new
+ * Requests apply in order. An implementation reconnects by itself, and opens a new
  * session when the old one is gone.
  */
 #ifndef SKINK_HA_ZNODES_H
