@@ -44,20 +44,6 @@ static const char *const ignored_patterns[] = {
     "taskmanager.rpc.*",
 };
 
-bool option_next_word(skink_str *rest, char separator, skink_str *word)
-{
-    const char *end;
-    size_t taken;
-
-    if (rest->len == 0)
-        return false;
-    end = memchr(rest->ptr, separator, rest->len);
-    *word = (skink_str){rest->ptr, end != NULL ? (size_t)(end - rest->ptr) : rest->len};
-    taken = word->len + (end != NULL);
-    *rest = (skink_str){rest->ptr + taken, rest->len - taken};
-    return true;
-}
-
 /* Levenshtein's distance, blind to letter case. */
 static size_t distance(skink_str typed, skink_str known)
 {
@@ -89,7 +75,7 @@ const struct config_option *option_find(const char *key)
         do {
             if (str_is(name, key))
                 return &config_options[i];
-        } while (option_next_word(&rest, ' ', &name));
+        } while (str_cut(&rest, ' ', &name));
     }
     return NULL;
 }
@@ -110,7 +96,7 @@ const char *option_nearest(const char *key)
                 least = edits;
                 nearest = config_options[i].key;
             }
-        } while (option_next_word(&rest, ' ', &name));
+        } while (str_cut(&rest, ' ', &name));
     }
     return nearest;
 }

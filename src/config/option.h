@@ -60,9 +60,6 @@ const char *option_nearest(const char *key);
 /* Whether this is a key of Flink's for something that Skink does not have, such as a JVM. */
 bool option_is_ignored(const char *key);
 
-/* Takes the text before the next separator off `rest`. False when nothing is left. */
-bool option_next_word(skink_str *rest, char separator, skink_str *word);
-
 /*
  * Parses a value into the option's field. Returns the text for the caller to keep as long as the
  * field, which may point to it. A path's text is absolute: a relative one starts at `folder`, or at

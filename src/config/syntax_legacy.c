@@ -1,6 +1,5 @@
 #include <ctype.h>
 
-#include "config/option.h"
 #include "config/syntax.h"
 
 static bool is_blank(char c)
@@ -69,7 +68,7 @@ int syntax_read_legacy(struct syntax_reader *reader, skink_bytes text, struct er
     if (rest.len >= sizeof bom && memcmp(rest.ptr, bom, sizeof bom) == 0)
         rest = (skink_str){rest.ptr + sizeof bom, rest.len - sizeof bom};
     reader->line = 0;
-    while (status == 0 && option_next_word(&rest, '\n', &line)) {
+    while (status == 0 && str_cut(&rest, '\n', &line)) {
         char *copy = str_dup(line);
 
         reader->line++;

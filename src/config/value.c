@@ -42,7 +42,7 @@ static bool is_among(const char *text, skink_str synonyms)
 {
     skink_str word;
 
-    while (option_next_word(&synonyms, '|', &word))
+    while (str_cut(&synonyms, '|', &word))
         if (strlen(text) == word.len && strncasecmp(text, word.ptr, word.len) == 0)
             return true;
     return false;
@@ -159,12 +159,12 @@ static int parse_choice(const char *words, const char *text, struct error *error
     skink_str rest = str_of(words), synonyms, first;
     struct buffer expected = {0};
 
-    for (int index = 0; option_next_word(&rest, ' ', &synonyms); index++) {
+    for (int index = 0; str_cut(&rest, ' ', &synonyms); index++) {
         if (is_among(text, synonyms)) {
             buffer_free(&expected);
             return index;
         }
-        if (option_next_word(&synonyms, '|', &first))
+        if (str_cut(&synonyms, '|', &first))
             buffer_printf(&expected, "%s" STR_FORMAT,
                           index == 0 ? "" : (rest.len > 0 ? ", " : " or "), STR_ARG(first));
     }
