@@ -1,0 +1,51 @@
+/*
+ * Decides who gets to evhttp. That library reads a whole body before its first callback, and has
+ * no limit on connections. So the gate holds each new connection back until the request's head is
+ * there, and lets it through only with the token and if the body fits the budget.
+ *
+ * Until then the caller is a stranger. Strangers have places of their own, a head's worth of
+ * memory each and little time, and the oldest makes way for a new one. They can therefore take
+ * nothing from those who have the token.
+ *
+ * The gate sees one head per connection, so every answer must close its connection.
+ */
+#ifndef SKINK_REST_GATE_H
+#define SKINK_REST_GATE_H
+
+#include <openssl/types.h>
+
+#include "base/loop.h"
+#include "base/str.h"
+#include "rest/http.h"
+
+enum {
+    GATE_STRANGERS_MAX = 128,
+    GATE_STRANGER_MS = 10000,
+};
+
+struct gate;
+
+struct gate_limits {
+    size_t connections; /* of callers with the token */
+    size_t body_bytes;
+    size_t all_bodies_bytes;
+    int64_t silence_ms; /* while a body or an answer is under way */
+};
+
+struct gate_settings {
+    const char *token; /* need not outlast gate_new */
+    SSL_CTX *tls;      /* NULL for plain text; must outlast the gate */
+    struct gate_limits limits;
+};
+
+/* Takes the listener, which has no callback yet, and binds it to `http`. */
+struct gate *gate_new(struct loop *loop, struct evhttp *http, struct evconnlistener *listener,
+                      const struct gate_settings *settings);
+
+/* Whether the value of an Authorization header has the token. Its time tells nothing of that. */
+bool gate_knows(const struct gate *gate, skink_str authorization);
+
+/* Closes all connections. Call it before evhttp_free. */
+void gate_free(struct gate *gate);
+
+#endif

@@ -1,0 +1,27 @@
+/* What the HTTP server and client share. */
+#ifndef SKINK_REST_HTTP_H
+#define SKINK_REST_HTTP_H
+
+#include <event2/http.h>
+
+#include "base/limits.h"
+
+/* The codes that event2/http.h lacks. */
+enum {
+    STATUS_ACCEPTED = 202,
+    STATUS_UNAUTHORIZED = 401,
+    STATUS_CONFLICT = 409,
+    STATUS_HEAD_TOO_LARGE = 431,
+};
+
+/* The first line and all headers of a request or an answer. */
+#define HTTP_HEAD_BYTES_MAX (16 * KIB)
+
+#define HTTP_TIMEVAL(ms) ((struct timeval){(ms) / 1000, (ms) % 1000 * 1000})
+
+#define HTTP_JSON_TYPE "application/json; charset=UTF-8"
+
+/* Marks a request that a standby has passed on, so that no other passes it on again. */
+#define HTTP_FORWARDED_HEADER "Skink-Forwarded"
+
+#endif

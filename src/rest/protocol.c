@@ -1,0 +1,23 @@
+#include "rest/protocol.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+bool rest_parse_hex(skink_str text, size_t length, char *digits)
+{
+    if (text.len != length)
+        return false;
+    for (size_t i = 0; i < length; i++) {
+        if (!isxdigit((unsigned char)text.ptr[i]))
+            return false;
+        digits[i] = (char)tolower((unsigned char)text.ptr[i]);
+    }
+    digits[length] = '\0';
+    return true;
+}
+
+void rest_format_hex(skink_bytes bytes, char *digits)
+{
+    for (size_t i = 0; i < bytes.len; i++)
+        snprintf(digits + 2 * i, 3, "%02x", bytes.ptr[i]);
+}

@@ -1,0 +1,45 @@
+/*
+ * What the leader answers. routes.c has the table; to add a route, write one function of one of
+ * the three kinds below and give it a line there. view_*.c have those that only read, and
+ * actions.c the others.
+ *
+ * A standby repeats a request when the leader changes under it, and so does a client. Every route
+ * must therefore be safe to repeat.
+ */
+#ifndef SKINK_REST_ROUTES_H
+#define SKINK_REST_ROUTES_H
+
+#include "jobmanager/jobmanager.h"
+#include "rest/http_server.h"
+#include "rest/protocol.h"
+
+struct request {
+    struct exchange *exchange;
+    struct jobmanager *jobmanager;
+    char job_id[REST_JOB_ID_LENGTH + 1]; /* from the path; empty if that has none */
+    int64_t now;                         /* in ms since 1970 */
+    bool is_overdue;                     /* it has waited long enough, and must be answered */
+    struct arena arena;                  /* lasts until the route's function returns */
+};
+
+typedef json_t *route_cluster_fn(const cluster_view *cluster, int64_t now);
+typedef json_t *route_job_fn(const job_details *job, int64_t now);
+
+/* Either takes the exchange, or waits and is called again when the job has changed. */
+enum route_outcome { ROUTE_TAKEN, ROUTE_WAITING };
+typedef enum route_outcome route_action_fn(struct request *request);
+
+struct route;
+
+/* Finds the exchange's route and fills in the job id. With none, it refuses and returns NULL. */
+const struct route *route_find(struct request *request);
+
+enum route_outcome route_run(const struct route *route, struct request *request);
+
+route_cluster_fn view_config, view_overview, view_job_ids, view_jobs, view_taskmanagers,
+    view_cluster_status;
+route_job_fn view_job, view_job_status, view_exceptions, view_checkpoints, view_execution_result,
+    view_progress;
+route_action_fn action_submit, action_follow, action_cancel, action_step_down;
+
+#endif
