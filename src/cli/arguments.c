@@ -1,0 +1,106 @@
+#include "cli/arguments.h"
+
+#include <stdio.h>
+
+struct flag_spelling {
+    const char *brief, *full; /* either may be empty */
+    const char *value;        /* what it is called in the help; NULL if it takes none */
+    const char *help;
+};
+
+static const struct flag_spelling spellings[FLAG_COUNT] = {
+    [FLAG_DETACHED] = {"-d", "--detached", NULL, "return once the job is running"},
+    [FLAG_PARALLELISM] = {"-p", "--parallelism", "N", "the default parallelism"},
+    [FLAG_TARGET] = {"-t", "--target", "TARGET", "remote, or local for a private cluster"},
+    [FLAG_ENTRY] = {"-c", "--class", "ENTRY", "the entry function, if not skink_main"},
+    [FLAG_CANCEL_ON_EXIT] = {"-sae", "--shutdownOnAttachedExit", NULL,
+                             "cancel the job if this command is interrupted"},
+    [FLAG_ALL] = {"-a", "--all", NULL, "show ended jobs too"},
+    [FLAG_RUNNING] = {"-r", "--running", NULL, "show only running jobs"},
+    [FLAG_SCHEDULED] = {"-s", "--scheduled", NULL, "show only jobs that have yet to run"},
+    [FLAG_JSON] = {"", "--json", NULL, "print JSON"},
+    [FLAG_JOBMANAGER] = {"-m", "--jobmanager", "HOST:PORT", "the REST address of a JobManager"},
+    [FLAG_DEFINE] = {"-D", "", "KEY=VALUE", "override a setting; see skink-config(5)"},
+    [FLAG_HELP] = {"-h", "--help", NULL, "show this help"},
+};
+
+/* The value that is joined to the word, as in -p3, -p=3 or --parallelism=3, or NULL. */
+static const char *joined_value(const struct flag_spelling *spelling, const char *word)
+{
+    size_t brief = strlen(spelling->brief), full = strlen(spelling->full);
+
+    if (spelling->value == NULL)
+        return NULL;
+    if (full > 0 && strncmp(word, spelling->full, full) == 0 && word[full] == '=')
+        return word + full + 1;
+    if (brief > 0 && strncmp(word, spelling->brief, brief) == 0 && word[brief] != '\0')
+        return word + brief + (word[brief] == '=');
+    return NULL;
+}
+
+/* Takes the flag at `*words`, and its value. */
+static int take_flag(char ***words, unsigned allowed, struct arguments *arguments,
+                     struct error *error)
+{
+    const char *word = *(*words)++;
+
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        const struct flag_spelling *spelling = &spellings[flag];
+        const char *value = joined_value(spelling, word);
+        bool is_exact = strcmp(word, spelling->brief) == 0 || strcmp(word, spelling->full) == 0;
+
+        if ((allowed & FLAG_BIT(flag)) == 0 || (value == NULL && !is_exact))
+            continue;
+        if (is_exact && spelling->value != NULL && **words == NULL)
+            return error_set(error, ERROR_INVALID, "option \"%s\" needs a value: %s", word,
+                             spelling->value);
+        if (is_exact)
+            value = spelling->value != NULL ? *(*words)++ : "";
+        arguments->flags[flag] = value;
+        if (flag == FLAG_DEFINE)
+            BUFFER_PUSH(&arguments->definitions, const char *, value);
+        return 0;
+    }
+    return error_set(error, ERROR_INVALID, "unknown option \"%s\"", word);
+}
+
+int arguments_parse(char **words, unsigned allowed, bool stops_at_operand,
+                    struct arguments *arguments, struct error *error)
+{
+    bool has_stopped = false;
+
+    *arguments = (struct arguments){0};
+    while (*words != NULL) {
+        if (has_stopped || (*words)[0] != '-') {
+            BUFFER_PUSH(&arguments->operands, const char *, *words++);
+            has_stopped |= stops_at_operand;
+        } else if (strcmp(*words, "--") == 0) {
+            has_stopped = true;
+            words++;
+        } else if (take_flag(&words, allowed, arguments, error) != 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    buffer_free(&arguments->definitions);
+    buffer_free(&arguments->operands);
+}
+
+void arguments_explain(unsigned allowed)
+{
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        const struct flag_spelling *spelling = &spellings[flag];
+        bool has_both = spelling->brief[0] != '\0' && spelling->full[0] != '\0';
+        char names[64];
+
+        if ((allowed & FLAG_BIT(flag)) == 0)
+            continue;
+        snprintf(names, sizeof names, "%s%s%s %s", spelling->brief, has_both ? ", " : "",
+                 spelling->full, spelling->value != NULL ? spelling->value : "");
+        printf("  %-32s%s\n", names, spelling->help);
+    }
+}

@@ -1,0 +1,43 @@
+/* Flags, spelt as Flink's are. Some have one dash and several letters, which rules out getopt. */
+#ifndef SKINK_CLI_ARGUMENTS_H
+#define SKINK_CLI_ARGUMENTS_H
+
+#include "base/buffer.h"
+
+enum flag {
+    FLAG_DETACHED,
+    FLAG_PARALLELISM,
+    FLAG_TARGET,
+    FLAG_ENTRY,
+    FLAG_CANCEL_ON_EXIT,
+    FLAG_ALL,
+    FLAG_RUNNING,
+    FLAG_SCHEDULED,
+    FLAG_JSON,
+    FLAG_JOBMANAGER,
+    FLAG_DEFINE,
+    FLAG_HELP,
+    FLAG_COUNT,
+};
+
+#define FLAG_BIT(flag) (1U << (flag))
+
+/* The texts are those of argv. */
+struct arguments {
+    const char *flags[FLAG_COUNT]; /* the last value; "" if the flag takes none; NULL if absent */
+    struct buffer definitions;     /* of const char *: what followed each -D */
+    struct buffer operands;        /* of const char * */
+};
+
+/*
+ * `words` ends with NULL, and `allowed` is a set of FLAG_BITs. With `stops_at_operand`, all from
+ * the first operand on are operands. Free the arguments even after a failure.
+ */
+int arguments_parse(char **words, unsigned allowed, bool stops_at_operand,
+                    struct arguments *arguments, struct error *error);
+void arguments_free(struct arguments *arguments);
+
+/* Prints a line of help for each flag. */
+void arguments_explain(unsigned allowed);
+
+#endif

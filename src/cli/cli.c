@@ -1,0 +1,229 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/console.h"
+#include "cli/daemon.h"
+#include "cli/verbs.h"
+#include "worker/worker.h"
+
+#define COMMON_FLAGS (FLAG_BIT(FLAG_DEFINE) | FLAG_BIT(FLAG_HELP))
+#define CLIENT_FLAGS (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER))
+
+/* It has one of the three functions. */
+struct verb {
+    const char *name;    /* one word or two */
+    const char *summary; /* NULL hides it */
+    unsigned flags;
+    const char *operand; /* the one that it needs, if any */
+    bool passes_on;      /* whatever follows the operand is not for it to read */
+    const char *example;
+
+    verb_fn *client;
+    int (*daemon)(const struct config *config, struct error *error);
+    int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
+};
+
+static int run_worker(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    return worker_main();
+}
+
+static const struct verb verbs[] = {
+    {"run", "Run a job",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_TARGET) |
+         FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_CANCEL_ON_EXIT),
+     "JOB.so", .passes_on = true, .example = "-t local -p 2 WordCount.so --input texts",
+     .client = verb_run},
+    {"list", "List jobs",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_RUNNING) | FLAG_BIT(FLAG_SCHEDULED),
+     .example = "-a", .client = verb_list},
+    {"cancel", "Cancel a job, and wait until it has stopped", CLIENT_FLAGS, "JOB_ID",
+     .example = "5e20cb6b0f357591171dfcca2eea09de", .client = verb_cancel},
+    {"cluster status", "Show the cluster; exit with 0 if healthy, 1 if degraded, 2 if down",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .client = verb_cluster_status},
+    {"cluster step-down", "Hand leadership to the next standby", CLIENT_FLAGS,
+     .example = "-m localhost:8081", .client = verb_cluster_step_down},
+    {"jobmanager", "Run a JobManager in the foreground", COMMON_FLAGS,
+     .example = "-Drest.port=8082", .daemon = daemon_run_jobmanager},
+    {"taskmanager", "Run a TaskManager in the foreground", COMMON_FLAGS,
+     .example = "-Dtaskmanager.numberOfTaskSlots=4", .daemon = daemon_run_taskmanager},
+    {"worker", .program = run_worker},
+};
+
+/* ---- Help ---- */
+
+static void explain_program(FILE *stream)
+{
+    fputs("Usage: skink VERB [OPTIONS] [ARGUMENTS]\n\nVerbs:\n", stream);
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (verbs[i].summary != NULL)
+            fprintf(stream, "  %-19s%s\n", verbs[i].name, verbs[i].summary);
+    fputs("\n\"skink VERB --help\" shows a verb's options, and \"skink --version\" the version.\n",
+          stream);
+}
+
+static int explain_verb(const struct verb *verb)
+{
+    printf("Usage: skink %s [OPTIONS]%s%s%s\n\n%s.\n\nOptions:\n", verb->name,
+           verb->operand != NULL ? " " : "", verb->operand != NULL ? verb->operand : "",
+           verb->passes_on ? " [ARGUMENTS]" : "", verb->summary);
+    arguments_explain(verb->flags);
+    printf("\nExample:\n  skink %s %s\n", verb->name, verb->example);
+    return EXIT_SUCCESS;
+}
+
+static int refuse_usage(const struct verb *verb, struct error *error)
+{
+    error_hint(error, "See \"skink %s%s--help\".", verb != NULL ? verb->name : "",
+               verb != NULL ? " " : "");
+    console_error(error);
+    return EXIT_USAGE;
+}
+
+/* ---- Running a verb ---- */
+
+static struct config *load_config(const struct arguments *arguments, struct error *error)
+{
+    static const struct {
+        enum flag flag;
+        const char *name, *key;
+    } shorthands[] = {{FLAG_PARALLELISM, "-p", "parallelism.default"},
+                      {FLAG_TARGET, "-t", "execution.target"}};
+    struct config *config = config_load(BUFFER_ITEMS(&arguments->definitions, const char *),
+                                        BUFFER_COUNT(&arguments->definitions, const char *), error);
+
+    for (size_t i = 0; config != NULL && i < COUNT_OF(shorthands); i++) {
+        const char *value = arguments->flags[shorthands[i].flag];
+
+        if (value != NULL && config_set(config, shorthands[i].key, value, error) != 0) {
+            error_prefix(error, "option \"%s\"", shorthands[i].name);
+            config_free(config);
+            return NULL;
+        }
+    }
+    return config;
+}
+
+static int run_configured(const struct verb *verb, const struct arguments *arguments)
+{
+    struct config *config;
+    struct error error;
+    int status;
+
+    /* A client passes on warnings about the config, and after that has its own words. */
+    if (verb->client != NULL)
+        log_set_level(LOG_LEVEL_WARN);
+    config = load_config(arguments, &error);
+    if (config == NULL) {
+        console_error(&error);
+        return EXIT_USAGE;
+    }
+    if (verb->client != NULL) {
+        log_set_level(config->log_level == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
+        status = verb->client(&(struct invocation){
+            config, arguments->flags, BUFFER_ITEMS(&arguments->operands, const char *),
+            BUFFER_COUNT(&arguments->operands, const char *)});
+    } else {
+        status = verb->daemon(config, &error) == 0 ? EXIT_SUCCESS : console_error(&error);
+    }
+    config_free(config);
+    return status;
+}
+
+static int check_operands(const struct verb *verb, const struct buffer *operands,
+                          struct error *error)
+{
+    size_t count = BUFFER_COUNT(operands, const char *), wanted = verb->operand != NULL;
+
+    if (count < wanted)
+        return error_set(error, ERROR_INVALID, "\"%s\" needs a %s", verb->name, verb->operand);
+    if (count > wanted && !verb->passes_on)
+        return error_set(error, ERROR_INVALID, "unexpected argument \"%s\"",
+                         BUFFER_ITEMS(operands, const char *)[wanted]);
+    return 0;
+}
+
+static int run_verb(const struct verb *verb, char **words)
+{
+    struct arguments arguments;
+    struct error error;
+    int status = arguments_parse(words, verb->flags, verb->passes_on, &arguments, &error);
+
+    if (arguments.flags[FLAG_HELP] != NULL)
+        status = explain_verb(verb);
+    else if (status != 0 || check_operands(verb, &arguments.operands, &error) != 0)
+        status = refuse_usage(verb, &error);
+    else
+        status = run_configured(verb, &arguments);
+    arguments_free(&arguments);
+    return status;
+}
+
+static bool is_either(const char *word, const char *one, const char *other)
+{
+    return str_is(str_of(word), one) || str_is(str_of(word), other);
+}
+
+static int dispatch(int count, char **words)
+{
+    bool is_group = false; /* the first word of several verbs */
+    struct error error;
+
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
+        skink_str first = {verb->name, strcspn(verb->name, " ")};
+
+        if (!str_is(first, words[0]))
+            continue;
+        if (verb->program != NULL)
+            return verb->program(count, words);
+        if (verb->name[first.len] == '\0')
+            return run_verb(verb, words + 1);
+        if (count > 1 && strcmp(verb->name + first.len + 1, words[1]) == 0)
+            return run_verb(verb, words + 2);
+        is_group = true;
+    }
+    if (is_either(words[is_group], "-h", "--help")) {
+        explain_program(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (is_either(words[0], "-v", "--version")) {
+        puts(PACKAGE_STRING);
+        return EXIT_SUCCESS;
+    }
+    if (is_group && count == 1)
+        error_set(&error, ERROR_INVALID, "\"%s\" needs a second word", words[0]);
+    else
+        error_set(&error, ERROR_INVALID, "unknown verb \"%s%s%s\"", words[0], is_group ? " " : "",
+                  is_group ? words[1] : "");
+    return refuse_usage(NULL, &error);
+}
+
+/* If one of them were closed, a socket would take its number and be sent what is printed. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            CHECK(open("/dev/null", O_RDWR) == fd);
+}
+
+int skink_cli_main(int argc, char **argv)
+{
+    struct error error;
+    int status;
+
+    fill_standard_descriptors();
+    if (argc < 2) {
+        explain_program(stderr);
+        return EXIT_USAGE;
+    }
+    status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 && errno != EPIPE && status == EXIT_SUCCESS) {
+        error_system(&error, errno, "cannot write to stdout");
+        return console_error(&error);
+    }
+    return status;
+}

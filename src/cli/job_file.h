@@ -1,0 +1,18 @@
+/* The shared object that `run` was given: loaded, and as the bytes to upload. */
+#ifndef SKINK_CLI_JOB_FILE_H
+#define SKINK_CLI_JOB_FILE_H
+
+#include "graph/program.h"
+#include "rest/protocol.h"
+
+struct job_file {
+    struct program *program;
+    struct buffer bytes;
+    char sha256[REST_SHA256_LENGTH + 1];
+};
+
+/* A bare name that no file here has may be that of an installed example. Close it in any case. */
+int job_file_open(struct job_file *file, const char *name, struct error *error);
+void job_file_close(struct job_file *file);
+
+#endif

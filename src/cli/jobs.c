@@ -1,0 +1,102 @@
+/* `skink list` and `skink cancel`. */
+#include <time.h>
+
+#include "cli/console.h"
+#include "cli/session.h"
+#include "cli/verbs.h"
+#include "rest/protocol.h"
+
+enum section { SECTION_RUNNING, SECTION_SCHEDULED, SECTION_ENDED };
+
+static enum section section_of(const json_t *job)
+{
+    if (json_integer_at(job, "end-time") >= 0)
+        return SECTION_ENDED;
+    return strcmp(json_text_at(job, "state"), "CREATED") == 0 ? SECTION_SCHEDULED : SECTION_RUNNING;
+}
+
+static void print_job(const json_t *job)
+{
+    struct tm local = {0};
+    char started[32];
+
+    localtime_r(&(time_t){json_integer_at(job, "start-time") / 1000}, &local);
+    strftime(started, sizeof started, "%d.%m.%Y %H:%M:%S", &local);
+    console_line(stdout, "%s : %s : %s (%s)", started, json_text_at(job, "jid"),
+                 json_text_at(job, "name"), json_text_at(job, "state"));
+}
+
+/* Scripts read these lines, so they are Flink's. */
+static void print_section(const json_t *jobs, enum section section)
+{
+    static const char *const titles[] = {
+        "------------------ Running/Restarting Jobs -------------------",
+        "----------------------- Scheduled Jobs -----------------------",
+        "---------------------- Terminated Jobs -----------------------"};
+    static const char *const kinds[] = {"running", "scheduled", "terminated"};
+    size_t count = 0, i;
+    const json_t *job;
+
+    json_array_foreach (jobs, i, job) {
+        if (section_of(job) != section)
+            continue;
+        if (count++ == 0)
+            puts(titles[section]);
+        print_job(job);
+    }
+    if (count > 0)
+        puts("--------------------------------------------------------------");
+    else
+        printf("No %s jobs.\n", kinds[section]);
+}
+
+int verb_list(const struct invocation *invocation)
+{
+    const char *const *flags = invocation->flags;
+    bool shows_both =
+        flags[FLAG_ALL] != NULL || (flags[FLAG_RUNNING] == NULL && flags[FLAG_SCHEDULED] == NULL);
+    struct session session;
+    struct error error;
+    json_t *answer = NULL, *jobs;
+
+    if (session_open(&session, invocation->config, flags[FLAG_JOBMANAGER], &error) == 0)
+        answer = session_get(&session, "/jobs/overview", &error);
+    session_close(&session);
+    if (answer == NULL)
+        return console_error(&error);
+    jobs = json_object_get(answer, "jobs");
+    if (shows_both || flags[FLAG_RUNNING] != NULL)
+        print_section(jobs, SECTION_RUNNING);
+    if (shows_both || flags[FLAG_SCHEDULED] != NULL)
+        print_section(jobs, SECTION_SCHEDULED);
+    if (flags[FLAG_ALL] != NULL)
+        print_section(jobs, SECTION_ENDED);
+    json_decref(answer);
+    return EXIT_SUCCESS;
+}
+
+int verb_cancel(const struct invocation *invocation)
+{
+    const char *given = invocation->operands[0];
+    char job_id[REST_JOB_ID_LENGTH + 1];
+    struct session session;
+    struct error error;
+    int status;
+
+    if (!rest_parse_hex(str_of(given), REST_JOB_ID_LENGTH, job_id)) {
+        error_set(&error, ERROR_INVALID, "\"%s\" is not a job id, which has %d hex digits", given,
+                  REST_JOB_ID_LENGTH);
+        console_error(&error);
+        return EXIT_USAGE;
+    }
+    printf("Cancelling job %s.\n", job_id);
+    fflush(stdout);
+    status = session_open(&session, invocation->config, invocation->flags[FLAG_JOBMANAGER], &error);
+    if (status == 0)
+        status = session_cancel(&session, job_id, &error);
+    session_close(&session);
+    if (status != 0)
+        return console_error(&error);
+    printf("Cancelled job %s.\n", job_id);
+    return EXIT_SUCCESS;
+}

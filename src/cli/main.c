@@ -1,0 +1,7 @@
+/* All else is in libskink, so that the program and the jobs that it loads share one copy. */
+#include "cli/cli.h"
+
+int main(int argc, char **argv)
+{
+    return skink_cli_main(argc, argv);
+}

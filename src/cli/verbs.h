@@ -1,0 +1,24 @@
+/* The verbs that talk to a cluster. Each reports its own errors, and returns the exit status. */
+#ifndef SKINK_CLI_VERBS_H
+#define SKINK_CLI_VERBS_H
+
+#include "cli/arguments.h"
+#include "config/config.h"
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_BY_SIGNAL = 128, /* plus its number, as in a shell */
+};
+
+struct invocation {
+    const struct config *config; /* with the flags that stand for settings applied */
+    const char *const *flags;    /* by enum flag */
+    const char *const *operands;
+    size_t operand_count;
+};
+
+typedef int verb_fn(const struct invocation *invocation);
+
+verb_fn verb_run, verb_list, verb_cancel, verb_cluster_status, verb_cluster_step_down;
+
+#endif
