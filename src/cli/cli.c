@@ -12,7 +12,7 @@
 #define COMMON_FLAGS (FLAG_BIT(FLAG_DEFINE) | FLAG_BIT(FLAG_HELP))
 #define CLIENT_FLAGS (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER))
 
-/* It has one of the three functions. */
+/* It has one of the two functions. */
 struct verb {
     const char *name;    /* one word or two */
     const char *summary; /* NULL hides it */
@@ -21,10 +21,25 @@ struct verb {
     bool passes_on;      /* whatever follows the operand is not for it to read */
     const char *example;
 
-    verb_fn *client;
-    int (*daemon)(const struct config *config, struct error *error);
+    verb_fn *run;
     int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
 };
+
+static int run_jobmanager(const struct invocation *invocation)
+{
+    struct error error;
+
+    return daemon_run_jobmanager(invocation->config, &error) == 0 ? EXIT_SUCCESS
+                                                                  : console_error(&error);
+}
+
+static int run_taskmanager(const struct invocation *invocation)
+{
+    struct error error;
+
+    return daemon_run_taskmanager(invocation->config, &error) == 0 ? EXIT_SUCCESS
+                                                                   : console_error(&error);
+}
 
 static int run_worker(int argc, char **argv)
 {
@@ -37,20 +52,20 @@ static const struct verb verbs[] = {
      CLIENT_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_TARGET) |
          FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_CANCEL_ON_EXIT),
      "JOB.so", .passes_on = true, .example = "-t local -p 2 WordCount.so --input texts",
-     .client = verb_run},
+     .run = verb_run},
     {"list", "List jobs",
      CLIENT_FLAGS | FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_RUNNING) | FLAG_BIT(FLAG_SCHEDULED),
-     .example = "-a", .client = verb_list},
+     .example = "-a", .run = verb_list},
     {"cancel", "Cancel a job, and wait until it has stopped", CLIENT_FLAGS, "JOB_ID",
-     .example = "5e20cb6b0f357591171dfcca2eea09de", .client = verb_cancel},
+     .example = "5e20cb6b0f357591171dfcca2eea09de", .run = verb_cancel},
     {"cluster status", "Show the cluster; exit with 0 if healthy, 1 if degraded, 2 if down",
-     CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .client = verb_cluster_status},
+     CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .run = verb_cluster_status},
     {"cluster step-down", "Hand leadership to the next standby", CLIENT_FLAGS,
-     .example = "-m localhost:8081", .client = verb_cluster_step_down},
+     .example = "-m localhost:8081", .run = verb_cluster_step_down},
     {"jobmanager", "Run a JobManager in the foreground", COMMON_FLAGS,
-     .example = "-Drest.port=8082", .daemon = daemon_run_jobmanager},
+     .example = "-Drest.port=8082", .run = run_jobmanager},
     {"taskmanager", "Run a TaskManager in the foreground", COMMON_FLAGS,
-     .example = "-Dtaskmanager.numberOfTaskSlots=4", .daemon = daemon_run_taskmanager},
+     .example = "-Dtaskmanager.numberOfTaskSlots=4", .run = run_taskmanager},
     {"worker", .program = run_worker},
 };
 
@@ -110,26 +125,24 @@ static struct config *load_config(const struct arguments *arguments, struct erro
 
 static int run_configured(const struct verb *verb, const struct arguments *arguments)
 {
+    bool is_client = (verb->flags & FLAG_BIT(FLAG_JOBMANAGER)) != 0;
     struct config *config;
     struct error error;
     int status;
 
     /* A client passes on warnings about the config, and after that has its own words. */
-    if (verb->client != NULL)
+    if (is_client)
         log_set_level(LOG_LEVEL_WARN);
     config = load_config(arguments, &error);
     if (config == NULL) {
         console_error(&error);
         return EXIT_USAGE;
     }
-    if (verb->client != NULL) {
+    if (is_client)
         log_set_level(config->log_level == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
-        status = verb->client(&(struct invocation){
-            config, arguments->flags, BUFFER_ITEMS(&arguments->operands, const char *),
-            BUFFER_COUNT(&arguments->operands, const char *)});
-    } else {
-        status = verb->daemon(config, &error) == 0 ? EXIT_SUCCESS : console_error(&error);
-    }
+    status = verb->run(&(struct invocation){config, arguments->flags,
+                                            BUFFER_ITEMS(&arguments->operands, const char *),
+                                            BUFFER_COUNT(&arguments->operands, const char *)});
     config_free(config);
     return status;
 }
