@@ -45,6 +45,7 @@ struct stream {
     void *abandoned_arg;
 
     int fd;
+    enum tls_role role;
     struct event *readable, *writable;
     const struct stream_commons *commons; /* NULL without TLS */
     struct tls *tls;                      /* a server makes it when the first bytes come */
@@ -117,10 +118,12 @@ void stream_fail(struct stream *stream, const struct error *why)
     if (!is_alive(stream))
         return;
     stream->failure = xmemdup(why, sizeof *why);
-    error_prefix(stream->failure,
-                 stream->state == STREAM_OPEN ? "lost the connection to %s"
-                                              : "cannot connect to %s",
-                 stream->peer);
+    if (stream->state == STREAM_OPEN)
+        error_prefix(stream->failure, "lost the connection to %s", stream->peer);
+    else if (stream->role == TLS_CLIENT)
+        error_prefix(stream->failure, "cannot connect to %s", stream->peer);
+    else
+        error_prefix(stream->failure, "turned away %s", stream->peer);
     stream->state = STREAM_FAILED;
     release_socket(stream);
     timer_start(stream->timer, 0);
@@ -410,6 +413,7 @@ void stream_start_tls(struct stream *stream, int fd, const struct stream_commons
                       enum tls_role role, skink_bytes preamble)
 {
     stream->commons = commons;
+    stream->role = role;
     attach(stream, fd);
     buffer_append(&stream->outgoing, preamble.ptr, preamble.len);
     if (role == TLS_CLIENT) {

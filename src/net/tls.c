@@ -115,7 +115,6 @@ static bool configure(SSL_CTX *ssl)
     SSL_CTX_set_session_cache_mode(ssl, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_psk_use_session_callback(ssl, offer_key);
     SSL_CTX_set_psk_find_session_callback(ssl, find_key);
-    SSL_CTX_set_verify(ssl, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_cert_verify_callback(ssl, refuse_certificate, NULL);
     return SSL_CTX_set_min_proto_version(ssl, TLS1_3_VERSION) &&
            SSL_CTX_set_ciphersuites(ssl, "TLS_AES_128_GCM_SHA256") &&
@@ -161,10 +160,12 @@ struct tls *tls_new(struct tls_context *context, enum tls_role role, struct buff
     BIO_set_init(bio, 1);
     SSL_set_bio(tls->ssl, bio, bio);
     SSL_set_app_data(tls->ssl, tls);
-    if (role == TLS_CLIENT)
+    if (role == TLS_CLIENT) {
+        SSL_set_verify(tls->ssl, SSL_VERIFY_PEER, NULL);
         SSL_set_connect_state(tls->ssl);
-    else
+    } else {
         SSL_set_accept_state(tls->ssl);
+    }
     return tls;
 }
 
