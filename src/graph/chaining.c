@@ -1,0 +1,203 @@
+/* From StreamGraph to JobGraph, by Flink's rules. */
+#include "base/limits.h"
+#include "config/config.h"
+#include "graph/env.h"
+
+enum { KEY_GROUPS_LEAST = 128, CHAIN_LENGTH_MAX = 256 };
+
+/* What has been decided for an operator. */
+struct seat {
+    uint32_t parallelism;
+    skink_str slot_group;
+    uint32_t vertex;
+    uint32_t index; /* in its chain */
+};
+
+struct chain {
+    struct buffer operators; /* of graph_operator */
+    struct buffer name;
+    const struct seat *head;
+};
+
+struct plan {
+    skink_env *env;
+    struct stream_operator *operators;
+    size_t count;
+    struct seat *seats;
+    struct chain *chains;
+    uint32_t chain_count;
+    struct buffer edges; /* of graph_edge */
+};
+
+static int refuse(const struct stream_operator *op, struct error *error)
+{
+    return error_prefix(error, "%s:%lld", op->opts.file, (long long)op->opts.line);
+}
+
+static bool uid_is_taken(const struct plan *plan, skink_str uid, size_t besides)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (i != besides && str_equal(plan->operators[i].spec.uid, uid))
+            return true;
+    return false;
+}
+
+/* An operator with no uid is named after what it does, so that edits elsewhere do not rename it. */
+static int assign_uid(struct plan *plan, size_t index, struct error *error)
+{
+    graph_operator *spec = &plan->operators[index].spec;
+    skink_str stem = str_is(spec->kind, "function") ? spec->subject : spec->kind;
+    unsigned namesakes = 0;
+
+    if (spec->uid.len > 0 && uid_is_taken(plan, spec->uid, index)) {
+        error_set(error, ERROR_INVALID, "two operators have the uid \"%s\"", spec->uid.ptr);
+        return refuse(&plan->operators[index], error);
+    }
+    for (size_t i = 0; i < index; i++) {
+        const graph_operator *other = &plan->operators[i].spec;
+
+        namesakes += plan->operators[i].opts.uid == NULL && str_equal(other->kind, spec->kind) &&
+                     (stem.ptr == spec->kind.ptr || str_equal(other->subject, stem));
+    }
+    while (spec->uid.len == 0 || uid_is_taken(plan, spec->uid, index))
+        spec->uid = arena_printf(&plan->env->arena, "%s#%u", stem.ptr, ++namesakes);
+    return 0;
+}
+
+/* Without one of its own, an operator has the group that all its inputs share. */
+static skink_str slot_group_of(const struct plan *plan, const struct stream_operator *op)
+{
+    skink_str group = str_of("default");
+
+    if (op->opts.slot_group != NULL)
+        return str_of(op->opts.slot_group);
+    for (size_t i = 0; i < op->input_count; i++) {
+        skink_str theirs = plan->seats[op->inputs[i].from].slot_group;
+
+        if (i > 0 && !str_equal(theirs, group))
+            return str_of("default");
+        group = theirs;
+    }
+    return group;
+}
+
+static uint32_t partitioner_of(const struct plan *plan, const struct stream_input *input,
+                               const struct seat *to)
+{
+    if (input->partitioner != PARTITION_UNSET)
+        return (uint32_t)input->partitioner;
+    return plan->seats[input->from].parallelism == to->parallelism ? PARTITION_FORWARD
+                                                                   : PARTITION_REBALANCE;
+}
+
+/* The seat of the operator whose chain this one joins, or NULL. */
+static const struct seat *chain_parent(const struct plan *plan, size_t index)
+{
+    const struct stream_operator *op = &plan->operators[index];
+    const struct seat *seat = &plan->seats[index], *parent;
+
+    if (!plan->env->config->pipeline_chaining || op->input_count != 1 ||
+        partitioner_of(plan, op->inputs, seat) != PARTITION_FORWARD)
+        return NULL;
+    parent = &plan->seats[op->inputs->from];
+    if (BUFFER_COUNT(&plan->chains[parent->vertex].operators, graph_operator) == CHAIN_LENGTH_MAX)
+        return NULL;
+    return str_equal(parent->slot_group, seat->slot_group) ? parent : NULL;
+}
+
+static void seat_operator(struct plan *plan, size_t index)
+{
+    struct stream_operator *op = &plan->operators[index];
+    struct seat *seat = &plan->seats[index];
+    const struct seat *parent;
+    struct chain *chain;
+
+    seat->parallelism =
+        (uint32_t)(op->opts.parallelism > 0 ? op->opts.parallelism
+                                            : plan->env->config->parallelism_default);
+    seat->slot_group = slot_group_of(plan, op);
+    parent = chain_parent(plan, index);
+    seat->vertex = parent != NULL ? parent->vertex : plan->chain_count++;
+    chain = &plan->chains[seat->vertex];
+    seat->index = BUFFER_COUNT(&chain->operators, graph_operator);
+    op->spec.parent = parent != NULL ? (int32_t)parent->index : GRAPH_NONE;
+    buffer_append(&chain->operators, &op->spec, sizeof op->spec);
+    buffer_printf(&chain->name, "%s%s%s", parent != NULL ? " -> " : "",
+                  op->input_count == 0       ? "Source: "
+                  : op->spec.output.len == 0 ? "Sink: "
+                                             : "",
+                  op->spec.name.ptr);
+    if (parent != NULL)
+        return;
+    chain->head = seat;
+    for (size_t i = 0; i < op->input_count; i++) {
+        const struct seat *from = &plan->seats[op->inputs[i].from];
+
+        BUFFER_PUSH(&plan->edges, graph_edge, from->vertex, from->index, seat->vertex,
+                    partitioner_of(plan, &op->inputs[i], seat));
+    }
+}
+
+/* Flink's default leaves room to scale up by half. */
+static int choose_key_groups(const struct plan *plan, job_graph *graph, struct error *error)
+{
+    int32_t chosen = plan->env->config->pipeline_max_parallelism;
+
+    graph->key_groups = chosen > 0 ? (uint32_t)chosen : KEY_GROUPS_LEAST;
+    for (size_t i = 0; i < plan->count; i++) {
+        uint32_t parallelism = plan->seats[i].parallelism;
+
+        while (chosen < 1 && graph->key_groups < parallelism + parallelism / 2 &&
+               graph->key_groups < LIMIT_PARALLELISM)
+            graph->key_groups *= 2;
+        if (parallelism > graph->key_groups) {
+            error_set(error, ERROR_INVALID,
+                      "\"%s\" has parallelism %u, above the pipeline.max-parallelism of %u",
+                      plan->operators[i].spec.name.ptr, parallelism, graph->key_groups);
+            return refuse(&plan->operators[i], error);
+        }
+    }
+    return 0;
+}
+
+static void emit_graph(struct plan *plan, job_graph *graph)
+{
+    struct arena *arena = &plan->env->arena;
+    graph_vertex *vertices = ARENA_NEW(arena, graph_vertex, plan->chain_count);
+
+    for (size_t i = 0; i < plan->chain_count; i++) {
+        struct chain *chain = &plan->chains[i];
+
+        vertices[i] = (graph_vertex){
+            .name = arena_str(arena, str_of(buffer_text(&chain->name))),
+            .parallelism = chain->head->parallelism,
+            .slot_group = chain->head->slot_group,
+            .operators = {arena_copy(arena, chain->operators.data, chain->operators.size),
+                          BUFFER_COUNT(&chain->operators, graph_operator)}};
+        buffer_free(&chain->operators);
+        buffer_free(&chain->name);
+    }
+    graph->vertices = (graph_vertices){vertices, plan->chain_count};
+    graph->edges = (graph_edges){arena_copy(arena, plan->edges.data, plan->edges.size),
+                                 BUFFER_COUNT(&plan->edges, graph_edge)};
+    buffer_free(&plan->edges);
+}
+
+int chain_operators(skink_env *env, job_graph *graph, struct error *error)
+{
+    struct plan plan = {.env = env,
+                        .operators = BUFFER_ITEMS(&env->operators, struct stream_operator),
+                        .count = BUFFER_COUNT(&env->operators, struct stream_operator)};
+
+    if (plan.count == 0)
+        return error_set(error, ERROR_INVALID, "the job has no operator");
+    for (size_t i = 0; i < plan.count; i++)
+        if (assign_uid(&plan, i, error) != 0)
+            return -1;
+    plan.seats = ARENA_NEW(&env->arena, struct seat, plan.count);
+    plan.chains = ARENA_NEW(&env->arena, struct chain, plan.count);
+    for (size_t i = 0; i < plan.count; i++)
+        seat_operator(&plan, i);
+    emit_graph(&plan, graph);
+    return choose_key_groups(&plan, graph, error);
+}

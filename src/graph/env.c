@@ -1,0 +1,103 @@
+#include "graph/env.h"
+
+#include <skink.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "config/config.h"
+
+void env_init(skink_env *env, const struct program_call *call)
+{
+    *env = (skink_env){.call = call, .config = config_clone(call->config), .inert.env = env};
+    flags_parse(env);
+}
+
+void env_free(skink_env *env)
+{
+    config_free(env->config);
+    buffer_free(&env->flags);
+    buffer_free(&env->flag_names);
+    buffer_free(&env->operators);
+    arena_free(&env->arena);
+}
+
+skink_node *env_refuse(skink_env *env, const skink_opts *site, const struct error *error)
+{
+    if (!env->failed) {
+        env->failed = true;
+        env->error = *error;
+        if (site != NULL && site->file != NULL)
+            error_prefix(&env->error, "%s:%lld", site->file, (long long)site->line);
+    }
+    return &env->inert;
+}
+
+void skink_env_fail(skink_env *env, const char *format, ...)
+{
+    struct error error;
+    va_list arguments;
+
+    va_start(arguments, format);
+    error_set_list(&error, ERROR_INVALID, format, arguments);
+    va_end(arguments);
+    env_refuse(env, NULL, &error);
+}
+
+const char *skink_env_error(const skink_env *env)
+{
+    return env->failed ? env->error.message : NULL;
+}
+
+void skink_configure(skink_env *env, const char *key, const char *value)
+{
+    struct error error;
+
+    if (config_set_job_option(env->config, key, value, &error) != 0)
+        env_refuse(env, NULL, &error);
+}
+
+struct setting_list {
+    struct arena *arena;
+    struct buffer items;
+};
+
+static void add_setting(void *arg, const char *key, const char *value)
+{
+    struct setting_list *list = arg;
+
+    BUFFER_PUSH(&list->items, graph_setting, str_of(key), arena_str(list->arena, str_of(value)));
+}
+
+static void describe_job(skink_env *env, const char *name, job_graph *graph)
+{
+    const char *renamed = env->config->pipeline_name;
+    struct setting_list settings = {.arena = &env->arena};
+    char *folder = get_current_dir_name();
+
+    graph->name = str_of(renamed != NULL && renamed[0] != '\0' ? renamed
+                         : name != NULL                        ? name
+                                                               : "Skink Streaming Job");
+    graph->working_directory = arena_str(&env->arena, str_of(folder));
+    config_visit_job_options(env->config, add_setting, &settings);
+    graph->settings.items = arena_copy(&env->arena, settings.items.data, settings.items.size);
+    graph->settings.len = BUFFER_COUNT(&settings.items, graph_setting);
+    buffer_free(&settings.items);
+    free(folder);
+}
+
+int skink_execute(skink_env *env, const char *job_name)
+{
+    job_graph graph = {0};
+    struct error error;
+
+    if (env->failed)
+        return 1;
+    describe_job(env, job_name, &graph);
+    if (flags_check_all_known(env, &error) != 0 || chain_operators(env, &graph, &error) != 0 ||
+        env->call->execute(env->call->execute_arg, &graph, &error) != 0) {
+        env_refuse(env, NULL, &error);
+        return 1;
+    }
+    env->executed++;
+    return 0;
+}

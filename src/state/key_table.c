@@ -1,0 +1,208 @@
+#include "state/key_table.h"
+
+#include "base/pages.h"
+
+enum { FIRST_SLOT_BITS = 10, SLOT_BITS_MAX = 32 };
+
+static size_t index_size(unsigned bits)
+{
+    return sizeof(uint64_t) << bits;
+}
+
+static size_t chunk_size(const struct key_table *table)
+{
+    return table->entry_size << table->chunk_bits;
+}
+
+static inline size_t home_of(const struct key_table *table, uint32_t tag)
+{
+    return tag >> (32 - table->slot_bits);
+}
+
+static inline size_t after(const struct key_table *table, size_t slot)
+{
+    return (slot + 1) & (((size_t)1 << table->slot_bits) - 1);
+}
+
+static inline uint32_t tag_of(const struct key_table *table, uint64_t hash)
+{
+    return (uint32_t)(hash * table->seed >> 32);
+}
+
+void key_table_init(struct key_table *table, enum key_form form, size_t entry_size,
+                    uint32_t key_groups)
+{
+    *table = (struct key_table){.form = form,
+                                .key_groups = key_groups,
+                                .slots = pages_new(index_size(FIRST_SLOT_BITS), false),
+                                .slot_bits = FIRST_SLOT_BITS,
+                                .entry_size = align_up(entry_size, sizeof(uint64_t))};
+    arc4random_buf(&table->seed, sizeof table->seed);
+    table->seed |= 1;
+    while (chunk_size(table) < 2 * (size_t)HUGE_PAGE_SIZE)
+        table->chunk_bits++;
+
+    /* Entry 0 is never handed out. It stands for "none", and matches no key. */
+    BUFFER_PUSH(&table->chunks, char *, pages_new(chunk_size(table), false));
+    key_table_entry(table, 0)->key_group = KEY_ENTRY_FREE;
+}
+
+static void free_key(const struct key_table *table, struct key_entry *entry)
+{
+    if (table->form != KEY_WORD && key_is_long(key_entry_key(entry)))
+        free((void *)key_bytes(key_entry_key(entry)).ptr);
+}
+
+void key_table_free(struct key_table *table)
+{
+    for (uint32_t i = table->form == KEY_WORD ? 0 : table->numbered; i > 0; i--)
+        free_key(table, key_table_entry(table, i));
+    for (size_t i = 0; i < BUFFER_COUNT(&table->chunks, char *); i++)
+        pages_free(BUFFER_ITEMS(&table->chunks, char *)[i], chunk_size(table));
+    buffer_free(&table->chunks);
+    pages_free(table->slots, index_size(table->slot_bits));
+    *table = (struct key_table){0};
+}
+
+/* Homes come from the tags' high bits, so this reads and writes both indexes in order. */
+static void grow_index(struct key_table *table)
+{
+    uint64_t *old = table->slots;
+    unsigned old_bits = table->slot_bits++;
+    size_t size = index_size(table->slot_bits);
+
+    if (table->slot_bits > SLOT_BITS_MAX)
+        memory_exhausted();
+    table->slots = pages_new(size, size >= HUGE_PAGE_SIZE);
+    for (size_t i = 0; i < (size_t)1 << old_bits; i++) {
+        size_t at = home_of(table, (uint32_t)(old[i] >> 32));
+
+        if (old[i] == 0)
+            continue;
+        while (table->slots[at] != 0)
+            at = after(table, at);
+        table->slots[at] = old[i];
+    }
+    pages_free(old, index_size(old_bits));
+}
+
+static uint32_t take_number(struct key_table *table)
+{
+    uint32_t number = table->first_free;
+
+    if (number != 0) {
+        table->first_free = key_table_entry(table, number)->tag;
+        return number;
+    }
+    number = ++table->numbered;
+    if (number >> table->chunk_bits == BUFFER_COUNT(&table->chunks, char *))
+        BUFFER_PUSH(&table->chunks, char *, pages_new(chunk_size(table), true));
+    return number;
+}
+
+static bool holds(const struct key_table *table, const struct key_entry *entry,
+                  const struct key *key)
+{
+    if (table->form == KEY_WORD)
+        return entry->key[0] == key->low;
+    if (entry->key[1] != key->high)
+        return false;
+    if (!key_is_long(key))
+        return entry->key[0] == key->low;
+    return memcmp(key_bytes(key_entry_key(entry)).ptr, key_bytes(key).ptr, key_bytes(key).len) == 0;
+}
+
+static struct key_entry *find_or_make(struct key_table *table, const struct key *key, uint64_t hash,
+                                      struct buffer *made)
+{
+    uint32_t tag = tag_of(table, hash), number;
+    size_t at = home_of(table, tag);
+    struct key_entry *entry;
+
+    for (; table->slots[at] != 0; at = after(table, at)) {
+        entry = key_table_entry(table, (uint32_t)table->slots[at]);
+        if (table->slots[at] >> 32 == tag && holds(table, entry, key))
+            return entry;
+    }
+    number = take_number(table);
+    table->slots[at] = (uint64_t)tag << 32 | number;
+    table->count++;
+    entry = key_table_entry(table, number);
+    entry->tag = tag;
+    entry->key_group = (uint16_t)key_group_of(hash, table->key_groups);
+    entry->key[0] = key->low;
+    if (table->form != KEY_WORD) {
+        entry->key[1] = key->high;
+        if (key_is_long(key))
+            entry->key[0] = (uintptr_t)xmemdup(key_bytes(key).ptr, key_bytes(key).len);
+    }
+    BUFFER_PUSH(made, struct key_entry *, entry);
+    return entry;
+}
+
+/*
+ * Guesses each entry from the first two slots alone, and prefetches it. A branch on what the
+ * index holds would be mispredicted, and would stall on the very miss that is to be hidden.
+ */
+static void guess_entries(const struct key_table *shared, const uint64_t *hashes, size_t count,
+                          struct key_entry **entries)
+{
+    const struct key_table table = *shared;
+
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&table.slots[home_of(&table, tag_of(&table, hashes[i]))]);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t tag = tag_of(&table, hashes[i]);
+        size_t home = home_of(&table, tag);
+        uint64_t first = table.slots[home], second = table.slots[after(&table, home)];
+        uint32_t number =
+            ((uint32_t)first & -(uint32_t)(first >> 32 == tag)) |
+            ((uint32_t)second & -(uint32_t)((second >> 32 == tag) & (first >> 32 != tag)));
+
+        entries[i] = key_table_entry(&table, number);
+        __builtin_prefetch(entries[i], 1);
+        __builtin_prefetch((char *)entries[i] + table.entry_size - 1, 1);
+    }
+}
+
+void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
+                    struct key_entry **entries, struct buffer *made)
+{
+    const struct key_entry *none = key_table_entry(table, 0);
+
+    while (table->count + count > (size_t)1 << (table->slot_bits - 1))
+        grow_index(table);
+    keys_hash(table->form, keys, count, hashes);
+    guess_entries(table, hashes, count, entries);
+    for (size_t i = 0; i < count; i++)
+        if (UNLIKELY(entries[i] == none || !holds(table, entries[i], &keys[i])))
+            entries[i] = find_or_make(table, &keys[i], hashes[i], made);
+}
+
+void key_table_remove(struct key_table *table, struct key_entry *entry)
+{
+    size_t mask = ((size_t)1 << table->slot_bits) - 1, hole = home_of(table, entry->tag);
+    uint32_t number;
+
+    while (key_table_entry(table, (uint32_t)table->slots[hole]) != entry)
+        hole = after(table, hole);
+    number = (uint32_t)table->slots[hole];
+
+    /* Later slots of the run move back, if that keeps them at or after their home. */
+    for (size_t at = after(table, hole); table->slots[at] != 0; at = after(table, at)) {
+        size_t home = home_of(table, (uint32_t)(table->slots[at] >> 32));
+
+        if (((at - home) & mask) >= ((at - hole) & mask)) {
+            table->slots[hole] = table->slots[at];
+            hole = at;
+        }
+    }
+    table->slots[hole] = 0;
+    table->count--;
+
+    free_key(table, entry);
+    memset(entry, 0, table->entry_size);
+    entry->key_group = KEY_ENTRY_FREE;
+    entry->tag = table->first_free;
+    table->first_free = number;
+}

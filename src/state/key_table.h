@@ -1,0 +1,72 @@
+/*
+ * One subtask's keys, each with an entry of fixed size that holds all its keyed state.
+ *
+ * Entries lie densely in chunks and never move. An open-addressing index of 8-byte slots leads to
+ * them, so that growth rehashes slots alone. Keys are looked up a batch at a time, which lets the
+ * cache misses of both steps overlap.
+ */
+#ifndef SKINK_STATE_KEY_TABLE_H
+#define SKINK_STATE_KEY_TABLE_H
+
+#include "record/key.h"
+
+enum { KEY_ENTRY_FREE = UINT16_MAX };
+
+/* The key follows (a word in 8 bytes, any other in 16), and then the payload. */
+struct key_entry {
+    uint32_t tag;       /* places it in the index; in a free entry, the next free one */
+    uint16_t key_group; /* or KEY_ENTRY_FREE */
+    uint16_t present;   /* for the owner: a bit for each state that holds something */
+    uint64_t key[];
+};
+
+struct key_table {
+    enum key_form form;
+    uint32_t key_groups;
+    uint64_t seed; /* random, so that nobody can pick keys that crowd the index */
+    size_t count;
+
+    uint64_t *slots; /* a tag above an entry's number; 0 is empty */
+    unsigned slot_bits;
+
+    size_t entry_size;
+    unsigned chunk_bits;
+    struct buffer chunks; /* of char * */
+    uint32_t numbered;    /* entries 1 to this have been handed out */
+    uint32_t first_free;
+};
+
+static inline size_t key_table_payload_offset(enum key_form form)
+{
+    return sizeof(struct key_entry) + (form == KEY_WORD ? sizeof(uint64_t) : sizeof(struct key));
+}
+
+/* `entry_size` includes the header and the key. A zeroed table may be freed. */
+void key_table_init(struct key_table *table, enum key_form form, size_t entry_size,
+                    uint32_t key_groups);
+void key_table_free(struct key_table *table);
+
+/*
+ * Finds the entry of each key. One that is missing is made, with a zeroed payload, and is also
+ * pushed on `made`. `hashes` is scratch space for `count` values.
+ */
+void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
+                    struct key_entry **entries, struct buffer *made);
+
+void key_table_remove(struct key_table *table, struct key_entry *entry);
+
+/* `number` lies between 1 and table->numbered. The entry may be a free one. */
+static inline struct key_entry *key_table_entry(const struct key_table *table, uint32_t number)
+{
+    char *chunk = BUFFER_ITEMS(&table->chunks, char *)[number >> table->chunk_bits];
+
+    return (struct key_entry *)(chunk +
+                                (number & ((1U << table->chunk_bits) - 1)) * table->entry_size);
+}
+
+static inline const struct key *key_entry_key(const struct key_entry *entry)
+{
+    return (const struct key *)entry->key;
+}
+
+#endif

@@ -1,0 +1,242 @@
+#include "state/snapshot.h"
+
+#include "record/envelope.h"
+#include "record/schema.h"
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+/* These records are stored. */
+SKINK_RECORD(stored_state, (skink_str, name), (uint32_t, kind), (skink_bytes, schema));
+SKINK_LIST(stored_states, stored_state);
+SKINK_RECORD(snapshot_header, (skink_bytes, key_schema), (stored_states, states));
+
+/* A key is an integer if it is a word, and otherwise its bytes. */
+SKINK_RECORD(snapshot_block, (uint32_t, state), (uint32_t, key_group), (uint64_t, count),
+             (skink_bytes, keys), (skink_bytes, values));
+
+static const struct envelope_format format = {"SKOS", 1, "operator snapshot",
+                                              skink_type_of(snapshot_header)};
+
+struct open_block {
+    size_t count;
+    struct buffer keys;
+    struct buffer values;
+};
+
+static void close_block(struct open_block *block, uint32_t state, uint32_t key_group,
+                        struct buffer *out)
+{
+    if (block->count > 0)
+        record_encode(skink_type_of(snapshot_block),
+                      &(snapshot_block){state, key_group, block->count, buffer_bytes(&block->keys),
+                                        buffer_bytes(&block->values)},
+                      out);
+    block->count = block->keys.size = block->values.size = 0;
+}
+
+static void end_block(struct open_block *block, uint32_t state, uint32_t key_group,
+                      struct buffer *out)
+{
+    close_block(block, state, key_group, out);
+    buffer_free(&block->keys);
+    buffer_free(&block->values);
+}
+
+static void encode_key(enum key_form form, const struct key_entry *entry, struct buffer *out)
+{
+    if (form == KEY_WORD) {
+        record_encode(skink_type_of(int64_t), &(int64_t){(int64_t)le64toh(entry->key[0])}, out);
+    } else {
+        skink_bytes bytes = key_bytes(key_entry_key(entry));
+
+        record_encode(skink_type_of(skink_bytes), &bytes, out);
+    }
+}
+
+static void write_keyed(const struct store *store, uint32_t index, struct buffer *out)
+{
+    const struct key_table *table = &store->table;
+    const struct state *state = &store->states[index];
+    struct open_block *blocks = NEW_ARRAY(struct open_block, table->key_groups);
+
+    for (uint32_t number = 1; number <= table->numbered; number++) {
+        struct key_entry *entry = key_table_entry(table, number);
+        struct open_block *block;
+
+        if (!state_is_present(state, entry))
+            continue;
+        block = &blocks[entry->key_group];
+        block->count++;
+        encode_key(table->form, entry, &block->keys);
+        record_encode(state->type, state_value(state, entry), &block->values);
+        if (block->keys.size + block->values.size >= BLOCK_BYTES)
+            close_block(block, index, entry->key_group, out);
+    }
+    for (uint32_t group = 0; group < table->key_groups; group++)
+        end_block(&blocks[group], index, group, out);
+    free(blocks);
+}
+
+static void write_list(const struct state *state, uint32_t index, struct buffer *out)
+{
+    struct open_block block = {0};
+
+    for (size_t i = 0; i < state_list_count(state); i++) {
+        block.count++;
+        record_encode(state->type, state_list_at(state, i), &block.values);
+        if (block.values.size >= BLOCK_BYTES)
+            close_block(&block, index, 0, out);
+    }
+    end_block(&block, index, 0, out);
+}
+
+static void write_header(const struct store *store, struct buffer *out)
+{
+    stored_state states[STORE_STATES_MAX];
+    snapshot_header header = {.states = {states, store->state_count}};
+    struct arena arena = {0};
+
+    if (store->key != NULL)
+        header.key_schema = schema_of(store->key->type, &arena);
+    for (size_t i = 0; i < store->state_count; i++)
+        states[i] = (stored_state){str_of(store->states[i].name), (uint32_t)store->states[i].kind,
+                                   schema_of(store->states[i].type, &arena)};
+    record_encode(format.type, &header, out);
+    arena_free(&arena);
+}
+
+void snapshot_write(const struct store *store, bool with_keyed_state, struct buffer *out)
+{
+    size_t start;
+
+    if (store->state_count == 0)
+        return;
+    start = envelope_begin(&format, out);
+    write_header(store, out);
+    for (uint32_t i = 0; i < store->state_count; i++) {
+        if (store->states[i].bit == 0)
+            write_list(&store->states[i], i, out);
+        else if (with_keyed_state)
+            write_keyed(store, i, out);
+    }
+    envelope_end(start, out);
+}
+
+struct reader {
+    struct store *store;
+    struct state **states; /* the store's, by their index in the snapshot */
+    size_t state_count;
+    struct arena lasting;
+    struct arena scratch;
+    struct error *error;
+};
+
+static int check_schema(struct reader *reader, skink_bytes schema, const skink_type *ours,
+                        enum type_likeness likeness)
+{
+    const skink_type *theirs = schema_type(schema, &reader->lasting, reader->error);
+
+    if (theirs == NULL)
+        return -1;
+    if (ours == NULL || !type_matches(theirs, ours, likeness))
+        return error_set(reader->error, ERROR_INVALID, "it was stored as another type, %s",
+                         theirs->name);
+    return 0;
+}
+
+static int match_state(struct reader *reader, const stored_state *stored, struct state **found)
+{
+    struct store *store = reader->store;
+
+    for (*found = store->states; *found < store->states + store->state_count; ++*found)
+        if (str_is(stored->name, (*found)->name) && stored->kind == (*found)->kind)
+            return check_schema(reader, stored->schema, (*found)->type, TYPE_SAME_FIELDS);
+    return error_set(reader->error, ERROR_INVALID, "the operator does not declare it");
+}
+
+static int read_header(struct reader *reader, skink_bytes *body)
+{
+    const struct key_selector *key = reader->store->key;
+    snapshot_header header;
+
+    if (record_decode_many(format.type, body, &reader->lasting, &header, 1, reader->error) != 0)
+        return -1;
+    if (header.key_schema.len > 0 &&
+        check_schema(reader, header.key_schema, key != NULL ? key->type : NULL, TYPE_SAME_SHAPE) !=
+            0)
+        return error_prefix(reader->error, "the key");
+    reader->state_count = header.states.len;
+    reader->states = ARENA_NEW(&reader->lasting, struct state *, header.states.len);
+    for (size_t i = 0; i < header.states.len; i++)
+        if (match_state(reader, &header.states.items[i], &reader->states[i]) != 0)
+            return error_prefix(reader->error, "state \"" STR_FORMAT "\"",
+                                STR_ARG(header.states.items[i].name));
+    return 0;
+}
+
+static int select_stored_keys(struct reader *reader, skink_bytes *encoded, size_t count)
+{
+    struct store *store = reader->store;
+    bool words = store->key->form == KEY_WORD;
+    struct key_selector plain = {words ? KEY_WORD : KEY_TEXT,
+                                 words ? skink_type_of(int64_t) : skink_type_of(skink_bytes), 0};
+    void *keys = arena_zeroed(&reader->scratch, count * plain.type->value_size);
+
+    if (record_decode_many(plain.type, encoded, &reader->scratch, keys, count, reader->error) != 0)
+        return -1;
+    keys_extract(&plain, keys, plain.type->value_size, count, store->keys, &store->key_scratch);
+    store_select_keys(store, count);
+    return 0;
+}
+
+static int read_block(struct reader *reader, snapshot_block block)
+{
+    struct store *store = reader->store;
+    struct state *state;
+
+    if (block.state >= reader->state_count)
+        return error_set(reader->error, ERROR_CORRUPT, "a block belongs to no state");
+    state = reader->states[block.state];
+    while (block.count > 0) {
+        size_t most = state->bit != 0 ? store->capacity : 1, size = state->type->value_size;
+        size_t count = block.count < most ? block.count : most;
+        char *values = arena_zeroed(&reader->scratch, count * size);
+
+        if (record_decode_many(state->type, &block.values, &reader->scratch, values, count,
+                               reader->error) != 0 ||
+            (state->bit != 0 && select_stored_keys(reader, &block.keys, count) != 0))
+            return -1;
+        for (size_t i = 0; i < count; i++) {
+            if (state->bit != 0)
+                store_put(store, state, store->entries[i], values + i * size);
+            else
+                store_list_add(store, state, values + i * size);
+        }
+        store_release(store);
+        arena_reset(&reader->scratch);
+        block.count -= count;
+    }
+    return 0;
+}
+
+int snapshot_read(struct store *store, skink_bytes snapshot, struct error *error)
+{
+    struct reader reader = {.store = store, .error = error};
+    skink_bytes body = {0};
+    int status;
+
+    if (snapshot.len == 0)
+        return 0;
+    status = envelope_body(&format, snapshot, &body, error) == 0 ? read_header(&reader, &body) : -1;
+    while (status == 0 && body.len > 0) {
+        snapshot_block block;
+
+        status = record_decode_many(skink_type_of(snapshot_block), &body, &reader.scratch, &block,
+                                    1, error);
+        if (status == 0)
+            status = read_block(&reader, block);
+    }
+    arena_free(&reader.lasting);
+    arena_free(&reader.scratch);
+    return status;
+}
