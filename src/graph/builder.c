@@ -139,6 +139,8 @@ static skink_node *add_function(skink_env *env, const skink_node *input, const s
     if (input != NULL && !type_matches(input->type, function.fn.in, TYPE_SAME_LAYOUT))
         REFUSE(&draft, "\"%s\" was compiled with another %s than its input", fn->name,
                input->type->name);
+    if (fn->kind == SKINK_FN_REDUCE && function.state_count > 0)
+        REFUSE(&draft, "\"%s\" is a reduce function, which can have no .state", fn->name);
     encode_params(&draft, &function);
     check_key(&draft, &function);
     draft.output = fn->kind == SKINK_FN_SINK ? NULL : function.fn.out;

@@ -24,6 +24,29 @@ static inline void slice_put(void *value, const void *items, size_t count)
     memcpy(value, &(struct slice){items, count}, sizeof(struct slice));
 }
 
+/* Copies a string or bytes, and returns the end of the copy. Short ones are spared the call. */
+static inline char *slice_copy(char *to, struct slice slice)
+{
+    const char *from = slice.items;
+    size_t size = slice.count;
+
+    if (size > 16) {
+        memcpy(to, from, size);
+    } else if (size >= 4) {
+        size_t last = size - 4, inner = size >= 8 ? 4 : 0;
+
+        memcpy(to, from, 4);
+        memcpy(to + inner, from + inner, 4);
+        memcpy(to + last - inner, from + last - inner, 4);
+        memcpy(to + last, from + last, 4);
+    } else if (size > 0) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+    return to + size;
+}
+
 /* What a list, an array or an optional holds. */
 static inline struct slice type_items(const skink_type *type, const void *value)
 {

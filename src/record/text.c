@@ -129,12 +129,12 @@ void record_format(const skink_type *type, const void *value, struct buffer *out
     }
 }
 
-void records_format_lines(const skink_type *type, const skink_batch *batch, skink_str prefix,
-                          struct buffer *out)
+void records_format_lines(const skink_type *type, const void *records, size_t count,
+                          skink_str prefix, struct buffer *out)
 {
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         buffer_append(out, prefix.ptr, prefix.len);
-        record_format(type, (const char *)batch->records + i * type->value_size, out);
+        record_format(type, (const char *)records + i * type->value_size, out);
         put_char(out, '\n');
     }
 }

@@ -11,7 +11,7 @@
 void record_format(const skink_type *type, const void *value, struct buffer *out);
 
 /* A line for each record, with the prefix before it. */
-void records_format_lines(const skink_type *type, const skink_batch *batch, skink_str prefix,
-                          struct buffer *out);
+void records_format_lines(const skink_type *type, const void *records, size_t count,
+                          skink_str prefix, struct buffer *out);
 
 #endif

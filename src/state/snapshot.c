@@ -53,10 +53,10 @@ static void encode_key(enum key_form form, const struct key_entry *entry, struct
     }
 }
 
-static void write_keyed(const struct store *store, uint32_t index, struct buffer *out)
+static void write_keyed(const struct backend *backend, uint32_t index, struct buffer *out)
 {
-    const struct key_table *table = &store->table;
-    const struct state *state = &store->states[index];
+    const struct key_table *table = &backend->table;
+    const struct state *state = &backend->states[index];
     struct open_block *blocks = NEW_ARRAY(struct open_block, table->key_groups);
 
     for (uint32_t number = 1; number <= table->numbered; number++) {
@@ -90,41 +90,41 @@ static void write_list(const struct state *state, uint32_t index, struct buffer 
     end_block(&block, index, 0, out);
 }
 
-static void write_header(const struct store *store, struct buffer *out)
+static void write_header(const struct backend *backend, struct buffer *out)
 {
-    stored_state states[STORE_STATES_MAX];
-    snapshot_header header = {.states = {states, store->state_count}};
+    stored_state states[BACKEND_STATES_MAX];
+    snapshot_header header = {.states = {states, backend->state_count}};
     struct arena arena = {0};
 
-    if (store->key != NULL)
-        header.key_schema = schema_of(store->key->type, &arena);
-    for (size_t i = 0; i < store->state_count; i++)
-        states[i] = (stored_state){str_of(store->states[i].name), (uint32_t)store->states[i].kind,
-                                   schema_of(store->states[i].type, &arena)};
+    if (backend->key != NULL)
+        header.key_schema = schema_of(backend->key->type, &arena);
+    for (size_t i = 0; i < backend->state_count; i++)
+        states[i] = (stored_state){str_of(backend->states[i].name), (uint32_t)store->states[i].kind,
+                                   schema_of(backend->states[i].type, &arena)};
     record_encode(format.type, &header, out);
     arena_free(&arena);
 }
 
-void snapshot_write(const struct store *store, bool with_keyed_state, struct buffer *out)
+void snapshot_write(const struct backend *backend, bool with_keyed_state, struct buffer *out)
 {
     size_t start;
 
-    if (store->state_count == 0)
+    if (backend->state_count == 0)
         return;
     start = envelope_begin(&format, out);
-    write_header(store, out);
-    for (uint32_t i = 0; i < store->state_count; i++) {
-        if (store->states[i].bit == 0)
-            write_list(&store->states[i], i, out);
+    write_header(backend, out);
+    for (uint32_t i = 0; i < backend->state_count; i++) {
+        if (backend->states[i].bit == 0)
+            write_list(&backend->states[i], i, out);
         else if (with_keyed_state)
-            write_keyed(store, i, out);
+            write_keyed(backend, i, out);
     }
     envelope_end(start, out);
 }
 
 struct reader {
-    struct store *store;
-    struct state **states; /* the store's, by their index in the snapshot */
+    struct backend *backend;
+    struct state **states; /* the backend's, by their index in the snapshot */
     size_t state_count;
     struct arena lasting;
     struct arena scratch;
@@ -146,9 +146,9 @@ static int check_schema(struct reader *reader, skink_bytes schema, const skink_t
 
 static int match_state(struct reader *reader, const stored_state *stored, struct state **found)
 {
-    struct store *store = reader->store;
+    struct backend *backend = reader->backend;
 
-    for (*found = store->states; *found < store->states + store->state_count; ++*found)
+    for (*found = backend->states; *found < backend->states + backend->state_count; ++*found)
         if (str_is(stored->name, (*found)->name) && stored->kind == (*found)->kind)
             return check_schema(reader, stored->schema, (*found)->type, TYPE_SAME_FIELDS);
     return error_set(reader->error, ERROR_INVALID, "the operator does not declare it");
@@ -156,7 +156,7 @@ static int match_state(struct reader *reader, const stored_state *stored, struct
 
 static int read_header(struct reader *reader, skink_bytes *body)
 {
-    const struct key_selector *key = reader->store->key;
+    const struct key_selector *key = reader->backend->key;
     snapshot_header header;
 
     if (record_decode_many(format.type, body, &reader->lasting, &header, 1, reader->error) != 0)
@@ -176,29 +176,29 @@ static int read_header(struct reader *reader, skink_bytes *body)
 
 static int select_stored_keys(struct reader *reader, skink_bytes *encoded, size_t count)
 {
-    struct store *store = reader->store;
-    bool words = store->key->form == KEY_WORD;
+    struct backend *backend = reader->backend;
+    bool words = backend->key->form == KEY_WORD;
     struct key_selector plain = {words ? KEY_WORD : KEY_TEXT,
                                  words ? skink_type_of(int64_t) : skink_type_of(skink_bytes), 0};
     void *keys = arena_zeroed(&reader->scratch, count * plain.type->value_size);
 
     if (record_decode_many(plain.type, encoded, &reader->scratch, keys, count, reader->error) != 0)
         return -1;
-    keys_extract(&plain, keys, plain.type->value_size, count, store->keys, &store->key_scratch);
-    store_select_keys(store, count);
+    keys_extract(&plain, keys, plain.type->value_size, count, backend->keys, &backend->key_scratch);
+    backend_select_keys(backend, count);
     return 0;
 }
 
 static int read_block(struct reader *reader, snapshot_block block)
 {
-    struct store *store = reader->store;
+    struct backend *backend = reader->backend;
     struct state *state;
 
     if (block.state >= reader->state_count)
         return error_set(reader->error, ERROR_CORRUPT, "a block belongs to no state");
     state = reader->states[block.state];
     while (block.count > 0) {
-        size_t most = state->bit != 0 ? store->capacity : 1, size = state->type->value_size;
+        size_t most = state->bit != 0 ? backend->capacity : 1, size = state->type->value_size;
         size_t count = block.count < most ? block.count : most;
         char *values = arena_zeroed(&reader->scratch, count * size);
 
@@ -208,20 +208,20 @@ static int read_block(struct reader *reader, snapshot_block block)
             return -1;
         for (size_t i = 0; i < count; i++) {
             if (state->bit != 0)
-                store_put(store, state, store->entries[i], values + i * size);
+                backend_put(backend, state, backend->entries[i], values + i * size);
             else
-                store_list_add(store, state, values + i * size);
+                backend_list_add(backend, state, values + i * size);
         }
-        store_release(store);
+        backend_release(backend);
         arena_reset(&reader->scratch);
         block.count -= count;
     }
     return 0;
 }
 
-int snapshot_read(struct store *store, skink_bytes snapshot, struct error *error)
+int snapshot_read(struct backend *backend, skink_bytes snapshot, struct error *error)
 {
-    struct reader reader = {.store = store, .error = error};
+    struct reader reader = {.backend = backend, .error = error};
     skink_bytes body = {0};
     int status;
 

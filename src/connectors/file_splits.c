@@ -1,0 +1,103 @@
+#include "connectors/file_splits.h"
+
+#include <strings.h>
+#include <xxhash.h>
+
+/* A link to a folder above would otherwise be followed for ever. */
+enum { FOLDER_DEPTH_MOST = 32 };
+
+struct listing {
+    struct fs *fs;
+    uint32_t subtask, parallelism;
+    struct arena *paths;
+    struct buffer *shares;
+    struct error *error;
+};
+
+struct folder {
+    const char *path;
+    struct arena names;
+    struct buffer entries; /* of struct fs_entry, with whole paths as names */
+};
+
+static bool is_compressed(const char *path)
+{
+    static const char *const endings[] = {".gz", ".gzip",    ".zst", ".bz2",
+                                          ".xz", ".deflate", ".zip"};
+    const char *ending = strrchr(path, '.');
+
+    for (size_t i = 0; ending != NULL && i < COUNT_OF(endings); i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+static int add_file(struct listing *listing, const char *path, const struct fs_entry *entry)
+{
+    uint64_t first = XXH3_64bits(path, strlen(path)) % listing->parallelism;
+    uint64_t offset =
+        (listing->subtask + listing->parallelism - first) % listing->parallelism * SPLIT_BYTES;
+
+    if (entry->is_special)
+        return error_set(listing->error, ERROR_INVALID, "\"%s\" is neither a file nor a folder",
+                         path);
+    if (is_compressed(path)) {
+        error_set(listing->error, ERROR_INVALID, "\"%s\" is compressed, not text", path);
+        return error_hint(listing->error, "Unpack it first.");
+    }
+    if (offset < entry->size)
+        BUFFER_PUSH(listing->shares, file_share, arena_str(listing->paths, str_of(path)),
+                    entry->size, offset, listing->parallelism);
+    return 0;
+}
+
+static void note_entry(void *arg, const struct fs_entry *entry)
+{
+    struct folder *folder = arg;
+    struct fs_entry noted = *entry;
+
+    if (entry->name[0] == '.' || entry->name[0] == '_')
+        return;
+    noted.name = arena_printf(&folder->names, "%s/%s", folder->path, entry->name).ptr;
+    buffer_append(&folder->entries, &noted, sizeof noted);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const struct fs_entry *)a)->name, ((const struct fs_entry *)b)->name);
+}
+
+static int add(struct listing *listing, const char *path, const struct fs_entry *entry, int depth)
+{
+    struct folder folder = {.path = path};
+    struct fs_entry *entries;
+    size_t count;
+    int status;
+
+    if (!entry->is_folder)
+        return add_file(listing, path, entry);
+    if (depth > FOLDER_DEPTH_MOST)
+        return error_set(listing->error, ERROR_LIMIT, "\"%s\" lies more than %d folders deep", path,
+                         FOLDER_DEPTH_MOST);
+    status = listing->fs->ops->list(listing->fs, path, note_entry, &folder, listing->error);
+    entries = BUFFER_ITEMS(&folder.entries, struct fs_entry);
+    count = BUFFER_COUNT(&folder.entries, struct fs_entry);
+    if (count > 0)
+        qsort(entries, count, sizeof *entries, compare_entries);
+    for (size_t i = 0; status == 0 && i < count; i++)
+        status = add(listing, entries[i].name, &entries[i], depth + 1);
+    buffer_free(&folder.entries);
+    arena_free(&folder.names);
+    return status;
+}
+
+int file_shares_list(struct fs *fs, const char *path, uint32_t subtask, uint32_t parallelism,
+                     struct arena *paths, struct buffer *shares, struct error *error)
+{
+    struct listing listing = {fs, subtask, parallelism, paths, shares, error};
+    struct fs_entry entry;
+
+    if (fs->ops->stat(fs, path, &entry, error) != 0)
+        return -1;
+    return add(&listing, path, &entry, 0);
+}

@@ -1,0 +1,28 @@
+/*
+ * Which subtask reads what. A file is cut into splits of a fixed size, and a line belongs to the
+ * split in which it starts. The splits go to the subtasks in turn, from one that the file's name
+ * picks. So subtasks agree without asking each other, even if they list the input at other times.
+ */
+#ifndef SKINK_CONNECTORS_FILE_SPLITS_H
+#define SKINK_CONNECTORS_FILE_SPLITS_H
+
+#include "fs/fs.h"
+#include "record/record.h"
+
+enum { SPLIT_BYTES = 1 << 20 };
+
+/* Stored: what one subtask has left to read of one file. */
+SKINK_RECORD(file_share, (skink_str, path),
+             (uint64_t, size),   /* when it was listed; what is added later is not read */
+             (uint64_t, offset), /* the next line is the first that starts here or later */
+             (uint32_t, stride)  /* after the split with that offset come every stride-th */
+);
+
+/*
+ * Appends the subtask's shares of a file, or of all the files below a folder, ordered by path. As
+ * in Flink, names in a folder that start with '.' or '_' are passed over.
+ */
+int file_shares_list(struct fs *fs, const char *path, uint32_t subtask, uint32_t parallelism,
+                     struct arena *paths, struct buffer *shares, struct error *error);
+
+#endif

@@ -1,0 +1,32 @@
+/*
+ * The way from one subtask to another, as far as this worker sees it.
+ *
+ * The consumer grants credit: a running total of what the producer may have sent. Whatever is sent
+ * is accepted, so a channel that is slow or blocked by a barrier never holds up a connection that
+ * it shares with others.
+ */
+#ifndef SKINK_TASK_CHANNEL_H
+#define SKINK_TASK_CHANNEL_H
+
+#include "task/mailbox.h"
+
+/* What a channel may hold before its consumer has measured its own pace. */
+enum { CHANNEL_FIRST_WINDOW = 8 << 10 };
+
+struct channel {
+    channel_id id;
+    struct mailbox *producer; /* either is NULL if that end is in another worker */
+    struct mailbox *consumer;
+    struct peer *peer; /* that worker */
+    size_t lane;       /* its place among the consumer's inputs */
+    _Atomic uint64_t credit;
+    _Atomic uint64_t window;
+};
+
+/* Takes the parcel towards its channel's consumer, or a credit towards the producer. */
+void channel_send(struct parcel *parcel);
+
+/* Whether this worker has the end for which the parcel is meant. */
+bool channel_can_deliver(const struct parcel *parcel);
+
+#endif

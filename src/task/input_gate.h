@@ -1,0 +1,39 @@
+/*
+ * A task's input. It turns the parcels of all channels into batches and one watermark, aligns
+ * barriers, and grants credit at the pace at which the task gets through its input.
+ */
+#ifndef SKINK_TASK_INPUT_GATE_H
+#define SKINK_TASK_INPUT_GATE_H
+
+#include "task/batch.h"
+#include "task/channel.h"
+
+struct input_gate;
+struct task;
+
+enum gate_event {
+    GATE_EMPTY,   /* nothing can be done until more parcels come */
+    GATE_WORKED,  /* a batch or a watermark went to the receiver */
+    GATE_ALIGNED, /* every channel has delivered the expected barrier */
+    GATE_ENDED,   /* every channel has ended */
+};
+
+/* `channels` is borrowed, and each one's lane is its index there. */
+struct input_gate *input_gate_new(struct task *task, const skink_type *type,
+                                  struct receiver *receiver, struct channel *const *channels,
+                                  size_t count);
+void input_gate_free(struct input_gate *gate);
+
+/* Takes a list of parcels. */
+void input_gate_add(struct input_gate *gate, struct parcel *parcels);
+
+/* Does about a millisecond of work at most, unless one record takes longer. */
+enum gate_event input_gate_step(struct input_gate *gate);
+
+/*
+ * Comes before the checkpoint's first barrier. It ends any earlier alignment, which some channel
+ * may skip; barriers of earlier checkpoints are dropped from now on.
+ */
+void input_gate_expect(struct input_gate *gate, uint64_t checkpoint);
+
+#endif

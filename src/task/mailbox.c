@@ -1,0 +1,83 @@
+#include "task/mailbox.h"
+
+#include <utlist.h>
+
+#include "base/clock.h"
+
+void mailbox_init(struct mailbox *mailbox)
+{
+    *mailbox = (struct mailbox){0};
+    pthread_mutex_init(&mailbox->lock, NULL);
+    pthread_cond_init(&mailbox->bell, NULL);
+}
+
+void mailbox_free(struct mailbox *mailbox)
+{
+    parcels_free(mailbox->mail.parcels);
+    free(mailbox->mail.trigger);
+    pthread_cond_destroy(&mailbox->bell);
+    pthread_mutex_destroy(&mailbox->lock);
+}
+
+/* Ringing after the unlock keeps the woken thread from running straight into the lock. */
+static void unlock_and_ring(struct mailbox *mailbox)
+{
+    mailbox->woken = true;
+    pthread_mutex_unlock(&mailbox->lock);
+    pthread_cond_signal(&mailbox->bell);
+}
+
+void mailbox_put(struct mailbox *mailbox, struct mail mail)
+{
+    struct mail *held = &mailbox->mail;
+
+    pthread_mutex_lock(&mailbox->lock);
+    if (mail.parcels != NULL)
+        DL_APPEND(held->parcels, mail.parcels);
+    if (mail.trigger != NULL) {
+        free(held->trigger);
+        held->trigger = mail.trigger;
+    }
+    if (mail.commit > held->commit)
+        held->commit = mail.commit;
+    held->start |= mail.start;
+    mailbox->has_mail = true;
+    unlock_and_ring(mailbox);
+}
+
+void mailbox_wake(struct mailbox *mailbox)
+{
+    pthread_mutex_lock(&mailbox->lock);
+    unlock_and_ring(mailbox);
+}
+
+void mailbox_stop(struct mailbox *mailbox)
+{
+    mailbox->stopping = true;
+    mailbox_wake(mailbox);
+}
+
+struct mail mailbox_take(struct mailbox *mailbox)
+{
+    struct mail mail;
+
+    pthread_mutex_lock(&mailbox->lock);
+    mail = mailbox->mail;
+    mailbox->mail = (struct mail){0};
+    mailbox->has_mail = false;
+    pthread_mutex_unlock(&mailbox->lock);
+    return mail;
+}
+
+void mailbox_wait(struct mailbox *mailbox, int64_t deadline_ns)
+{
+    struct timespec until = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+
+    pthread_mutex_lock(&mailbox->lock);
+    if (!mailbox->woken && deadline_ns == NO_DEADLINE)
+        pthread_cond_wait(&mailbox->bell, &mailbox->lock);
+    else if (!mailbox->woken)
+        pthread_cond_clockwait(&mailbox->bell, &mailbox->lock, CLOCK_MONOTONIC, &until);
+    mailbox->woken = false;
+    pthread_mutex_unlock(&mailbox->lock);
+}

@@ -1,0 +1,46 @@
+/* How other threads reach a task. Any thread may put; only the task takes and waits. */
+#ifndef SKINK_TASK_MAILBOX_H
+#define SKINK_TASK_MAILBOX_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "task/deployment.h"
+#include "task/parcel.h"
+
+#define NO_DEADLINE INT64_MAX
+
+/* All that has come since the last look. A later trigger or commit replaces an earlier one. */
+struct mail {
+    struct parcel *parcels;
+    checkpoint_trigger *trigger; /* one block, for free() */
+    uint64_t commit;
+    bool start;
+};
+
+struct mailbox {
+    atomic_bool has_mail; /* all that a busy task has to watch */
+    atomic_bool stopping;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t bell;
+    struct mail mail;
+    bool woken;
+};
+
+void mailbox_init(struct mailbox *mailbox);
+void mailbox_free(struct mailbox *mailbox);
+
+/* Takes the parcel and the trigger, of which there is at most one each. */
+void mailbox_put(struct mailbox *mailbox, struct mail mail);
+void mailbox_stop(struct mailbox *mailbox);
+
+/* Ends a wait, or the next one, without any mail: something that the task waits for has changed. */
+void mailbox_wake(struct mailbox *mailbox);
+
+struct mail mailbox_take(struct mailbox *mailbox);
+
+/* Until any of the three calls above, or that time of the monotonic clock. */
+void mailbox_wait(struct mailbox *mailbox, int64_t deadline_ns);
+
+#endif

@@ -1,0 +1,395 @@
+#include "task/output.h"
+
+#include "record/key.h"
+#include "record/slices.h"
+#include "task/task.h"
+
+enum {
+    PARCEL_BYTES_MAX = 128 << 10,
+    PARCELS_PER_WINDOW = 4,
+    PARCEL_BASE_COST = 64, /* so that a parcel of watermarks alone uses credit too */
+    OVERDRAFT_LEAST = 16 << 10,
+};
+
+struct lane {
+    struct channel *channel;
+    struct parcel *parcel; /* being filled, or NULL */
+    size_t room;           /* in it, for records */
+    size_t target;         /* the bytes at which it is full */
+    uint64_t sent;
+    int64_t watermark; /* the last one put into a parcel */
+};
+
+struct output {
+    struct receiver receiver;
+    struct task *task;
+    const skink_type *type;
+    struct slice_offsets slices;
+    enum partitioner partitioner;
+    int64_t watermark;
+    bool timed;   /* a record has had a timestamp; from then on all carry one */
+    bool starved; /* a lane may be out of credit */
+
+    struct lane *lanes;
+    size_t lane_count;
+    size_t next_lane;
+
+    /* The current batch, sorted out: for each lane, the indices of its records. */
+    uint16_t *picks;
+    uint32_t *pick_counts;
+
+    struct key_selector key;
+    uint16_t *lane_of_group;
+    struct key *keys;
+    uint64_t *hashes;
+    struct buffer key_scratch;
+};
+
+static bool is_local(const struct lane *lane)
+{
+    return lane->channel->consumer != NULL;
+}
+
+static size_t bytes_per_record(const struct output *output)
+{
+    return output->type->value_size + (output->timed ? sizeof(int64_t) : 0);
+}
+
+static size_t size_of(const struct output *output, const struct parcel *parcel)
+{
+    return parcel->head.count * bytes_per_record(output) + parcel->bytes.size;
+}
+
+/* A slow consumer has a small window and so gets small parcels, which keeps barriers prompt. */
+static struct parcel *open_parcel(struct output *output, struct lane *lane)
+{
+    struct parcel *parcel = lane->parcel;
+
+    if (parcel != NULL)
+        return parcel;
+    lane->target = lane->channel->window / PARCELS_PER_WINDOW;
+    if (lane->target > PARCEL_BYTES_MAX)
+        lane->target = PARCEL_BYTES_MAX;
+    lane->room = lane->target / bytes_per_record(output) + 1;
+    parcel = lane->parcel = parcel_new(lane->channel, PARCEL_RECORDS);
+    parcel->head.timed = output->timed;
+    if (output->timed)
+        parcel->timestamps = xrealloc(NULL, lane->room, sizeof(int64_t));
+    if (is_local(lane))
+        parcel->records = xrealloc(NULL, lane->room, output->type->value_size);
+    if (!is_local(lane) || !output->type->flat)
+        buffer_reserve(&parcel->bytes, lane->target);
+    return parcel;
+}
+
+static void seal(struct output *output, struct lane *lane)
+{
+    struct parcel *parcel = lane->parcel;
+
+    if (parcel == NULL)
+        return;
+    parcel->head.cost = PARCEL_BASE_COST + size_of(output, parcel);
+    lane->sent += parcel->head.cost;
+    lane->parcel = NULL;
+    output->starved |= lane->sent >= lane->channel->credit;
+    channel_send(parcel);
+}
+
+static void wait_if_overdrawn(struct output *output, const struct lane *lane)
+{
+    while (lane->sent > lane->channel->credit + lane->channel->window + OVERDRAFT_LEAST &&
+           !task_is_over(output->task))
+        task_wait(output->task);
+}
+
+/* Watermarks reach a lane only when something else does, so that each costs one store. */
+static void catch_up(struct output *output, struct lane *lane)
+{
+    struct parcel *parcel;
+
+    if (lane->watermark == output->watermark)
+        return;
+    parcel = open_parcel(output, lane);
+    parcel->marks[parcel->head.marks.len++] = (parcel_mark){parcel->head.count, output->watermark};
+    lane->watermark = output->watermark;
+    if (parcel->head.marks.len == PARCEL_MARKS_MAX)
+        seal(output, lane);
+}
+
+static inline __attribute__((always_inline)) void gather_as(char *to, const char *from, size_t size,
+                                                            const uint16_t *picks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + picks[i] * size, size);
+}
+
+/* A copy of a size known to the compiler is a move or two, where any other is a call. */
+static void gather(void *to, const void *from, size_t size, const uint16_t *picks, size_t count)
+{
+#define SIZE(n)                               \
+    case n:                                   \
+        gather_as(to, from, n, picks, count); \
+        return
+    switch (size) {
+        SIZE(8);
+        SIZE(16);
+        SIZE(24);
+        SIZE(32);
+        SIZE(40);
+        SIZE(48);
+        SIZE(56);
+        SIZE(64);
+    default:
+        gather_as(to, from, size, picks, count);
+    }
+#undef SIZE
+}
+
+static inline size_t size_of_slices(const struct output *output, const char *record)
+{
+    size_t size = output->slices.count == 0 ? slices_size(output->type, record) : 0;
+
+    for (size_t i = 0; i < output->slices.count; i++)
+        size += slice_at(record + output->slices.items[i]).count;
+    return size;
+}
+
+/* Copies the slices of records already in the parcel. Returns for how many there was room. */
+static size_t adopt_slices(struct output *output, struct parcel *parcel, char *record, size_t count)
+{
+    const struct slice_offsets slices = output->slices;
+    const size_t stride = output->type->value_size;
+    struct buffer bytes = parcel->bytes;
+    size_t done = 0;
+
+    for (; done < count; done++, record += stride) {
+        size_t size = size_of_slices(output, record);
+        char *to;
+
+        if (UNLIKELY(bytes.capacity - bytes.size <= size)) {
+            /* Growth would move the slices of earlier records. */
+            if (bytes.size > 0 || parcel->head.count + done > 0 ||
+                task_refuses_record(output->task, size))
+                break;
+            buffer_reserve(&parcel->bytes, size);
+            bytes = parcel->bytes;
+        }
+        to = (char *)bytes.data + bytes.size;
+        bytes.size += size;
+        if (slices.count == 0)
+            slices_move(output->type, record, to);
+        for (size_t i = 0; i < slices.count; i++) {
+            struct slice slice = slice_at(record + slices.items[i]);
+
+            slice_put(record + slices.items[i], to, slice.count);
+            to = slice_copy(to, slice);
+        }
+    }
+    parcel->bytes.size = bytes.size;
+    return done;
+}
+
+static size_t pack_plain(struct output *output, struct parcel *parcel, const struct batch *batch,
+                         const uint16_t *picks, size_t count)
+{
+    char *to = parcel->records + parcel->head.count * output->type->value_size;
+
+    gather(to, batch->records, output->type->value_size, picks, count);
+    return output->type->flat ? count : adopt_slices(output, parcel, to, count);
+}
+
+static size_t pack_encoded(struct output *output, const struct lane *lane,
+                           const struct batch *batch, const uint16_t *picks, size_t count)
+{
+    struct buffer *bytes = &lane->parcel->bytes;
+    size_t done = 0;
+
+    /* Stopping an eighth early lets the last record fit without growth, unless it is large. */
+    for (; done < count && bytes->size < lane->target - lane->target / 8; done++) {
+        size_t before = bytes->size;
+
+        record_encode(output->type, batch->records + picks[done] * output->type->value_size, bytes);
+        if (task_refuses_record(output->task, bytes->size - before)) {
+            bytes->size = before;
+            break;
+        }
+    }
+    return done;
+}
+
+static void append(struct output *output, struct lane *lane, const struct batch *batch,
+                   const uint16_t *picks, size_t count)
+{
+    catch_up(output, lane);
+    while (count > 0 && !task_is_over(output->task)) {
+        struct parcel *parcel = open_parcel(output, lane);
+        size_t tried = count < lane->room ? count : lane->room;
+        size_t packed = is_local(lane) ? pack_plain(output, parcel, batch, picks, tried)
+                                       : pack_encoded(output, lane, batch, picks, tried);
+
+        if (output->timed)
+            gather(parcel->timestamps + parcel->head.count, batch->timestamps, sizeof(int64_t),
+                   picks, packed);
+        parcel->head.count += (uint32_t)packed;
+        lane->room -= packed;
+        picks += packed;
+        count -= packed;
+        if (count > 0 || size_of(output, parcel) >= lane->target) {
+            seal(output, lane);
+            wait_if_overdrawn(output, lane);
+        }
+    }
+}
+
+static void pick_by_key(struct output *output, const struct batch *batch)
+{
+    const uint32_t key_groups = output->task->host->graph->key_groups;
+    const uint16_t *lane_of_group = output->lane_of_group;
+    const uint64_t *hashes = output->hashes;
+    uint32_t *counts = output->pick_counts;
+    uint16_t *picks = output->picks;
+
+    keys_extract(&output->key, batch->records, output->type->value_size, batch->count, output->keys,
+                 &output->key_scratch);
+    keys_hash(output->key.form, output->keys, batch->count, output->hashes);
+    for (size_t i = 0; i < batch->count; i++) {
+        size_t lane = lane_of_group[key_group_of(hashes[i], key_groups)];
+
+        picks[lane * BATCH_RECORDS_MAX + counts[lane]++] = (uint16_t)i;
+    }
+}
+
+static void pick_in_turn(struct output *output, const struct batch *batch)
+{
+    for (size_t first = 0; first < output->lane_count && first < batch->count; first++) {
+        size_t lane = (output->next_lane + first) % output->lane_count, count = 0;
+
+        for (size_t i = first; i < batch->count; i += output->lane_count)
+            output->picks[lane * BATCH_RECORDS_MAX + count++] = (uint16_t)i;
+        output->pick_counts[lane] = (uint32_t)count;
+    }
+    output->next_lane = (output->next_lane + batch->count) % output->lane_count;
+}
+
+static void notice_timestamps(struct output *output, const struct batch *batch)
+{
+    if (batch->timestamps == output->task->no_timestamps ||
+        memcmp(batch->timestamps, output->task->no_timestamps, batch->count * sizeof(int64_t)) == 0)
+        return;
+    for (size_t i = 0; i < output->lane_count; i++)
+        seal(output, &output->lanes[i]);
+    output->timed = true;
+}
+
+static void take(struct receiver *receiver, const struct batch *batch)
+{
+    struct output *output = CONTAINER_OF(receiver, struct output, receiver);
+
+    if (!output->timed)
+        notice_timestamps(output, batch);
+    if (output->partitioner == PARTITION_HASH && output->lane_count > 1)
+        pick_by_key(output, batch);
+    else
+        pick_in_turn(output, batch);
+    for (size_t i = 0; i < output->lane_count; i++) {
+        if (output->pick_counts[i] > 0)
+            append(output, &output->lanes[i], batch, output->picks + i * BATCH_RECORDS_MAX,
+                   output->pick_counts[i]);
+        output->pick_counts[i] = 0;
+    }
+}
+
+static void take_watermark(struct receiver *receiver, int64_t ms)
+{
+    CONTAINER_OF(receiver, struct output, receiver)->watermark = ms;
+}
+
+static int set_up_keys(struct output *output, const graph_edge *edge, struct error *error)
+{
+    struct task *task = output->task;
+    const job_graph *graph = task->host->graph;
+    skink_str fields = graph->vertices.items[edge->to_vertex].operators.items[0].key;
+
+    output->keys = ARENA_NEW(&task->arena, struct key, task->capacity);
+    output->hashes = ARENA_NEW(&task->arena, uint64_t, task->capacity);
+    output->lane_of_group = ARENA_NEW(&task->arena, uint16_t, graph->key_groups);
+    for (uint32_t group = 0; group < graph->key_groups; group++)
+        output->lane_of_group[group] =
+            (uint16_t)key_group_owner(group, graph->key_groups, (uint32_t)output->lane_count);
+    return key_selector_init(&output->key, output->type, fields, &task->arena, error);
+}
+
+struct output *output_new(struct task *task, const graph_edge *edge, const skink_type *type,
+                          struct channel *const *channels, size_t count, struct error *error)
+{
+    struct output *output = ARENA_NEW(&task->arena, struct output, 1);
+
+    *output = (struct output){.receiver = {take, take_watermark},
+                              .task = task,
+                              .type = type,
+                              .slices = slices_locate(type, &task->arena),
+                              .partitioner = edge->partitioner,
+                              .watermark = INT64_MIN,
+                              .lanes = ARENA_NEW(&task->arena, struct lane, count),
+                              .lane_count = count,
+                              .next_lane = task->subtask % count,
+                              .picks = arena_take(&task->arena,
+                                                  count * BATCH_RECORDS_MAX * sizeof(uint16_t),
+                                                  sizeof(uint16_t)),
+                              .pick_counts = ARENA_NEW(&task->arena, uint32_t, count)};
+    for (size_t i = 0; i < count; i++)
+        output->lanes[i] = (struct lane){.channel = channels[i], .watermark = INT64_MIN};
+    if (edge->partitioner == PARTITION_HASH && set_up_keys(output, edge, error) != 0)
+        return NULL;
+    return output;
+}
+
+void output_free(struct output *output)
+{
+    for (size_t i = 0; i < output->lane_count; i++)
+        parcel_free(output->lanes[i].parcel);
+    buffer_free(&output->key_scratch);
+}
+
+struct receiver *output_receiver(struct output *output)
+{
+    return &output->receiver;
+}
+
+static bool has_credit(const struct lane *lane)
+{
+    return lane->sent < lane->channel->credit;
+}
+
+bool output_has_credit(struct output *output)
+{
+    for (size_t i = 0; output->starved && i < output->lane_count; i++)
+        if (!has_credit(&output->lanes[i]))
+            return false;
+    output->starved = false;
+    return true;
+}
+
+static void flush_lane(struct output *output, struct lane *lane)
+{
+    catch_up(output, lane);
+    seal(output, lane);
+}
+
+void output_flush(struct output *output)
+{
+    for (size_t i = 0; i < output->lane_count; i++)
+        if (has_credit(&output->lanes[i]))
+            flush_lane(output, &output->lanes[i]);
+}
+
+void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t checkpoint)
+{
+    for (size_t i = 0; i < output->lane_count; i++) {
+        struct parcel *event = parcel_new(output->lanes[i].channel, kind);
+
+        flush_lane(output, &output->lanes[i]);
+        event->head.value = checkpoint;
+        channel_send(event);
+    }
+}

@@ -1,0 +1,54 @@
+/* What travels through a channel: some records with their watermarks, or one event. */
+#ifndef SKINK_TASK_PARCEL_H
+#define SKINK_TASK_PARCEL_H
+
+#include "record/record.h"
+
+enum parcel_kind {
+    PARCEL_RECORDS,
+    PARCEL_BARRIER,
+    PARCEL_END,    /* of the records; barriers still follow */
+    PARCEL_CREDIT, /* the only kind that goes from consumer to producer */
+};
+
+enum { PARCEL_MARKS_MAX = 32 };
+
+SKINK_RECORD(channel_id, (uint32_t, edge), (uint32_t, producer), (uint32_t, consumer));
+
+/* A watermark that follows the parcel's first `after` records. */
+SKINK_RECORD(parcel_mark, (uint32_t, after), (int64_t, watermark));
+SKINK_LIST(parcel_marks, parcel_mark);
+
+SKINK_RECORD(parcel_head, (channel_id, channel), (uint32_t, kind),
+             (uint32_t, count), /* of records */
+             (uint64_t, cost),  /* the credit that they use; or, of a credit, the window */
+             (uint64_t, value), /* a barrier's checkpoint; or all the credit so far */
+             (bool, timed),     /* the records have timestamps */
+             (parcel_marks, marks));
+
+/*
+ * Inside a worker, records are plain structs whose slices point into `bytes`. Between workers,
+ * `bytes` holds them as msgpack and there is no `records`.
+ */
+struct parcel {
+    struct parcel *prev, *next;
+    struct channel *channel;
+    parcel_head head;
+    char *records;
+    int64_t *timestamps;
+    struct buffer bytes;
+    parcel_mark marks[PARCEL_MARKS_MAX];
+};
+
+struct parcel *parcel_new(struct channel *channel, enum parcel_kind kind);
+void parcel_free(struct parcel *parcel);
+void parcels_free(struct parcel *list);
+
+/* On the wire: the head as msgpack, the timestamps in 8 little-endian bytes each, the records. */
+enum { PARCEL_PARTS = 3 };
+void parcel_to_wire(struct parcel *parcel, struct buffer *scratch, skink_bytes parts[PARCEL_PARTS]);
+
+/* The result has no channel yet. */
+struct parcel *parcel_from_wire(skink_bytes frame, struct error *error);
+
+#endif

@@ -1,0 +1,16 @@
+#include "worker/kinds.h"
+
+#include "connectors/connectors.h"
+#include "operators/operators.h"
+
+const struct op_kind *find_operator_kind(skink_str name)
+{
+    static const struct op_kind *const kinds[] = {
+        &function_kind, &sum_kind, &elements_kind, &text_source_kind, &file_sink_kind, &print_kind,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (str_is(name, kinds[i]->name))
+            return kinds[i];
+    return NULL;
+}

@@ -1,0 +1,334 @@
+/* The worker's loop: it carries out the TaskManager's orders, and all network traffic. */
+#include "worker/worker.h"
+
+#include <event2/event.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "base/event_loop.h"
+#include "base/log.h"
+#include "net/tcp.h"
+#include "task/crash.h"
+#include "task/execution.h"
+#include "worker/kinds.h"
+
+struct deployed {
+    struct execution *execution;
+    struct deployed *next;
+};
+
+struct worker {
+    struct task_host host;
+    struct connection *control;
+    worker_init *init;
+    bool broken; /* the job cannot run here, for the reason in `trouble` */
+    struct error trouble;
+    struct deployed *deployed;
+    atomic_size_t output_in_flight;
+};
+
+static struct worker *worker_of(struct task_host *host)
+{
+    return CONTAINER_OF(host, struct worker, host);
+}
+
+/* Tasks may be stuck in the job's code, so nothing is unwound. */
+_Noreturn static void leave(int status)
+{
+    fflush(stdout);
+    _exit(status);
+}
+
+static struct deployed *find(const struct worker *worker, deployment_id id)
+{
+    struct deployed *deployed;
+
+    LL_FOREACH (worker->deployed, deployed) {
+        deployment_id theirs = execution_id(deployed->execution);
+
+        if (theirs.region == id.region && theirs.attempt == id.attempt)
+            break;
+    }
+    return deployed;
+}
+
+/* ---- What tasks ask of their host ---- */
+
+static void report(struct task_host *host, const deployment_report *news)
+{
+    struct worker *worker = worker_of(host);
+    struct deployed *deployed = news->state == DEPLOYMENT_STOPPED ? find(worker, news->id) : NULL;
+
+    /* What the job has written with printf comes out before the worker is killed. */
+    if (deployed != NULL)
+        fflush(stdout);
+    CONNECTION_SEND(worker->control, WORKER_REPORT, deployment_report, news);
+    if (deployed != NULL) {
+        LL_DELETE(worker->deployed, deployed);
+        execution_free(deployed->execution);
+        free(deployed);
+    }
+}
+
+static void acknowledge(struct task_host *host, const checkpoint_ack *ack)
+{
+    CONNECTION_SEND(worker_of(host)->control, WORKER_ACK, checkpoint_ack, ack);
+}
+
+static void committed(struct task_host *host, const checkpoint_notice *notice)
+{
+    CONNECTION_SEND(worker_of(host)->control, WORKER_COMMITTED, checkpoint_notice, notice);
+}
+
+static bool may_print(struct task_host *host)
+{
+    return worker_of(host)->output_in_flight < WORKER_OUTPUT_WINDOW;
+}
+
+struct printout {
+    struct worker *worker;
+    struct buffer lines;
+};
+
+static void send_printout(void *arg)
+{
+    struct printout *printout = arg;
+    skink_bytes lines = buffer_bytes(&printout->lines);
+
+    CONNECTION_SEND(printout->worker->control, WORKER_OUTPUT, skink_bytes, &lines);
+    buffer_free(&printout->lines);
+    free(printout);
+}
+
+static void print(struct task_host *host, struct buffer *lines)
+{
+    struct printout printout = {worker_of(host), *lines};
+
+    *lines = (struct buffer){0};
+    printout.worker->output_in_flight += printout.lines.size;
+    loop_post(host->loop, send_printout, xmemdup(&printout, sizeof printout));
+}
+
+/* ---- Connections from other workers ---- */
+
+struct caller {
+    struct worker *worker;
+    struct connection *connection;
+};
+
+static void on_caller_lost(void *arg, const struct error *why)
+{
+    (void)why;
+    connection_close(((struct caller *)arg)->connection);
+    free(arg);
+}
+
+/* A caller that is early, or of another attempt, is hung up on. */
+static void on_hello(void *arg, uint32_t kind, skink_bytes body)
+{
+    struct caller *caller = arg;
+    struct deployed *deployed = NULL;
+    struct arena arena = {0};
+    struct error error;
+    peer_hello hello;
+
+    if (kind == PEER_HELLO &&
+        record_decode(skink_type_of(peer_hello), body, &arena, &hello, &error) == 0)
+        deployed = find(caller->worker, hello.deployment);
+    if (deployed != NULL)
+        execution_accept(deployed->execution, &hello, caller->connection);
+    else
+        connection_close(caller->connection);
+    arena_free(&arena);
+    free(caller);
+}
+
+static void on_caller(void *worker, struct connection *connection)
+{
+    static const struct connection_handlers handlers = {.received = on_hello,
+                                                        .lost = on_caller_lost};
+
+    connection->handlers = &handlers;
+    connection->arg = xmemdup(&(struct caller){worker, connection}, sizeof(struct caller));
+}
+
+static void on_handoff(evutil_socket_t handoff, short what, void *arg)
+{
+    struct worker *worker = arg;
+    _Alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(int))];
+    char byte;
+    struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = space,
+                             .msg_controllen = sizeof space};
+    ssize_t got = recvmsg(handoff, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    int fd;
+
+    (void)what;
+    if (got == 0)
+        leave(0);
+    if (got < 0 || CMSG_FIRSTHDR(&message) == NULL)
+        return;
+    memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof fd);
+    if (worker->host.net != NULL)
+        tcp_take_accepted(worker->host.net, fd, on_caller, worker);
+    else
+        close(fd);
+}
+
+/* ---- Orders ---- */
+
+static int load_job(struct worker *worker, struct error *error)
+{
+    const worker_init *init = worker->init;
+    struct task_host *host = &worker->host;
+    struct internal_key key;
+
+    CHECK(init->key.len == sizeof key);
+    memcpy(&key, init->key.ptr, sizeof key);
+    host->job_id = init->job_id.ptr;
+    host->graph = job_graph_open(init->graph, error);
+    if (host->graph == NULL)
+        return -1;
+    host->program = program_load(init->program.ptr, error);
+    if (host->program == NULL)
+        return -1;
+
+    /* Relative paths in the job's own code then mean what they did where it was submitted. */
+    if (chdir(host->graph->working_directory.ptr) != 0)
+        log_debug("job %s: the folder \"%s\" is not on this machine", host->job_id,
+                  host->graph->working_directory.ptr);
+    if (host->graph->edges.len > 0)
+        host->net = tcp_net_new(host->loop, &key, error);
+    return host->graph->edges.len == 0 || host->net != NULL ? 0 : -1;
+}
+
+static void on_init(struct worker *worker, const void *message)
+{
+    CHECK(worker->init == NULL);
+    worker->init = RECORD_CLONE(worker_init, message);
+    log_set_level(worker->init->log_level);
+    worker->broken = load_job(worker, &worker->trouble) != 0;
+}
+
+static void on_deploy(struct worker *worker, const void *message)
+{
+    const deployment_plan *plan = message;
+    struct deployed *deployed;
+
+    if (worker->broken) {
+        report(&worker->host, &(deployment_report){plan->id, DEPLOYMENT_FAILED,
+                                                   task_failure_of(&worker->trouble)});
+        report(&worker->host, &(deployment_report){.id = plan->id, .state = DEPLOYMENT_STOPPED});
+        return;
+    }
+    deployed = NEW(struct deployed);
+    deployed->execution = execution_start(&worker->host, plan);
+    LL_PREPEND(worker->deployed, deployed);
+}
+
+/* An order may cross the news that its deployment has stopped, and is then ignored. */
+static void on_stop(struct worker *worker, const void *message)
+{
+    struct deployed *deployed = find(worker, *(const deployment_id *)message);
+
+    if (deployed != NULL)
+        execution_stop(deployed->execution);
+}
+
+static void on_trigger(struct worker *worker, const void *message)
+{
+    const checkpoint_trigger *trigger = message;
+    struct deployed *deployed = find(worker, trigger->deployment);
+
+    if (deployed != NULL)
+        execution_trigger(deployed->execution, trigger);
+}
+
+static void on_commit(struct worker *worker, const void *message)
+{
+    const checkpoint_notice *notice = message;
+    struct deployed *deployed = find(worker, notice->deployment);
+
+    if (deployed != NULL)
+        execution_commit(deployed->execution, notice->checkpoint);
+}
+
+static void on_output_taken(struct worker *worker, const void *message)
+{
+    struct deployed *deployed;
+
+    if (atomic_fetch_sub(&worker->output_in_flight, *(const uint64_t *)message) <
+        WORKER_OUTPUT_WINDOW)
+        return;
+    LL_FOREACH (worker->deployed, deployed)
+        execution_wake(deployed->execution);
+}
+
+static void on_order(void *worker, uint32_t kind, skink_bytes body)
+{
+    static const struct {
+        const skink_type *type;
+        void (*carry_out)(struct worker *worker, const void *message);
+    } orders[] = {
+        [WORKER_INIT] = {skink_type_of(worker_init), on_init},
+        [WORKER_DEPLOY] = {skink_type_of(deployment_plan), on_deploy},
+        [WORKER_STOP] = {skink_type_of(deployment_id), on_stop},
+        [WORKER_TRIGGER] = {skink_type_of(checkpoint_trigger), on_trigger},
+        [WORKER_COMMIT] = {skink_type_of(checkpoint_notice), on_commit},
+        [WORKER_OUTPUT_TAKEN] = {skink_type_of(uint64_t), on_output_taken},
+    };
+    struct arena arena = {0};
+    struct error error;
+    void *message;
+
+    /* The TaskManager is this same program, so a bad order is a fault of ours. */
+    CHECK(kind < COUNT_OF(orders) && orders[kind].type != NULL);
+    message = arena_zeroed(&arena, orders[kind].type->value_size);
+    CHECK(record_decode(orders[kind].type, body, &arena, message, &error) == 0);
+    orders[kind].carry_out(worker, message);
+    arena_free(&arena);
+}
+
+static void on_control_lost(void *worker, const struct error *why)
+{
+    (void)worker, (void)why;
+    leave(0);
+}
+
+int worker_main(void)
+{
+    static const struct connection_handlers handlers = {.received = on_order,
+                                                        .lost = on_control_lost};
+    struct worker worker = {.host = {.fs = fs_local(),
+                                     .find_kind = find_operator_kind,
+                                     .may_print = may_print,
+                                     .print = print,
+                                     .report = report,
+                                     .acknowledge = acknowledge,
+                                     .committed = committed}};
+
+    for (int fd = WORKER_FD_CONTROL; fd <= WORKER_FD_CRASH; fd++) {
+        if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) {
+            fputs("skink: a worker is started by its TaskManager, not by hand\n", stderr);
+            return 2;
+        }
+    }
+    /* Parcels come and go by the thousand a second, and should not each be mapped and faulted in.
+     */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    crash_report_to(WORKER_FD_CRASH);
+    worker.host.loop = event_loop_new();
+    worker.control = tcp_take_plain(worker.host.loop, WORKER_FD_CONTROL, &handlers, &worker);
+    event_add(event_new(event_loop_base(worker.host.loop), WORKER_FD_HANDOFF, EV_READ | EV_PERSIST,
+                        on_handoff, &worker),
+              NULL);
+    event_loop_run(worker.host.loop);
+    leave(0);
+}
