@@ -30,7 +30,7 @@ struct ha_zookeeper_settings {
     const char *quorum;     /* HOST[:PORT],... and perhaps /CHROOT */
     const char *root;       /* high-availability.zookeeper.path.root */
     const char *cluster_id; /* high-availability.cluster-id */
-    const char *password;   /* printable text, derived from the cluster's secret */
+    const char *credential; /* USER:PASSWORD, for the digest scheme */
     int64_t session_timeout_ms;
 };
 

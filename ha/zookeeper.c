@@ -323,7 +323,7 @@ struct znodes *zookeeper_connect(struct loop *loop, const struct ha_zookeeper_se
     *self = (struct zookeeper){.znodes.ops = &ops,
                                .loop = loop,
                                .servers = servers,
-                               .credential = xprintf("skink:%s", settings->password),
+                               .credential = xstrdup(settings->credential),
                                .timeout_ms = (int)timeout_ms,
                                .pulse = timer_new(loop, on_pulse, self)};
     pthread_mutex_init(&self->lock, NULL);
