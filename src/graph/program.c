@@ -92,6 +92,11 @@ struct program *program_load(const char *path, struct error *error)
     return program;
 }
 
+struct program *program_of_process(void)
+{
+    return xmemdup(&(struct program){dlopen(NULL, RTLD_NOW)}, sizeof(struct program));
+}
+
 void program_free(struct program *program)
 {
     free(program);

@@ -5,7 +5,7 @@
 struct state *backend_declare(struct backend *backend, const char *name, int64_t kind,
                               const skink_type *type)
 {
-    struct state *state = &backend->states[store->state_count];
+    struct state *state = &backend->states[backend->state_count];
 
     CHECK(backend->state_count < BACKEND_STATES_MAX);
     *state = (struct state){.name = name, .kind = kind, .type = type};

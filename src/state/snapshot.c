@@ -99,8 +99,9 @@ static void write_header(const struct backend *backend, struct buffer *out)
     if (backend->key != NULL)
         header.key_schema = schema_of(backend->key->type, &arena);
     for (size_t i = 0; i < backend->state_count; i++)
-        states[i] = (stored_state){str_of(backend->states[i].name), (uint32_t)store->states[i].kind,
-                                   schema_of(backend->states[i].type, &arena)};
+        states[i] =
+            (stored_state){str_of(backend->states[i].name), (uint32_t)backend->states[i].kind,
+                           schema_of(backend->states[i].type, &arena)};
     record_encode(format.type, &header, out);
     arena_free(&arena);
 }
