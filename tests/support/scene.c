@@ -20,8 +20,9 @@ int scene_setup(void **state)
 
     signal(SIGPIPE, SIG_IGN);
     *state = scene;
-    scene->folder = mkdtemp(
-        (char *)scene_printf(scene, "%s/skink-test-XXXXXX", parent != NULL ? parent : "/tmp"));
+    scene->folder = mkdtemp((char *)arena_printf(&scene->arena, "%s/skink-test-XXXXXX",
+                                                 parent != NULL ? parent : "/tmp")
+                                .ptr);
     return scene->folder != NULL ? 0 : -1;
 }
 
