@@ -11,8 +11,8 @@
 struct embedded;
 
 /*
- * Returns when the slots are on offer. Of `config` it takes the job options, io.tmp.dirs and the
- * log level, which is "error" unless it was set. The cluster's threads block all signals.
+ * A job may be submitted as soon as this returns. Of `config` it takes io.tmp.dirs and the log
+ * level, which is "error" unless it was set. The cluster's threads block all signals.
  */
 struct embedded *embedded_start(const struct config *config, uint32_t slots, struct error *error);
 

@@ -10,15 +10,22 @@
 #include "base/memory.h"
 #include "fs/fs.h"
 
+char *places_executable(struct error *error)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+
+    if (path == NULL)
+        error_system(error, errno, "cannot find this program through \"/proc/self/exe\"");
+    return path;
+}
+
 char *places_installed(const char *relative, struct error *error)
 {
-    char *program = realpath("/proc/self/exe", NULL);
+    char *program = places_executable(error);
     char *path;
 
-    if (program == NULL) {
-        error_system(error, errno, "cannot find this program through \"/proc/self/exe\"");
+    if (program == NULL)
         return NULL;
-    }
     path = xprintf("%s/%s", dirname(dirname(program)), relative);
     free(program);
     return path;

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+char *places_executable(struct error *error);
+
 /* `relative` under the prefix that this program runs from, such as "lib/skink/examples". */
 char *places_installed(const char *relative, struct error *error);
 

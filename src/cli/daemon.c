@@ -1,0 +1,112 @@
+#include "cli/daemon.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/event_loop.h"
+#include "cli/daemon_node.h"
+#include "config/machine.h"
+#include "jobmanager/jobmanager.h"
+#include "taskmanager/taskmanager.h"
+
+/* A stop that hangs, as on a dead disk or an unread stdout, is ended by SIGALRM. */
+enum { STOP_TIMEOUT_S = 30 };
+
+struct role {
+    const char *name;
+    int (*complete)(struct config *config, struct error *error);
+    int (*add)(struct node *node, struct error *error);
+};
+
+struct daemon {
+    const struct role *role;
+    struct node node;
+    sigset_t signals;
+};
+
+static void on_stopped(void *loop)
+{
+    event_loop_stop(loop);
+}
+
+static void on_signal(evutil_socket_t fd, short what, void *arg)
+{
+    struct daemon *daemon = arg;
+    struct node *node = &daemon->node;
+    struct signalfd_siginfo info = {0};
+
+    (void)what;
+    CHECK(read(fd, &info, sizeof info) == sizeof info);
+    log_info("stopping the %s on SIG%s", daemon->role->name, sigabbrev_np((int)info.ssi_signo));
+    pthread_sigmask(SIG_UNBLOCK, &daemon->signals, NULL);
+    alarm(STOP_TIMEOUT_S);
+    if (node->jobmanager != NULL)
+        jobmanager_stop(node->jobmanager, on_stopped, node->loop);
+    else
+        taskmanager_stop(node->taskmanager, on_stopped, node->loop);
+}
+
+static int serve(struct daemon *daemon, struct error *error)
+{
+    int fd = signalfd(-1, &daemon->signals, SFD_CLOEXEC);
+    struct event *signalled;
+
+    if (fd < 0)
+        return error_system(error, errno, "cannot wait for signals");
+    signalled = event_new(event_loop_base(daemon->node.loop), fd, EV_READ, on_signal, daemon);
+    CHECK(signalled != NULL && event_add(signalled, NULL) == 0);
+    event_loop_run(daemon->node.loop);
+    event_free(signalled);
+    close(fd);
+    return 0;
+}
+
+static int start(struct daemon *daemon, const struct config *given, struct error *error)
+{
+    struct config *config = config_clone(given);
+
+    if (daemon->role->complete(config, error) != 0) {
+        config_free(config);
+        return -1;
+    }
+    /* Before any thread starts, so that all inherit it. */
+    sigemptyset(&daemon->signals);
+    sigaddset(&daemon->signals, SIGTERM);
+    sigaddset(&daemon->signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &daemon->signals, NULL);
+    if (node_open_taking(&daemon->node, config, error) != 0)
+        return -1;
+    return daemon->role->add(&daemon->node, error);
+}
+
+static int run(const struct role *role, const struct config *config, struct error *error)
+{
+    struct daemon daemon = {.role = role};
+    int status;
+
+    log_set_level(config->log_level);
+    status = start(&daemon, config, error);
+    if (status == 0)
+        status = serve(&daemon, error);
+    else
+        error_prefix(error, "cannot start the %s", role->name);
+    node_close(&daemon.node);
+    if (status == 0)
+        log_info("the %s has stopped", role->name);
+    return status;
+}
+
+int daemon_run_jobmanager(const struct config *config, struct error *error)
+{
+    return run(&(struct role){"JobManager", machine_complete_jobmanager, node_add_jobmanager},
+               config, error);
+}
+
+int daemon_run_taskmanager(const struct config *config, struct error *error)
+{
+    return run(&(struct role){"TaskManager", machine_complete_taskmanager, node_add_taskmanager},
+               config, error);
+}

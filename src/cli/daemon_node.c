@@ -1,0 +1,135 @@
+#include "cli/daemon_node.h"
+
+#include <sys/resource.h>
+
+#include "base/event_loop.h"
+#include "cli/daemon.h"
+#include "fs/fs.h"
+#include "ha/ha.h"
+#include "jobmanager/jobmanager.h"
+#include "net/address.h"
+#include "rest/server.h"
+#include "taskmanager/process_host.h"
+#include "taskmanager/taskmanager.h"
+
+struct ha_zookeeper_settings daemon_zookeeper_settings(const struct config *config,
+                                                       const struct cluster_keys *keys)
+{
+    return (struct ha_zookeeper_settings){
+        .quorum = config->ha_zookeeper_quorum,
+        .root = config->ha_zookeeper_root,
+        .cluster_id = config->ha_cluster_id,
+        .credential = keys->zookeeper,
+        .session_timeout_ms = config->ha_session_timeout_ms,
+    };
+}
+
+static struct ha *open_zookeeper(struct loop *loop, const struct config *config,
+                                 const struct cluster_keys *keys, struct error *error)
+{
+    const struct ha_zookeeper_settings settings = daemon_zookeeper_settings(config, keys);
+
+    return ha_new_zookeeper(loop, &settings, error);
+}
+
+struct ha *daemon_open_ha(struct loop *loop, const struct config *config, struct error *error)
+{
+    struct cluster_keys keys;
+
+    if (secret_load_keys(config, &keys, error) != 0)
+        return NULL;
+    return open_zookeeper(loop, config, &keys, error);
+}
+
+/* The usual 1024 would not do for a leader of a thousand TaskManagers, or for a wide exchange. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int node_open_taking(struct node *node, struct config *config, struct error *error)
+{
+    node->config = config;
+    raise_descriptor_limit();
+    if (secret_load_keys(config, &node->keys, error) != 0)
+        return -1;
+    node->loop = event_loop_new();
+    node->net = tcp_net_new(node->loop, &node->keys.internal, error);
+    return node->net != NULL ? 0 : -1;
+}
+
+int node_add_jobmanager(struct node *node, struct error *error)
+{
+    struct jobmanager_seams seams = {
+        .loop = node->loop, .net = node->net, .fs = fs_local(), .config = node->config};
+    char *token = secret_load_token(node->config, error);
+
+    if (token == NULL)
+        return -1;
+    node->rest = rest_server_new(node->loop, node->config, token, error);
+    free(token);
+    if (node->rest == NULL)
+        return -1;
+    node->contender = node->config->ha_type == CONFIG_HA_ZOOKEEPER
+                          ? open_zookeeper(node->loop, node->config, &node->keys, error)
+                          : ha_new_embedded(node->loop);
+    if (node->contender == NULL)
+        return -1;
+    seams.ha = node->contender;
+    node->jobmanager = jobmanager_new(&seams, rest_server_address(node->rest), error);
+    if (node->jobmanager == NULL)
+        return -1;
+    rest_server_serve(node->rest, node->jobmanager);
+    return 0;
+}
+
+static struct ha *open_follower(const struct node *node, struct error *error)
+{
+    const struct config *config = node->config;
+    struct ha *ha;
+    char *address;
+
+    if (config->ha_type == CONFIG_HA_ZOOKEEPER)
+        return open_zookeeper(node->loop, config, &node->keys, error);
+    if (node->jobmanager != NULL)
+        return ha_new_fixed(node->loop, jobmanager_address(node->jobmanager), NULL);
+    address = address_join(config->jobmanager_rpc_address, config->jobmanager_rpc_port);
+    ha = ha_new_fixed(node->loop, address, NULL);
+    free(address);
+    return ha;
+}
+
+int node_add_taskmanager(struct node *node, struct error *error)
+{
+    node->host = process_host_new(node->loop, node->config, &node->keys.internal, error);
+    if (node->host == NULL)
+        return -1;
+    node->follower = open_follower(node, error);
+    if (node->follower == NULL)
+        return -1;
+    node->taskmanager = taskmanager_new(&(struct taskmanager_seams){.loop = node->loop,
+                                                                    .net = node->net,
+                                                                    .ha = node->follower,
+                                                                    .host = node->host,
+                                                                    .config = node->config});
+    return 0;
+}
+
+void node_close(struct node *node)
+{
+    rest_server_free(node->rest);
+    jobmanager_free(node->jobmanager);
+    ha_free(node->contender);
+    taskmanager_free(node->taskmanager);
+    ha_free(node->follower);
+    process_host_free(node->host);
+    tcp_net_free(node->net);
+    event_loop_free(node->loop);
+    config_free(node->config);
+    explicit_bzero(node, sizeof *node);
+}

@@ -1,0 +1,36 @@
+/*
+ * Coordinators joined to the real loop, network, storage and HA services. A daemon's node has a
+ * JobManager or a TaskManager, and the embedded cluster's has both.
+ */
+#ifndef SKINK_CLI_DAEMON_NODE_H
+#define SKINK_CLI_DAEMON_NODE_H
+
+#include "config/secret.h"
+
+struct node {
+    struct config *config;
+    struct cluster_keys keys;
+    struct loop *loop;
+    struct net *net;
+
+    struct ha *contender;
+    struct rest_server *rest;
+    struct jobmanager *jobmanager;
+
+    struct ha *follower;
+    struct worker_host *host;
+    struct taskmanager *taskmanager;
+};
+
+/* The node is all zeroes before, and needs node_close whatever fails. Takes the config. */
+int node_open_taking(struct node *node, struct config *config, struct error *error);
+
+int node_add_jobmanager(struct node *node, struct error *error);
+
+/* Without ZooKeeper it follows the node's own JobManager, if there is one. */
+int node_add_taskmanager(struct node *node, struct error *error);
+
+/* Waits for the workers' processes and for offloaded work. */
+void node_close(struct node *node);
+
+#endif

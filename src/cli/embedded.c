@@ -1,0 +1,131 @@
+#include "cli/embedded.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "base/event_loop.h"
+#include "cli/daemon_node.h"
+#include "config/scratch.h"
+#include "net/address.h"
+#include "rest/server.h"
+
+struct embedded {
+    struct scratch folder;
+    struct config *client;
+    struct node node; /* the thread's, once that runs */
+    struct loop *loop;
+    pthread_t thread;
+    bool running;
+};
+
+/* Takes the value, which the table is known to accept. */
+static void set_taking(struct config *config, const char *key, char *value)
+{
+    struct error error;
+
+    CHECK(config_set(config, key, value, &error) == 0);
+    free(value);
+}
+
+static struct config *cluster_config(const char *folder, uint32_t slots)
+{
+    struct config *config = config_new();
+
+    set_taking(config, "jobmanager.rpc.port", xstrdup("0"));
+    set_taking(config, "rest.port", xstrdup("0"));
+    /* Nothing can fall silent alone, but a debugger or Ctrl-Z may hold up the whole process. */
+    set_taking(config, "heartbeat.timeout", xstrdup("365 d"));
+    set_taking(config, "execution.checkpointing.dir", xprintf("%s/checkpoints", folder));
+    set_taking(config, "security.secret-file", xprintf("%s/secret", folder));
+    set_taking(config, "rest.token-file", xprintf("%s/token", folder));
+    set_taking(config, "io.tmp.dirs", xstrdup(folder));
+    config->taskmanager_slots = (int32_t)slots;
+    return config;
+}
+
+static int start_node(struct embedded *cluster, uint32_t slots, struct error *error)
+{
+    struct config *config = cluster_config(cluster->folder.path, slots);
+    uint16_t port;
+
+    cluster->client = config_clone(config);
+    if (secret_make_file(config->secret_file, error) != 0 ||
+        secret_make_file(config->token_file, error) != 0) {
+        config_free(config);
+        return -1;
+    }
+    if (node_open_taking(&cluster->node, config, error) != 0 ||
+        node_add_jobmanager(&cluster->node, error) != 0 ||
+        node_add_taskmanager(&cluster->node, error) != 0)
+        return -1;
+    free(address_split(rest_server_address(cluster->node.rest), &port, error));
+    set_taking(cluster->client, "rest.port", xprintf("%u", port));
+    cluster->loop = cluster->node.loop;
+    return 0;
+}
+
+/* Workers die with the thread that started them, so this one also sees them out. */
+static void *serve(void *arg)
+{
+    struct node *node = arg;
+
+    event_loop_run(node->loop);
+    node_close(node);
+    return NULL;
+}
+
+static int start(struct embedded *cluster, const struct config *config, uint32_t slots,
+                 struct error *error)
+{
+    int number;
+
+    if (scratch_make(&cluster->folder, config->io_tmp_dir, error) != 0)
+        return error_hint(error, "Set TMPDIR or io.tmp.dirs to another folder.");
+    if (start_node(cluster, slots, error) != 0)
+        return -1;
+    number = pthread_create(&cluster->thread, NULL, serve, &cluster->node);
+    cluster->running = number == 0;
+    return cluster->running ? 0 : error_system(error, number, "cannot start a thread");
+}
+
+struct embedded *embedded_start(const struct config *config, uint32_t slots, struct error *error)
+{
+    struct embedded *cluster = NEW(struct embedded);
+    sigset_t all, before;
+    int status;
+
+    log_set_level(config_is_set(config, "env.log.level") ? config->log_level : LOG_LEVEL_ERROR);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    status = start(cluster, config, slots, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (status == 0)
+        return cluster;
+    embedded_stop(cluster);
+    return NULL;
+}
+
+const struct config *embedded_client_config(const struct embedded *cluster)
+{
+    return cluster->client;
+}
+
+static void stop_loop(void *loop)
+{
+    event_loop_stop(loop);
+}
+
+void embedded_stop(struct embedded *cluster)
+{
+    if (cluster == NULL)
+        return;
+    if (cluster->running) {
+        loop_post(cluster->loop, stop_loop, cluster->loop);
+        pthread_join(cluster->thread, NULL);
+    } else {
+        node_close(&cluster->node);
+    }
+    scratch_remove(&cluster->folder);
+    config_free(cluster->client);
+    free(cluster);
+}
