@@ -36,7 +36,6 @@ enum config_restart_strategy {
 #define CONFIG_TYPE_REAL     double
 #define CONFIG_TYPE_BOOLEAN  bool
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the manual. */
 struct config {
 #define SECTION(title)
 #define OPTION(kind, field, ...) CONFIG_TYPE_##kind field;
