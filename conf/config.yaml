@@ -1,0 +1,209 @@
+# Skink's settings. Each option is shown with its default: to change one, remove the "#"
+# before its key. Keys may also be nested. skink-config(5) has the details.
+
+# ---- JobManager ----
+
+# The host at which TaskManagers reach the JobManager. With ZooKeeper, each JobManager publishes its
+# own value.
+# Default: localhost; with ZooKeeper, the address that leads to it.
+#jobmanager.rpc.address:
+
+# The JobManager's port in a cluster without ZooKeeper.
+#jobmanager.rpc.port: 6123
+
+# Where the JobManager listens for TaskManagers and other JobManagers.
+# Default: jobmanager.rpc.address if that is loopback, or else every interface.
+#jobmanager.bind-host:
+
+# ---- TaskManager ----
+
+# The host at which other TaskManagers reach this one.
+# Default: the address that leads to the JobManager or to ZooKeeper.
+#taskmanager.host:
+
+# Where the TaskManager listens for records.
+# Default: taskmanager.host if that is loopback, or else every interface.
+#taskmanager.bind-host:
+
+# The port on which all of a TaskManager's jobs receive records. 0 takes any free one.
+#taskmanager.data.port: 0
+
+# How many parallel slices of jobs a TaskManager runs. One for each core is a good start.
+#taskmanager.numberOfTaskSlots: 1
+
+# Where a TaskManager keeps the shared objects of running jobs; the file system must allow
+# execution. Of several folders, the first is used.
+# Default: $TMPDIR, or else /tmp.
+#io.tmp.dirs:
+
+# ---- Failure detection ----
+
+# How often the leader and a TaskManager tell each other that they are alive.
+#heartbeat.interval: 500 ms
+
+# The silence after which a peer counts as lost. A process that dies is noticed at once from its
+# connection; this is for one that is frozen or cut off.
+#heartbeat.timeout: 2500 ms
+
+# ---- High availability ----
+
+# With zookeeper, any number of JobManagers elect a leader, and jobs outlive it.
+# One of: none, zookeeper.
+#high-availability.type: none
+
+# A folder that all JobManagers share, for job graphs and shared objects. Needed with ZooKeeper.
+#high-availability.storageDir:
+
+# Keeps apart the clusters that share a ZooKeeper ensemble.
+#high-availability.cluster-id: /default
+
+# The ZooKeeper servers, as HOST:PORT with commas between. Needed with ZooKeeper.
+#high-availability.zookeeper.quorum:
+
+# The znode under which clusters keep their metadata.
+#high-availability.zookeeper.path.root: /skink
+
+# How long a silent leader keeps its ZooKeeper session. Servers hold this between 2 and 20 of their
+# ticks unless they are told otherwise.
+#high-availability.zookeeper.client.session-timeout: 4 s
+
+# A JobManager's port in a cluster with ZooKeeper. 0 takes any free one.
+#high-availability.jobmanager.port: 0
+
+# ---- Jobs ----
+
+# Where skink run sends a job: to the configured cluster, or to a private one that lasts as long as
+# the job.
+# One of: remote, local.
+#execution.target: remote
+
+# The parallelism of operators that do not set their own.
+#parallelism.default: 1
+
+# Replaces the job's own name.
+#pipeline.name:
+
+# The number of key groups, which is the highest parallelism that keyed state can have. Below 1, it
+# follows from the job's parallelism.
+#pipeline.max-parallelism: -1
+
+# Whether neighbouring operators may share a thread.
+#pipeline.operator-chaining.enabled: true
+
+# ---- Checkpoints ----
+
+# The time between checkpoints, and so between commits of output. With 0, a job takes only the final
+# one, at the end of its input.
+#execution.checkpointing.interval: 10 s
+
+# The time after which a checkpoint is given up.
+#execution.checkpointing.timeout: 10 min
+
+# Where checkpoints go. All JobManagers and TaskManagers must see the same folder.
+# Default: checkpoints, in high-availability.storageDir or else in the state folder.
+#execution.checkpointing.dir:
+
+# ---- Restarts ----
+
+# Whether and when a job that failed is tried again.
+# One of: none, fixed-delay, failure-rate, exponential-delay.
+#restart-strategy.type: exponential-delay
+
+# How often a job is tried again before it fails for good.
+#restart-strategy.fixed-delay.attempts: 1
+
+# The pause before each retry but the first.
+#restart-strategy.fixed-delay.delay: 1 s
+
+# How many failures a job survives within the interval.
+#restart-strategy.failure-rate.max-failures-per-interval: 1
+
+# The interval over which failures are counted.
+#restart-strategy.failure-rate.failure-rate-interval: 1 min
+
+# The pause before each retry but the first.
+#restart-strategy.failure-rate.delay: 1 s
+
+# The pause before the second retry. The first is immediate.
+#restart-strategy.exponential-delay.initial-backoff: 1 s
+
+# The longest pause.
+#restart-strategy.exponential-delay.max-backoff: 1 min
+
+# The factor from one pause to the next.
+#restart-strategy.exponential-delay.backoff-multiplier: 1.5
+
+# The share of a pause that is added or taken away at random.
+#restart-strategy.exponential-delay.jitter-factor: 0.1
+
+# The time without a failure after which the pauses start afresh.
+#restart-strategy.exponential-delay.reset-backoff-threshold: 1 h
+
+# How many retries may follow each other without such a time.
+#restart-strategy.exponential-delay.attempts-before-reset-backoff: 2147483647
+
+# ---- REST API and client ----
+
+# The host at which clients reach a JobManager's REST API.
+# Default: jobmanager.rpc.address with TLS or a proxy, or else rest.bind-address.
+#rest.address:
+
+# The port of the REST API. With ZooKeeper, 0 takes any free one.
+#rest.port: 8081
+
+# Where the REST API listens. Anything but loopback needs security.ssl.rest.enabled or
+# rest.behind-tls-proxy.
+#rest.bind-address: 127.0.0.1
+
+# Declares that a proxy in front of the REST API encrypts its traffic, so that the token does not
+# cross a network in the clear.
+#rest.behind-tls-proxy: false
+
+# The largest request body, and so the largest job.
+#rest.server.max-content-length: 100 mb
+
+# The memory that the bodies of all requests may take together.
+#rest.server.max-buffered-size: 256 mb
+
+# How many connections the REST API keeps open.
+#rest.server.max-connections: 256
+
+# The silence after which the REST API closes a connection.
+#rest.idleness-timeout: 1 min
+
+# How long a client tries to reach a cluster.
+#rest.connection-timeout: 15 s
+
+# How long a client waits for an answer, or for a new leader.
+#client.timeout: 1 min
+
+# ---- Security ----
+
+# A file with the cluster's secret: one line of at least 32 characters, the same on every machine.
+# Internal connections and ZooKeeper credentials derive from it.
+# Default: secret, in the state folder; made on first use.
+#security.secret-file:
+
+# A file with the bearer token that every REST request must carry: one line of at least 16
+# characters. Whoever has it can run code on the cluster.
+# Default: token, in the state folder; made on first use.
+#rest.token-file:
+
+# Whether the REST API and its clients use TLS.
+#security.ssl.rest.enabled: false
+
+# A PEM file with the certificate chain of the REST API.
+#security.ssl.rest.cert-file:
+
+# A PEM file with that certificate's private key.
+#security.ssl.rest.key-file:
+
+# A PEM file with the authorities that clients trust.
+# Default: the system's.
+#security.ssl.rest.ca-file:
+
+# ---- Logs ----
+
+# The least important events that daemons and workers log.
+# One of: debug, info, warn, error, off.
+#env.log.level: info
