@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "base/event_loop.h"
+#include "cli/daemon.h"
 #include "net/address.h"
 
 static bool skip_prefix(const char **text, const char *prefix)
@@ -34,8 +35,6 @@ static struct ha *follow_given(struct rest_client_settings *settings, const char
     free(address);
     return ha;
 }
-
-struct ha *daemon_open_ha(struct loop *loop, const struct config *config, struct error *error);
 
 static struct ha *follow_configured(struct loop *loop, const struct config *config,
                                     struct error *error)

@@ -1,5 +1,6 @@
 #include "rest/gate.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent_ssl.h>
@@ -188,11 +189,16 @@ static void on_stranger_read(struct bufferevent *socket, void *arg)
 {
     struct evbuffer *input = bufferevent_get_input(socket);
     size_t size = evbuffer_get_length(input);
+    const char *text;
     struct head head;
 
     if (size > HTTP_HEAD_BYTES_MAX)
         size = HTTP_HEAD_BYTES_MAX;
-    if (head_scan((skink_str){(char *)evbuffer_pullup(input, (ssize_t)size), size}, &head))
+    text = (const char *)evbuffer_pullup(input, (ssize_t)size);
+    /* A TLS handshake, say, which would otherwise wait for its answer until the time is up. */
+    if (size > 0 && !isalpha((unsigned char)text[0]))
+        refuse(arg, HTTP_BADREQUEST, "Bad Request", "the request is not HTTP");
+    else if (head_scan((skink_str){text, size}, &head))
         judge(arg, &head);
     else if (size == HTTP_HEAD_BYTES_MAX)
         refuse(arg, STATUS_HEAD_TOO_LARGE, "Request Header Fields Too Large",

@@ -191,14 +191,19 @@ static void resolve(void *arg)
         call->answer.error.code = ERROR_REFUSED;
 }
 
+static void begin(struct http_call *call)
+{
+    call->next_address = call->addresses;
+    timer_start(call->sequel, 0);
+}
+
 static void on_resolved(void *arg)
 {
     struct http_call *call = arg;
 
     call->resolving = false;
-    call->next_address = call->addresses;
     if (call->done != NULL)
-        timer_start(call->sequel, 0);
+        begin(call);
     else
         http_call_free(call);
 }
@@ -219,7 +224,7 @@ struct http_call *http_call_new(struct loop *loop, const struct http_request *re
     if (call->resolving)
         loop_offload(loop, resolve, on_resolved, call);
     else
-        on_resolved(call);
+        begin(call);
     return call;
 }
 
