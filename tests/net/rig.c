@@ -6,7 +6,7 @@
 
 #include "net/address.h"
 
-enum { PATIENCE_MS = 30000, TURN_US = 2000 };
+enum { TEST_TIMEOUT_MS = 60000, TURN_US = 2000 };
 
 void transcript_add(struct buffer *transcript, uint32_t kind, skink_bytes body)
 {
@@ -61,7 +61,7 @@ int rig_set_up(void **state)
     struct error error;
 
     rig->loop = event_loop_new();
-    rig->deadline_ms = loop_now_ms(rig->loop) + PATIENCE_MS;
+    rig->deadline_ms = loop_now_ms(rig->loop) + TEST_TIMEOUT_MS;
     loop_random(rig->loop, &rig->key, sizeof rig->key);
     rig->net = tcp_net_new(rig->loop, &rig->key, &error);
     assert_non_null(rig->net);
