@@ -42,7 +42,7 @@ struct jobmanager *jobmanager_new(const struct jobmanager_seams *seams, const ch
 /* The HOST:PORT at which TaskManagers reach it. */
 const char *jobmanager_address(const struct jobmanager *jobmanager);
 
-/* Hands leadership over, if it has it, and leaves the election. `done` comes within a second. */
+/* Hands leadership over, if it has it, and never takes it again. `done` comes at once. */
 void jobmanager_stop(struct jobmanager *jobmanager, loop_fn *done, void *arg);
 
 /* Takes NULL. Unanswered requests are first answered with ERROR_UNAVAILABLE. Watches go first. */
@@ -125,5 +125,8 @@ struct job_output {
 int jobmanager_read_output(struct jobmanager *jobmanager, const char *job_id, const char *cursor,
                            size_t limit, struct arena *arena, struct job_output *output,
                            struct error *error);
+
+/* The client has left. Until the next read, the output goes to the TaskManagers' stdout. */
+void jobmanager_detach(struct jobmanager *jobmanager, const char *job_id);
 
 #endif

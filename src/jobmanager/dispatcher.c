@@ -1,0 +1,251 @@
+#include "jobmanager/dispatcher.h"
+
+#include "jobmanager/job.h"
+#include "jobmanager/storage.h"
+
+/* How long the other jobs wait for one whose files are slow to read. */
+enum { RECOVERY_PATIENCE_MS = 2000 };
+
+struct job *dispatcher_find(const struct dispatcher *dispatcher, const char *id)
+{
+    struct job *job;
+
+    HASH_FIND_STR(dispatcher->jobs, id, job);
+    return job;
+}
+
+/* ---- TaskManagers ---- */
+
+static void on_registered(void *arg, struct registration *taskmanager, rpc_held_jobs held)
+{
+    struct dispatcher *dispatcher = arg;
+
+    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        output_relay_forget(&job->output, taskmanager);
+    for (size_t i = 0; i < held.len; i++) {
+        char *id = str_dup(held.items[i].id);
+        struct job *job = dispatcher_find(dispatcher, id);
+
+        if (job == NULL || job->phase != PHASE_ACTIVE ||
+            !jobmaster_adopt(job->master, taskmanager, held.items[i].deployments))
+            rpc_link_send(taskmanager->link, RPC(RPC_RELEASE, .job = id));
+        free(id);
+    }
+    dispatcher->handlers->taskmanagers_changed(dispatcher->arg);
+}
+
+static void on_received(void *arg, struct registration *taskmanager,
+                        const struct rpc_message *message)
+{
+    struct job *job = dispatcher_find(arg, message->job);
+
+    if (message->kind != RPC_OUTPUT) {
+        if (job != NULL && job->master != NULL)
+            jobmaster_receive(job->master, taskmanager, message);
+    } else if (job != NULL && job->phase != PHASE_ENDED) {
+        output_relay_add(&job->output, taskmanager, message->output);
+    } else {
+        output_relay_refuse(taskmanager, message->job, message->output.sequence);
+    }
+}
+
+static void on_leaving(void *arg, struct registration *taskmanager)
+{
+    struct dispatcher *dispatcher = arg;
+
+    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job->master != NULL)
+            jobmaster_taskmanager_leaving(job->master, taskmanager);
+}
+
+static void on_lost(void *arg, struct registration *taskmanager, const struct error *why)
+{
+    struct dispatcher *dispatcher = arg;
+
+    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job->master != NULL)
+            jobmaster_taskmanager_lost(job->master, taskmanager, why);
+    dispatcher->handlers->taskmanagers_changed(dispatcher->arg);
+}
+
+/* ---- The start of a term ---- */
+
+struct sweep_errand {
+    struct errand errand;
+    const char *folder;
+    str_list stored_ids;
+    uint64_t epoch;
+};
+
+static int sweep(struct errand *errand)
+{
+    struct sweep_errand *self = CONTAINER_OF(errand, struct sweep_errand, errand);
+
+    return storage_sweep_jobs(errand->fs, self->folder, self->stored_ids, self->epoch,
+                              &errand->error);
+}
+
+static void on_swept(void *owner, struct errand *errand, const struct error *error)
+{
+    (void)owner, (void)errand;
+    if (error != NULL)
+        log_warn("cannot remove the files of failed submissions: %s", error->message);
+}
+
+static void start_sweep(struct dispatcher *dispatcher)
+{
+    static const struct errand_kind kind = {.work = sweep, .done = on_swept};
+    struct sweep_errand *errand = NEW(struct sweep_errand);
+    struct arena *arena = &errand->errand.arena;
+    skink_str *ids = ARENA_NEW(arena, skink_str, HASH_COUNT(dispatcher->jobs));
+
+    errand->folder = storage_jobs_folder(dispatcher->seams->config, dispatcher->epoch, arena).ptr;
+    errand->epoch = dispatcher->epoch.number;
+    errand->stored_ids.items = ids;
+    for (const struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job->phase != PHASE_ENDED)
+            ids[errand->stored_ids.len++] = arena_str(arena, str_of(job->id));
+    errands_start(&dispatcher->errands, &kind, &errand->errand);
+}
+
+static void become_ready(struct dispatcher *dispatcher)
+{
+    dispatcher->ready = true;
+    timer_start(dispatcher->timer, dispatcher->seams->config->heartbeat_timeout_ms);
+    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job->phase == PHASE_LOADED)
+            job_start(job);
+    dispatcher->handlers->ready(dispatcher->arg);
+}
+
+/* By now the workers of jobs that had ended are gone, and cannot write after the cleaning. */
+static void settle(struct dispatcher *dispatcher)
+{
+    dispatcher->settled = true;
+    start_sweep(dispatcher);
+    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job->phase == PHASE_ENDED && job->inherited && job->dirty)
+            job_clean(job);
+}
+
+static void on_timer(void *arg)
+{
+    struct dispatcher *dispatcher = arg;
+
+    if (dispatcher->ready)
+        settle(dispatcher);
+    else
+        become_ready(dispatcher);
+}
+
+/* ---- Slots ---- */
+
+static void advance(void *arg)
+{
+    struct dispatcher *dispatcher = arg;
+    bool loading = false, reconciling = false;
+    struct job *job, *next;
+
+    HASH_ITER (hh, dispatcher->jobs, job, next) {
+        loading |= job->phase == PHASE_LOADING;
+        if (job->phase == PHASE_ACTIVE) {
+            jobmaster_offer_slots(job->master);
+            reconciling |= jobmaster_state(job->master) == JOB_RECONCILING;
+        }
+    }
+    if (!dispatcher->ready && !loading)
+        become_ready(dispatcher);
+    /* A job that is not found running will want its slots again. */
+    if (reconciling)
+        return;
+    HASH_ITER (hh, dispatcher->jobs, job, next)
+        if (job->phase == PHASE_QUEUED)
+            submission_admit(job);
+}
+
+struct dispatcher *dispatcher_new(const struct jobmanager_seams *seams, ha_epoch epoch,
+                                  const struct ha_contents *contents,
+                                  const struct dispatcher_handlers *handlers, void *arg)
+{
+    static const struct resource_manager_handlers resource_handlers = {on_registered, on_received,
+                                                                       on_leaving, on_lost};
+    struct dispatcher *dispatcher = NEW(struct dispatcher);
+
+    *dispatcher = (struct dispatcher){
+        .seams = seams,
+        .handlers = handlers,
+        .arg = arg,
+        .epoch = epoch,
+        .resources = {.handlers = &resource_handlers,
+                      .arg = dispatcher,
+                      .slots.more_free = &dispatcher->wakeup},
+        .errands = {.loop = seams->loop, .fs = seams->fs, .owner = dispatcher},
+        .timer = timer_new(seams->loop, on_timer, dispatcher),
+    };
+    wakeup_init(&dispatcher->wakeup, seams->loop, advance, dispatcher);
+    for (size_t i = 0; i < contents->result_count; i++)
+        recovery_add_result(dispatcher, &contents->results[i]);
+    for (size_t i = 0; i < contents->job_count; i++)
+        recovery_add_job(dispatcher, &contents->jobs[i]);
+    timer_start(dispatcher->timer, RECOVERY_PATIENCE_MS);
+    wakeup_ring(&dispatcher->wakeup);
+    return dispatcher;
+}
+
+void dispatcher_free(struct dispatcher *dispatcher)
+{
+    struct job *job, *next;
+
+    if (dispatcher == NULL)
+        return;
+    HASH_ITER (hh, dispatcher->jobs, job, next)
+        job_free(job);
+    resource_manager_close(&dispatcher->resources);
+    for (size_t i = 0; i < PROGRAMS_KEPT && dispatcher->programs[i] != NULL; i++)
+        hashed_bytes_release(dispatcher->programs[i]);
+    errands_abandon(&dispatcher->errands);
+    wakeup_release(&dispatcher->wakeup);
+    timer_free(dispatcher->timer);
+    free(dispatcher);
+}
+
+/* ---- Views and history ---- */
+
+static int by_start_time(const void *a, const void *b)
+{
+    const job_summary *left = a, *right = b;
+
+    if (left->start_time != right->start_time)
+        return left->start_time < right->start_time ? -1 : 1;
+    return strcmp(left->id.ptr, right->id.ptr);
+}
+
+void dispatcher_describe(const struct dispatcher *dispatcher, struct arena *arena,
+                         cluster_view *view)
+{
+    job_summary *jobs = ARENA_NEW(arena, job_summary, HASH_COUNT(dispatcher->jobs));
+    size_t count = 0;
+
+    for (const struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job_is_stored(job))
+            jobs[count++] = job_summarize(job, arena);
+    qsort(jobs, count, sizeof *jobs, by_start_time);
+    view->jobs = (job_summaries){jobs, count};
+    resource_manager_describe(&dispatcher->resources, arena, view);
+}
+
+void dispatcher_trim_history(struct dispatcher *dispatcher)
+{
+    struct job *oldest = NULL;
+    size_t count = 0;
+
+    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next) {
+        if (job->phase != PHASE_ENDED || job->dirty)
+            continue;
+        count++;
+        if (oldest == NULL || job->result->ended_ms < oldest->result->ended_ms)
+            oldest = job;
+    }
+    if (count > HA_RESULTS_MAX)
+        job_free(oldest);
+}

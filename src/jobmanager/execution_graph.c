@@ -1,0 +1,232 @@
+#include "jobmanager/execution_graph.h"
+
+#include <utlist.h>
+
+static slot_list slots_of(const struct deployment *deployment)
+{
+    return (slot_list){BUFFER_ITEMS(&deployment->slots, uint32_t),
+                       BUFFER_COUNT(&deployment->slots, uint32_t)};
+}
+
+void execution_graph_init(struct execution_graph *graph, struct job_context *context,
+                          struct slot_manager *slots, ha_attempts attempts)
+{
+    const struct topology *topology = &context->spec->topology;
+
+    *graph = (struct execution_graph){.context = context,
+                                      .regions = NEW_ARRAY(struct region, topology->region_count),
+                                      .attempts = NEW_ARRAY(uint32_t, topology->region_count),
+                                      .region_count = topology->region_count};
+    slot_pool_init(&graph->pool, slots, context->id, topology->slot_count);
+    for (uint32_t r = 0; r < graph->region_count; r++) {
+        graph->attempts[r] = attempts.len > 0 ? attempts.items[r] : 0;
+        graph->regions[r] =
+            (struct region){.index = r,
+                            .state = graph->attempts[r] > 0 ? REGION_RECONCILING : REGION_WAITING,
+                            .shape = &topology->regions[r]};
+        graph->regions_in[graph->regions[r].state]++;
+    }
+}
+
+void execution_graph_release(struct execution_graph *graph)
+{
+    struct deployment *deployment, *next;
+
+    HASH_ITER (hh, graph->deployments, deployment, next)
+        deployment_remove(graph, deployment);
+    slot_pool_release(&graph->pool);
+    free(graph->regions);
+    free(graph->attempts);
+}
+
+void region_move(struct execution_graph *graph, struct region *region, enum region_state state)
+{
+    graph->regions_in[region->state]--;
+    graph->regions_in[state]++;
+    region->state = state;
+    wakeup_ring(graph->context->wakeup);
+}
+
+static struct deployment *add_deployment(struct execution_graph *graph, struct region *region,
+                                         struct lease *lease)
+{
+    struct deployment *deployment = NEW(struct deployment);
+
+    *deployment = (struct deployment){.key = {lease->id, region->index},
+                                      .id = {region->index, graph->attempts[region->index]},
+                                      .region = region,
+                                      .lease = lease};
+    HASH_ADD(hh, graph->deployments, key, sizeof deployment->key, deployment);
+    DL_APPEND2(region->deployments, deployment, region_prev, region_next);
+    DL_APPEND2(lease->deployments, deployment, lease_prev, lease_next);
+    graph->deployments_in[DEPLOYMENT_STARTING]++;
+    return deployment;
+}
+
+/* Makes a deployment on each TaskManager that has some of the region's slots. */
+static str_list divide(struct execution_graph *graph, struct region *region, struct arena *arena)
+{
+    slot_list slots = region->shape->slots;
+    skink_str *peers = ARENA_NEW(arena, skink_str, slots.len);
+    uint32_t count = 0;
+
+    for (size_t i = 0; i < slots.len; i++) {
+        struct lease *lease = graph->pool.slots[slots.items[i]].lease;
+
+        if (lease->newest == NULL) {
+            lease->newest = add_deployment(graph, region, lease);
+            lease->newest->peer = count;
+            peers[count++] = str_of(lease->taskmanager->address);
+        }
+        BUFFER_PUSH(&lease->newest->slots, uint32_t, slots.items[i]);
+    }
+    return (str_list){peers, count};
+}
+
+static void send_plan(const struct job_context *context, const struct deployment *deployment,
+                      const deployment_plan *plan)
+{
+    struct lease *lease = deployment->lease;
+    struct buffer encoded = {0};
+
+    if (!lease->knows_job)
+        rpc_link_send(
+            lease->taskmanager->link,
+            RPC(RPC_JOB, .job = context->id,
+                .description = {buffer_bytes(&context->spec->sealed_graph->bytes),
+                                str_of(context->spec->program->hex), context->record->attached}));
+    lease->knows_job = true;
+    record_encode(skink_type_of(deployment_plan), plan, &encoded);
+    rpc_link_send(lease->taskmanager->link,
+                  RPC(RPC_DEPLOY, .job = context->id,
+                      .deploy = {plan->id, slots_of(deployment), buffer_bytes(&encoded)}));
+    buffer_free(&encoded);
+}
+
+void region_deploy(struct execution_graph *graph, struct region *region, skink_str restore_from)
+{
+    const struct topology_region *shape = region->shape;
+    struct arena arena = {0};
+    task_placement *tasks = ARENA_NEW(&arena, task_placement, shape->task_count);
+    deployment_plan plan = {.tasks = {tasks, shape->task_count}, .restore_from = restore_from};
+
+    CHECK(region->state == REGION_STORING && region->deployments == NULL);
+    plan.peers = divide(graph, region, &arena);
+    for (uint32_t t = 0; t < shape->task_count; t++) {
+        const struct topology_task *task = &shape->tasks[t];
+
+        tasks[t] = (task_placement){task->vertex, task->subtask,
+                                    graph->pool.slots[task->slot].lease->newest->peer};
+    }
+    for (struct deployment *at = region->deployments; at != NULL; at = at->region_next) {
+        plan.id = at->id;
+        plan.self = at->peer;
+        send_plan(graph->context, at, &plan);
+        at->lease->newest = NULL;
+    }
+    region_move(graph, region, REGION_DEPLOYED);
+    arena_free(&arena);
+}
+
+struct deployment *deployment_adopt(struct execution_graph *graph, struct region *region,
+                                    struct registration *taskmanager, slot_list slots)
+{
+    struct lease *lease = slot_pool_adopt(&graph->pool, taskmanager, slots);
+    struct deployment *deployment;
+
+    if (lease == NULL)
+        return NULL;
+    lease->knows_job = true;
+    deployment = add_deployment(graph, region, lease);
+    buffer_append(&deployment->slots, slots.items, slots.len * sizeof *slots.items);
+    return deployment;
+}
+
+void region_stop(struct execution_graph *graph, struct region *region)
+{
+    if (region->state != REGION_RECONCILING && region->state != REGION_DEPLOYED)
+        return;
+    graph->generation++;
+    region_move(graph, region, region->deployments != NULL ? REGION_STOPPING : REGION_STOPPED);
+    for (const struct deployment *at = region->deployments; at != NULL; at = at->region_next)
+        rpc_link_send(at->lease->taskmanager->link,
+                      RPC(RPC_STOP, .job = graph->context->id, .deployment = at->id));
+}
+
+static struct deployment *find_by_key(const struct execution_graph *graph,
+                                      struct deployment_key key)
+{
+    struct deployment *deployment;
+
+    HASH_FIND(hh, graph->deployments, &key, sizeof key, deployment);
+    return deployment;
+}
+
+struct deployment *deployment_find(const struct execution_graph *graph,
+                                   const struct registration *taskmanager, deployment_id id)
+{
+    struct deployment *deployment =
+        find_by_key(graph, (struct deployment_key){taskmanager->id, id.region});
+
+    return deployment != NULL && deployment->id.attempt == id.attempt ? deployment : NULL;
+}
+
+void deployment_progress(struct execution_graph *graph, struct deployment *deployment,
+                         enum deployment_state state)
+{
+    if (state <= deployment->state || state > DEPLOYMENT_ENDED)
+        return;
+    graph->deployments_in[deployment->state]--;
+    graph->deployments_in[state]++;
+    deployment->state = state;
+    wakeup_ring(graph->context->wakeup);
+}
+
+void deployment_remove(struct execution_graph *graph, struct deployment *deployment)
+{
+    struct region *region = deployment->region;
+
+    slot_pool_let_go(&graph->pool, slots_of(deployment));
+    graph->deployments_in[deployment->state]--;
+    HASH_DEL(graph->deployments, deployment);
+    DL_DELETE2(region->deployments, deployment, region_prev, region_next);
+    DL_DELETE2(deployment->lease->deployments, deployment, lease_prev, lease_next);
+    buffer_free(&deployment->slots);
+    free(deployment);
+    if (region->deployments == NULL && region->state == REGION_STOPPING)
+        region_move(graph, region, REGION_STOPPED);
+}
+
+static uint32_t *count_for(const struct execution_graph *graph, const struct region *region,
+                           uint32_t slot, task_counts *counts)
+{
+    const struct lease *lease = graph->pool.slots[slot].lease;
+    const struct deployment *deployment =
+        lease != NULL ? find_by_key(graph, (struct deployment_key){lease->id, region->index})
+                      : NULL;
+
+    if (region->state == REGION_WAITING || region->state == REGION_STORING)
+        return &counts->scheduled;
+    if (region->state == REGION_RECONCILING)
+        return &counts->reconciling;
+    if (deployment == NULL)
+        return &counts->canceled;
+    if (region->state == REGION_STOPPING)
+        return &counts->canceling;
+    if (deployment->state == DEPLOYMENT_STARTING)
+        return &counts->deploying;
+    return deployment->state == DEPLOYMENT_RUNNING ? &counts->running : &counts->finished;
+}
+
+void execution_graph_count_tasks(const struct execution_graph *graph, vertex_view *vertices)
+{
+    for (uint32_t r = 0; r < graph->region_count; r++) {
+        const struct region *region = &graph->regions[r];
+
+        for (uint32_t t = 0; t < region->shape->task_count; t++) {
+            const struct topology_task *task = &region->shape->tasks[t];
+
+            ++*count_for(graph, region, task->slot, &vertices[task->vertex].tasks);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+#include "jobmanager/jobmaster.h"
+
+#include "jobmanager/scheduler.h"
+
+struct jobmaster {
+    struct job_context *context;
+    struct execution_graph graph;
+    struct checkpoint_coordinator checkpoints;
+    struct scheduler scheduler;
+    bool evacuating; /* some TaskManager of it is leaving */
+};
+
+struct jobmaster *jobmaster_new(struct job_context *context, struct slot_manager *slots,
+                                const struct ha_job *stored)
+{
+    struct jobmaster *master = NEW(struct jobmaster);
+
+    master->context = context;
+    execution_graph_init(&master->graph, context, slots, stored->attempts);
+    checkpoints_init(&master->checkpoints, &master->graph, stored->checkpoint_counter,
+                     stored->checkpoints);
+    scheduler_init(&master->scheduler, &master->graph, &master->checkpoints);
+    return master;
+}
+
+void jobmaster_free(struct jobmaster *master)
+{
+    if (master == NULL)
+        return;
+    scheduler_release(&master->scheduler);
+    checkpoints_release(&master->checkpoints);
+    execution_graph_release(&master->graph);
+    free(master);
+}
+
+bool jobmaster_reserve_slots(struct jobmaster *master)
+{
+    return slot_pool_fill(&master->graph.pool);
+}
+
+void jobmaster_start(struct jobmaster *master)
+{
+    scheduler_start(&master->scheduler);
+    checkpoints_start(&master->checkpoints);
+    wakeup_ring(master->context->wakeup);
+}
+
+/* Tasks move after a checkpoint, if one can be had; a job that is about to finish stays. */
+static bool is_time_to_evacuate(const struct jobmaster *master)
+{
+    const struct execution_graph *graph = &master->graph;
+
+    if (master->context->closed || graph->regions_in[REGION_RECONCILING] > 0)
+        return false;
+    if (!execution_graph_is_whole(graph))
+        return true;
+    return checkpoints_request_is_served(&master->checkpoints) && !jobmaster_is_finished(master);
+}
+
+void jobmaster_advance(struct jobmaster *master)
+{
+    if (master->evacuating && is_time_to_evacuate(master)) {
+        master->evacuating = false;
+        scheduler_evacuate(&master->scheduler);
+    }
+    scheduler_advance(&master->scheduler);
+    checkpoints_advance(&master->checkpoints);
+}
+
+bool jobmaster_adopt(struct jobmaster *master, struct registration *taskmanager,
+                     rpc_held_deployments deployments)
+{
+    if (master->context->closed)
+        return false;
+    for (size_t i = 0; i < deployments.len; i++) {
+        struct deployment *adopted =
+            scheduler_adopt(&master->scheduler, taskmanager, &deployments.items[i]);
+
+        if (adopted != NULL)
+            checkpoints_repeat_notice(&master->checkpoints, adopted);
+    }
+    return slot_pool_lease(&master->graph.pool, taskmanager) != NULL;
+}
+
+static void send_program(const struct jobmaster *master, struct registration *taskmanager,
+                         uint64_t offset)
+{
+    const struct buffer *program = &master->context->spec->program->bytes;
+    size_t size;
+
+    if (offset >= program->size)
+        return;
+    size = program->size - offset;
+    if (size > RPC_PROGRAM_PIECE_BYTES)
+        size = RPC_PROGRAM_PIECE_BYTES;
+    rpc_link_send(taskmanager->link,
+                  RPC(RPC_PROGRAM, .job = master->context->id,
+                      .program = {offset, program->size, {program->data + offset, size}}));
+}
+
+void jobmaster_receive(struct jobmaster *master, struct registration *taskmanager,
+                       const struct rpc_message *message)
+{
+    if (message->kind == RPC_REPORTS)
+        scheduler_take_reports(&master->scheduler, taskmanager, &message->reports);
+    else if (message->kind == RPC_ACK)
+        checkpoints_take_ack(&master->checkpoints, taskmanager, &message->ack);
+    else if (message->kind == RPC_COMMITTED)
+        checkpoints_take_committed(&master->checkpoints, taskmanager, message->notice);
+    else if (message->kind == RPC_FETCH)
+        send_program(master, taskmanager, message->number);
+}
+
+void jobmaster_taskmanager_leaving(struct jobmaster *master, const struct registration *taskmanager)
+{
+    if (slot_pool_lease(&master->graph.pool, taskmanager) == NULL)
+        return;
+    master->evacuating = true;
+    checkpoints_request(&master->checkpoints);
+    wakeup_ring(master->context->wakeup);
+}
+
+void jobmaster_taskmanager_lost(struct jobmaster *master, const struct registration *taskmanager,
+                                const struct error *why)
+{
+    struct lease *lease = slot_pool_lease(&master->graph.pool, taskmanager);
+
+    if (lease != NULL)
+        scheduler_lose(&master->scheduler, lease, why);
+}
+
+void jobmaster_offer_slots(struct jobmaster *master)
+{
+    master->scheduler.may_place = true;
+    scheduler_advance(&master->scheduler);
+}
+
+bool jobmaster_is_finished(const struct jobmaster *master)
+{
+    return checkpoints_are_final(&master->checkpoints);
+}
+
+bool jobmaster_is_settled(const struct jobmaster *master)
+{
+    return master->checkpoints.phase != CHECKPOINT_POINTING;
+}
+
+void jobmaster_stop_tasks(struct jobmaster *master)
+{
+    for (uint32_t r = 0; r < master->graph.region_count; r++)
+        region_stop(&master->graph, &master->graph.regions[r]);
+}
+
+bool jobmaster_is_quiet(const struct jobmaster *master)
+{
+    return master->graph.deployments == NULL && master->checkpoints.errands.under_way == NULL;
+}
+
+void jobmaster_give_back_slots(struct jobmaster *master)
+{
+    slot_pool_trim(&master->graph.pool, false);
+}
+
+enum job_state jobmaster_state(const struct jobmaster *master)
+{
+    const struct execution_graph *graph = &master->graph;
+
+    if (graph->regions_in[REGION_RECONCILING] > 0)
+        return JOB_RECONCILING;
+    if (execution_graph_is_whole(graph))
+        return JOB_RUNNING;
+    return graph->generation > 0 ? JOB_RESTARTING : JOB_CREATED;
+}
+
+static skink_str note_of(const struct jobmaster *master, struct arena *arena)
+{
+    const struct execution_graph *graph = &master->graph;
+    skink_str failure = master->checkpoints.view.failure;
+
+    if (graph->regions_in[REGION_WAITING] > 0 && graph->pool.lacking > graph->pool.manager->free)
+        return arena_printf(arena, "waiting for slots: %u needed, %u free", graph->pool.lacking,
+                            graph->pool.manager->free);
+    if (failure.len > 0)
+        return arena_printf(arena, "checkpoints are failing: %s", failure.ptr);
+    return (skink_str){0};
+}
+
+void jobmaster_describe(const struct jobmaster *master, struct arena *arena, job_details *details)
+{
+    const job_graph *graph = master->context->spec->graph;
+    vertex_view *vertices = ARENA_NEW(arena, vertex_view, graph->vertices.len);
+
+    for (size_t v = 0; v < graph->vertices.len; v++) {
+        const graph_vertex *vertex = &graph->vertices.items[v];
+
+        vertices[v] =
+            (vertex_view){vertex->name, vertex->parallelism, {.total = vertex->parallelism}};
+    }
+    execution_graph_count_tasks(&master->graph, vertices);
+    details->vertices = (vertex_views){vertices, graph->vertices.len};
+    details->key_groups = graph->key_groups;
+    details->summary.note = note_of(master, arena);
+    details->summary.restarts = master->scheduler.restarts;
+    details->summary.checkpoints = master->checkpoints.view;
+}

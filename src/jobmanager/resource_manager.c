@@ -1,0 +1,113 @@
+#include "jobmanager/resource_manager.h"
+
+#include <inttypes.h>
+
+static void free_registration(struct registration *taskmanager)
+{
+    rpc_link_close(taskmanager->link);
+    free(taskmanager->address);
+    free(taskmanager);
+}
+
+static void on_lost(void *arg, const struct error *why)
+{
+    struct registration *taskmanager = arg;
+    struct resource_manager *manager = taskmanager->manager;
+
+    if (taskmanager->leaving)
+        log_info("TaskManager %s has left", taskmanager->address);
+    else
+        log_warn("lost TaskManager %s: %s", taskmanager->address, why->message);
+    HASH_DEL(manager->taskmanagers, taskmanager);
+    slot_manager_withdraw(&manager->slots, &taskmanager->offer);
+    manager->handlers->lost(manager->arg, taskmanager, why);
+    free_registration(taskmanager);
+}
+
+static void begin_leaving(struct registration *taskmanager)
+{
+    struct resource_manager *manager = taskmanager->manager;
+
+    log_info("TaskManager %s is leaving", taskmanager->address);
+    taskmanager->leaving = true;
+    slot_manager_withdraw(&manager->slots, &taskmanager->offer);
+    manager->handlers->leaving(manager->arg, taskmanager);
+}
+
+static void on_received(void *arg, const struct rpc_message *message)
+{
+    struct registration *taskmanager = arg;
+    struct resource_manager *manager = taskmanager->manager;
+
+    if (message->kind == RPC_LEAVING)
+        begin_leaving(taskmanager);
+    else
+        manager->handlers->received(manager->arg, taskmanager, message);
+}
+
+void resource_manager_register_taking(struct resource_manager *manager, struct rpc_link *link,
+                                      const rpc_registration *request)
+{
+    static const struct rpc_link_handlers handlers = {.received = on_received, .lost = on_lost};
+    struct registration *taskmanager = resource_manager_find(manager, request->id);
+    struct error why;
+
+    if (taskmanager != NULL) {
+        error_set(&why, ERROR_UNAVAILABLE, "its connection broke");
+        on_lost(taskmanager, &why);
+    }
+    taskmanager = NEW(struct registration);
+    *taskmanager = (struct registration){.manager = manager,
+                                         .id = request->id,
+                                         .address = str_dup(request->data_address),
+                                         .link = link};
+    rpc_link_set_handlers(link, &handlers, taskmanager);
+    HASH_ADD(hh, manager->taskmanagers, id, sizeof taskmanager->id, taskmanager);
+    slot_manager_add(&manager->slots, &taskmanager->offer, request->slots);
+    log_info("TaskManager %s has registered (slots: %u, jobs: %zu)", taskmanager->address,
+             request->slots, request->jobs.len);
+    manager->handlers->registered(manager->arg, taskmanager, request->jobs);
+    if (request->leaving)
+        begin_leaving(taskmanager);
+}
+
+struct registration *resource_manager_find(const struct resource_manager *manager, uint64_t id)
+{
+    struct registration *taskmanager;
+
+    HASH_FIND(hh, manager->taskmanagers, &id, sizeof id, taskmanager);
+    return taskmanager;
+}
+
+uint32_t resource_manager_count(const struct resource_manager *manager)
+{
+    return HASH_COUNT(manager->taskmanagers);
+}
+
+void resource_manager_describe(const struct resource_manager *manager, struct arena *arena,
+                               cluster_view *view)
+{
+    taskmanager_view *items = ARENA_NEW(arena, taskmanager_view, resource_manager_count(manager));
+    size_t count = 0;
+
+    for (const struct registration *at = manager->taskmanagers; at != NULL; at = at->hh.next)
+        items[count++] = (taskmanager_view){.id = arena_printf(arena, "%016" PRIx64, at->id),
+                                            .address = arena_str(arena, str_of(at->address)),
+                                            .slots = at->offer.slots,
+                                            .free_slots = slot_offer_free(&at->offer),
+                                            .silent_ms = rpc_link_silent_ms(at->link),
+                                            .leaving = at->leaving};
+    view->taskmanagers = (taskmanager_views){items, count};
+    view->slots = manager->slots.slots;
+    view->free_slots = manager->slots.free;
+}
+
+void resource_manager_close(struct resource_manager *manager)
+{
+    struct registration *taskmanager, *next;
+
+    HASH_ITER (hh, manager->taskmanagers, taskmanager, next) {
+        HASH_DEL(manager->taskmanagers, taskmanager);
+        free_registration(taskmanager);
+    }
+}

@@ -1,0 +1,325 @@
+#include "jobmanager/scheduler.h"
+
+#include <inttypes.h>
+
+/* With no strategy chosen, a job that never completed a checkpoint ends at this many. */
+enum { OWN_FAILURES_MAX = 3 };
+
+/* ---- Failures ---- */
+
+static void forget_cause(struct scheduler *scheduler)
+{
+    free(scheduler->cause);
+    free(scheduler->cause_at);
+    scheduler->cause = NULL;
+    scheduler->cause_at = NULL;
+    scheduler->weight = CAUSE_NONE;
+}
+
+static void suspect(struct scheduler *scheduler, enum cause_weight weight,
+                    const task_failure *failure, const struct registration *taskmanager)
+{
+    if (weight <= scheduler->weight)
+        return;
+    forget_cause(scheduler);
+    scheduler->weight = weight;
+    scheduler->cause = RECORD_CLONE(task_failure, failure);
+    scheduler->cause_at = xstrdup(taskmanager->address);
+}
+
+static void blame(struct scheduler *scheduler, struct region *region)
+{
+    uint32_t attempt = scheduler->graph->attempts[region->index];
+
+    region->own_failures += region->blamed_attempt != attempt;
+    region->blamed_attempt = attempt;
+    if (region->own_failures > scheduler->own_failures)
+        scheduler->own_failures = region->own_failures;
+}
+
+/* Trouble costs nothing if it was found at a takeover, or if it follows from a planned stop. */
+static bool counts_trouble(const struct scheduler *scheduler, const struct region *region)
+{
+    return region->state == REGION_DEPLOYED || scheduler->weight != CAUSE_NONE;
+}
+
+static void fail(struct scheduler *scheduler, const struct deployment *deployment,
+                 const task_failure *failure, bool worker_died)
+{
+    struct job_context *context = scheduler->graph->context;
+    const struct registration *taskmanager = deployment->lease->taskmanager;
+    struct region *region = deployment->region;
+
+    if (context->closed)
+        return;
+    if (failure->retry == RETRY_NEVER) {
+        job_context_add_failure(context, failure, taskmanager->address);
+        job_context_doom(context, "trying again cannot help");
+    } else if (failure->retry == RETRY_SOME) {
+        blame(scheduler, region);
+        suspect(scheduler, CAUSE_OWN_CODE, failure, taskmanager);
+    } else if (counts_trouble(scheduler, region) && !taskmanager->leaving) {
+        suspect(scheduler, worker_died ? CAUSE_WORKER_DIED : CAUSE_TROUBLE, failure, taskmanager);
+    }
+    region_stop(scheduler->graph, region);
+}
+
+void scheduler_take_reports(struct scheduler *scheduler, const struct registration *taskmanager,
+                            const rpc_reports *reports)
+{
+    struct execution_graph *graph = scheduler->graph;
+
+    for (size_t i = 0; i < reports->reports.len; i++) {
+        const deployment_report *report = &reports->reports.items[i];
+        struct deployment *deployment = deployment_find(graph, taskmanager, report->id);
+
+        if (deployment == NULL)
+            continue;
+        if (report->state == DEPLOYMENT_FAILED) {
+            fail(scheduler, deployment, &report->failure, reports->worker_died);
+        } else if (report->state == DEPLOYMENT_STOPPED) {
+            region_stop(graph, deployment->region);
+            deployment_remove(graph, deployment);
+        } else {
+            deployment_progress(graph, deployment, report->state);
+        }
+    }
+}
+
+void scheduler_lose(struct scheduler *scheduler, struct lease *lease, const struct error *why)
+{
+    struct execution_graph *graph = scheduler->graph;
+    const struct registration *taskmanager = lease->taskmanager;
+    char *message = xprintf("lost TaskManager %s: %s", taskmanager->address, why->message);
+
+    while (lease->deployments != NULL) {
+        struct region *region = lease->deployments->region;
+
+        if (counts_trouble(scheduler, region) && !taskmanager->leaving)
+            suspect(scheduler, CAUSE_TASKMANAGER_LOST, &(task_failure){.message = str_of(message)},
+                    taskmanager);
+        deployment_remove(graph, lease->deployments);
+        region_stop(graph, region);
+    }
+    slot_pool_lose(&graph->pool, lease);
+    free(message);
+}
+
+void scheduler_evacuate(struct scheduler *scheduler)
+{
+    struct execution_graph *graph = scheduler->graph;
+
+    for (const struct lease *lease = graph->pool.leases; lease != NULL; lease = lease->hh.next) {
+        if (!lease->taskmanager->leaving)
+            continue;
+        for (const struct deployment *at = lease->deployments; at != NULL; at = at->lease_next)
+            region_stop(graph, at->region);
+    }
+    slot_pool_trim(&graph->pool, true);
+}
+
+/* A retry is immediate if the job has got anywhere since the last, or was not at fault. */
+static void pause_if_due(struct scheduler *scheduler)
+{
+    uint64_t checkpoint = scheduler->checkpoints->view.latest_id;
+    int64_t pause_ms;
+
+    if (scheduler->weight == CAUSE_TASKMANAGER_LOST)
+        return;
+    if (scheduler->has_failed && scheduler->checkpoint_at_failure == checkpoint) {
+        pause_ms = restart_strategy_pause_ms(&scheduler->strategy);
+        log_info("job %s: trying again in %" PRId64 " ms", scheduler->graph->context->id, pause_ms);
+        scheduler->pausing = true;
+        timer_start(scheduler->pause, pause_ms);
+    }
+    scheduler->has_failed = true;
+    scheduler->checkpoint_at_failure = checkpoint;
+}
+
+static void judge(struct scheduler *scheduler)
+{
+    struct job_context *context = scheduler->graph->context;
+
+    job_context_add_failure(context, scheduler->cause, scheduler->cause_at);
+    if (scheduler->own_failures >= OWN_FAILURES_MAX &&
+        scheduler->checkpoints->view.latest_id == 0 &&
+        !config_is_set(context->spec->config, "restart-strategy.type"))
+        job_context_doom(context, "it failed three times before its first checkpoint");
+    else if (scheduler->pausing)
+        log_debug("job %s: that failure joins the restart under way", context->id);
+    else if (!restart_strategy_allows(&scheduler->strategy))
+        job_context_doom(context, "its restart strategy allows no further attempt");
+    else
+        pause_if_due(scheduler);
+    forget_cause(scheduler);
+}
+
+static void on_pause_over(void *arg)
+{
+    struct scheduler *scheduler = arg;
+
+    scheduler->pausing = false;
+    wakeup_ring(scheduler->graph->context->wakeup);
+}
+
+/* ---- Adoption ---- */
+
+struct deployment *scheduler_adopt(struct scheduler *scheduler, struct registration *taskmanager,
+                                   const rpc_held_deployment *held)
+{
+    struct execution_graph *graph = scheduler->graph;
+    deployment_id id = held->report.id;
+    struct deployment *deployment = NULL;
+    struct region *region = NULL;
+
+    if (id.region < graph->region_count && id.attempt == graph->attempts[id.region] &&
+        graph->regions[id.region].state == REGION_RECONCILING) {
+        region = &graph->regions[id.region];
+        deployment = deployment_adopt(graph, region, taskmanager, held->slots);
+    }
+    if (deployment == NULL) {
+        if (region != NULL)
+            region_stop(graph, region);
+        rpc_link_send(taskmanager->link,
+                      RPC(RPC_STOP, .job = graph->context->id, .deployment = id));
+        return NULL;
+    }
+    if (held->report.state >= DEPLOYMENT_FAILED) {
+        fail(scheduler, deployment, &held->report.failure, false);
+        return NULL;
+    }
+    deployment_progress(graph, deployment, held->report.state);
+    region->adopted_slots += held->slots.len;
+    if (region->adopted_slots == region->shape->slots.len)
+        region_move(graph, region, REGION_DEPLOYED);
+    return deployment;
+}
+
+static void on_reconciliation_over(void *arg)
+{
+    struct scheduler *scheduler = arg;
+    struct execution_graph *graph = scheduler->graph;
+
+    if (graph->regions_in[REGION_RECONCILING] == 0 || graph->context->closed)
+        return;
+    log_warn("job %s: %u of its %u regions were not found running", graph->context->id,
+             graph->regions_in[REGION_RECONCILING], graph->region_count);
+    for (uint32_t r = 0; r < graph->region_count; r++)
+        if (graph->regions[r].state == REGION_RECONCILING)
+            region_stop(graph, &graph->regions[r]);
+}
+
+/* ---- Deployment ---- */
+
+static void on_attempts_stored(void *arg, const struct error *refusal)
+{
+    struct scheduler *scheduler = arg;
+    struct execution_graph *graph = scheduler->graph;
+    struct job_context *context = graph->context;
+    skink_str restore_from = str_of(scheduler->checkpoints->latest_metadata);
+    uint32_t deployed = 0;
+
+    if (refusal != NULL)
+        job_context_fail(context, refusal);
+    for (uint32_t r = 0; r < graph->region_count; r++) {
+        struct region *region = &graph->regions[r];
+
+        if (region->state != REGION_STORING)
+            continue;
+        if (!context->closed && slot_pool_is_sound(&graph->pool, region->shape->slots)) {
+            region_deploy(graph, region, restore_from);
+            deployed++;
+        } else {
+            slot_pool_let_go(&graph->pool, region->shape->slots);
+            region_move(graph, region, REGION_WAITING);
+            scheduler->may_place = true;
+        }
+    }
+    if (deployed == 0)
+        return;
+    log_info("job %s: deployed %u of its %u regions%s" STR_FORMAT, context->id, deployed,
+             graph->region_count, restore_from.len > 0 ? " from " : "", STR_ARG(restore_from));
+    scheduler->checkpoints->view.restored += restore_from.len > 0;
+}
+
+static void place_waiting_regions(struct scheduler *scheduler)
+{
+    struct execution_graph *graph = scheduler->graph;
+    struct job_context *context = graph->context;
+
+    scheduler->may_place = false;
+    slot_pool_trim(&graph->pool, true);
+    for (uint32_t r = 0; r < graph->region_count; r++) {
+        struct region *region = &graph->regions[r];
+
+        if (region->state == REGION_WAITING && slot_pool_hold(&graph->pool, region->shape->slots)) {
+            graph->attempts[r]++;
+            region_move(graph, region, REGION_STORING);
+        }
+    }
+    /* Two jobs that each kept half of what they need would wait for each other. */
+    if (graph->regions_in[REGION_WAITING] > 0)
+        slot_pool_trim(&graph->pool, false);
+    if (graph->regions_in[REGION_STORING] > 0)
+        ha_set_attempts(context->seams->ha, context->id,
+                        (ha_attempts){graph->attempts, graph->region_count}, on_attempts_stored,
+                        scheduler);
+}
+
+static void restart_stopped_regions(struct scheduler *scheduler)
+{
+    struct execution_graph *graph = scheduler->graph;
+
+    scheduler->restarts++;
+    scheduler->may_place = true;
+    for (uint32_t r = 0; r < graph->region_count; r++)
+        if (graph->regions[r].state == REGION_STOPPED)
+            region_move(graph, &graph->regions[r], REGION_WAITING);
+}
+
+void scheduler_advance(struct scheduler *scheduler)
+{
+    const struct job_context *context = scheduler->graph->context;
+    const uint32_t *regions_in = scheduler->graph->regions_in;
+
+    if (context->closed || regions_in[REGION_STOPPING] > 0)
+        return;
+    if (scheduler->weight != CAUSE_NONE)
+        judge(scheduler);
+    /* A region that is yet to be reported may turn out to have the slots of another. */
+    if (context->closed || regions_in[REGION_RECONCILING] > 0)
+        return;
+    if (regions_in[REGION_STOPPED] > 0 && !scheduler->pausing)
+        restart_stopped_regions(scheduler);
+    if (regions_in[REGION_WAITING] > 0 && regions_in[REGION_STORING] == 0 && scheduler->may_place)
+        place_waiting_regions(scheduler);
+}
+
+void scheduler_init(struct scheduler *scheduler, struct execution_graph *graph,
+                    struct checkpoint_coordinator *checkpoints)
+{
+    struct loop *loop = graph->context->seams->loop;
+
+    *scheduler = (struct scheduler){
+        .graph = graph,
+        .checkpoints = checkpoints,
+        .strategy = {.loop = loop, .config = graph->context->spec->config},
+        .reconciliation = timer_new(loop, on_reconciliation_over, scheduler),
+        .pause = timer_new(loop, on_pause_over, scheduler),
+        .may_place = true,
+    };
+}
+
+void scheduler_start(struct scheduler *scheduler)
+{
+    timer_start(scheduler->reconciliation,
+                scheduler->graph->context->spec->config->heartbeat_timeout_ms);
+}
+
+void scheduler_release(struct scheduler *scheduler)
+{
+    timer_free(scheduler->reconciliation);
+    timer_free(scheduler->pause);
+    restart_strategy_release(&scheduler->strategy);
+    forget_cause(scheduler);
+}

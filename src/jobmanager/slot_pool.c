@@ -1,0 +1,178 @@
+#include "jobmanager/slot_pool.h"
+
+void slot_pool_init(struct slot_pool *pool, struct slot_manager *manager, const char *job_id,
+                    uint32_t count)
+{
+    *pool = (struct slot_pool){.manager = manager,
+                               .job_id = job_id,
+                               .slots = NEW_ARRAY(struct pool_slot, count),
+                               .count = count,
+                               .lacking = count};
+}
+
+static void free_lease(struct slot_pool *pool, struct lease *lease)
+{
+    HASH_DEL(pool->leases, lease);
+    free(lease);
+}
+
+void slot_pool_release(struct slot_pool *pool)
+{
+    struct lease *lease, *next;
+
+    HASH_ITER (hh, pool->leases, lease, next)
+        free_lease(pool, lease);
+    free(pool->slots);
+}
+
+struct lease *slot_pool_lease(const struct slot_pool *pool, const struct registration *taskmanager)
+{
+    struct lease *lease;
+
+    HASH_FIND(hh, pool->leases, &taskmanager->id, sizeof taskmanager->id, lease);
+    return lease;
+}
+
+static struct lease *lease_from(struct slot_pool *pool, struct registration *taskmanager)
+{
+    struct lease *lease = slot_pool_lease(pool, taskmanager);
+
+    if (lease == NULL) {
+        lease = NEW(struct lease);
+        *lease = (struct lease){.id = taskmanager->id, .taskmanager = taskmanager};
+        HASH_ADD(hh, pool->leases, id, sizeof lease->id, lease);
+    }
+    return lease;
+}
+
+static void assign(struct slot_pool *pool, struct pool_slot *slot, struct lease *lease)
+{
+    slot_manager_take(pool->manager, &lease->taskmanager->offer);
+    slot->lease = lease;
+    lease->slot_count++;
+    pool->lacking--;
+}
+
+/* Some TaskManager has a free slot. Those that the job is on already come first. */
+static struct lease *lease_with_room(struct slot_pool *pool)
+{
+    struct slot_offer *offer;
+
+    for (struct lease *lease = pool->leases; lease != NULL; lease = lease->hh.next)
+        if (slot_offer_free(&lease->taskmanager->offer) > 0)
+            return lease;
+    offer = slot_manager_pick(pool->manager, pool->lacking);
+    CHECK(offer != NULL);
+    return lease_from(pool, CONTAINER_OF(offer, struct registration, offer));
+}
+
+/* `filling` carries the lease that was used last from one call to the next. */
+static void get_if_lacking(struct slot_pool *pool, struct pool_slot *slot, struct lease **filling)
+{
+    if (slot->lease != NULL)
+        return;
+    if (*filling == NULL || slot_offer_free(&(*filling)->taskmanager->offer) == 0)
+        *filling = lease_with_room(pool);
+    assign(pool, slot, *filling);
+}
+
+bool slot_pool_fill(struct slot_pool *pool)
+{
+    struct lease *filling = NULL;
+
+    if (pool->lacking > pool->manager->free)
+        return false;
+    for (uint32_t i = 0; i < pool->count; i++)
+        get_if_lacking(pool, &pool->slots[i], &filling);
+    return true;
+}
+
+bool slot_pool_hold(struct slot_pool *pool, slot_list slots)
+{
+    struct lease *filling = NULL;
+    uint32_t lacking = 0;
+
+    for (size_t i = 0; i < slots.len; i++) {
+        const struct lease *lease = pool->slots[slots.items[i]].lease;
+
+        if (lease != NULL && lease->taskmanager->leaving)
+            return false; /* another region has yet to let it go */
+        lacking += lease == NULL;
+    }
+    if (lacking > pool->manager->free)
+        return false;
+    for (size_t i = 0; i < slots.len; i++) {
+        get_if_lacking(pool, &pool->slots[slots.items[i]], &filling);
+        pool->slots[slots.items[i]].holders++;
+    }
+    return true;
+}
+
+struct lease *slot_pool_adopt(struct slot_pool *pool, struct registration *taskmanager,
+                              slot_list slots)
+{
+    struct lease *lease = NULL;
+
+    for (size_t i = 0; i < slots.len; i++) {
+        uint32_t number = slots.items[i];
+
+        if (number >= pool->count || (pool->slots[number].lease != NULL &&
+                                      pool->slots[number].lease->taskmanager != taskmanager))
+            return NULL;
+    }
+    for (size_t i = 0; i < slots.len; i++) {
+        struct pool_slot *slot = &pool->slots[slots.items[i]];
+
+        lease = lease_from(pool, taskmanager);
+        if (slot->lease == NULL)
+            assign(pool, slot, lease);
+        slot->holders++;
+    }
+    return lease;
+}
+
+void slot_pool_let_go(struct slot_pool *pool, slot_list slots)
+{
+    for (size_t i = 0; i < slots.len; i++) {
+        CHECK(pool->slots[slots.items[i]].holders > 0);
+        pool->slots[slots.items[i]].holders--;
+    }
+}
+
+bool slot_pool_is_sound(const struct slot_pool *pool, slot_list slots)
+{
+    for (size_t i = 0; i < slots.len; i++) {
+        const struct lease *lease = pool->slots[slots.items[i]].lease;
+
+        if (lease == NULL || lease->taskmanager->leaving)
+            return false;
+    }
+    return true;
+}
+
+void slot_pool_trim(struct slot_pool *pool, bool leaving_only)
+{
+    for (uint32_t i = 0; i < pool->count; i++) {
+        struct pool_slot *slot = &pool->slots[i];
+        struct lease *lease = slot->lease;
+
+        if (lease == NULL || slot->holders > 0 || (leaving_only && !lease->taskmanager->leaving))
+            continue;
+        slot_manager_give_back(pool->manager, &lease->taskmanager->offer);
+        slot->lease = NULL;
+        pool->lacking++;
+        if (--lease->slot_count == 0) {
+            rpc_link_send(lease->taskmanager->link, RPC(RPC_RELEASE, .job = pool->job_id));
+            free_lease(pool, lease);
+        }
+    }
+}
+
+void slot_pool_lose(struct slot_pool *pool, struct lease *lease)
+{
+    for (uint32_t i = 0; i < pool->count; i++)
+        if (pool->slots[i].lease == lease)
+            pool->slots[i].lease = NULL;
+    pool->lacking += lease->slot_count;
+    free_lease(pool, lease);
+}

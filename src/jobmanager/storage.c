@@ -1,0 +1,244 @@
+#include "jobmanager/storage.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+
+#include "jobmanager/jobmanager.h"
+#include "worker/worker.h"
+
+/* ---- Removing some entries of a folder ---- */
+
+typedef bool is_garbage_fn(const void *arg, const char *name);
+
+struct listing {
+    is_garbage_fn *is_garbage;
+    const void *arg;
+    const char *folder;
+    struct arena arena;
+    struct buffer garbage; /* of paths */
+    size_t kept;
+};
+
+static void sort_entry(void *arg, const struct fs_entry *entry)
+{
+    struct listing *listing = arg;
+
+    if (listing->is_garbage(listing->arg, entry->name))
+        BUFFER_PUSH(&listing->garbage, const char *,
+                    arena_printf(&listing->arena, "%s/%s", listing->folder, entry->name).ptr);
+    else
+        listing->kept++;
+}
+
+/* Returns whether the folder keeps anything, or -1. */
+static int remove_garbage(struct fs *fs, const char *folder, is_garbage_fn *is_garbage,
+                          const void *arg, struct error *error)
+{
+    struct listing listing = {.is_garbage = is_garbage, .arg = arg, .folder = folder};
+    int status = fs->ops->list(fs, folder, sort_entry, &listing, error);
+
+    if (status != 0 && error->code == ERROR_NOT_FOUND)
+        status = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&listing.garbage, const char *); i++)
+        if (fs->ops->remove(fs, BUFFER_ITEMS(&listing.garbage, const char *)[i], error) != 0)
+            status = -1;
+    buffer_free(&listing.garbage);
+    arena_free(&listing.arena);
+    return status != 0 ? -1 : listing.kept > 0;
+}
+
+/* Reads a dash and the number after it. */
+static bool take_number(const char **text, uint64_t *number)
+{
+    char *end;
+
+    if ((*text)[0] != '-' || (*text)[1] < '0' || (*text)[1] > '9')
+        return false;
+    *number = strtoull(*text + 1, &end, 10);
+    *text = end;
+    return true;
+}
+
+/* ---- Jobs ---- */
+
+skink_str storage_jobs_folder(const struct config *config, ha_epoch epoch, struct arena *arena)
+{
+    if (config->ha_type == CONFIG_HA_NONE)
+        return str_of("");
+    return arena_printf(arena, "%s/jobs-%016" PRIx64, config->ha_storage_dir, epoch.incarnation);
+}
+
+void storage_name_job(const struct job_spec *spec, const char *id, ha_epoch epoch,
+                      struct arena *arena, ha_job_record *record)
+{
+    skink_str jobs = storage_jobs_folder(spec->config, epoch, arena);
+    const char *folder = arena_printf(arena, "%s/%s-%" PRIu64, jobs.ptr, id, epoch.number).ptr;
+
+    record->checkpoint_folder = arena_printf(arena, "%s/%s", spec->config->checkpoint_dir, id);
+    if (jobs.len == 0)
+        return;
+    record->graph = (ha_blob){arena_printf(arena, "%s/graph", folder),
+                              {spec->sealed_graph->sha256, SHA256_DIGEST_LENGTH}};
+    record->program = (ha_blob){arena_printf(arena, "%s/program", folder),
+                                {spec->program->sha256, SHA256_DIGEST_LENGTH}};
+}
+
+static int write_blob(struct fs *fs, ha_blob blob, const struct hashed_bytes *hashed,
+                      struct error *error)
+{
+    if (blob.path.len > 0 && fs_write_file(fs, blob.path.ptr, buffer_bytes(&hashed->bytes), error))
+        return error_prefix(error, "cannot store the job in high-availability.storageDir");
+    return 0;
+}
+
+int storage_write_job(struct fs *fs, const struct job_spec *spec, const ha_job_record *record,
+                      struct error *error)
+{
+    struct error ignored;
+    char *path;
+
+    if (write_blob(fs, record->graph, spec->sealed_graph, error) == 0 &&
+        write_blob(fs, record->program, spec->program, error) == 0) {
+        if (fs_make_folders(fs, record->checkpoint_folder.ptr, error) == 0)
+            return 0;
+        error_prefix(error, "cannot use execution.checkpointing.dir");
+    }
+    if (record->graph.path.len > 0) {
+        path = str_dup(record->graph.path);
+        fs->ops->remove(fs, dirname(path), &ignored);
+        free(path);
+    }
+    return -1;
+}
+
+static int read_blob(struct fs *fs, ha_blob blob, struct hashed_bytes *hashed, struct error *error)
+{
+    if (fs_read_file(fs, blob.path.ptr, LIMIT_PROGRAM_BYTES, &hashed->bytes, error) != 0)
+        return -1;
+    hashed_bytes_digest(hashed);
+    if (blob.sha256.len != sizeof hashed->sha256 ||
+        memcmp(blob.sha256.ptr, hashed->sha256, sizeof hashed->sha256) != 0)
+        return error_set(error, ERROR_CORRUPT, "file \"%s\" is damaged: its SHA-256 has changed",
+                         blob.path.ptr);
+    return 0;
+}
+
+int storage_read_job(struct fs *fs, const ha_job_record *record, struct job_spec *spec,
+                     struct error *error)
+{
+    if (read_blob(fs, record->graph, spec->sealed_graph, error) != 0)
+        return -1;
+    return read_blob(fs, record->program, spec->program, error);
+}
+
+struct job_selection {
+    str_list ids;
+    bool listed;    /* whether those go, or the others */
+    uint64_t epoch; /* the last whose files go */
+};
+
+static bool is_selected_job(const void *arg, const char *name)
+{
+    const struct job_selection *selection = arg;
+    skink_str id = {name, strspn(name, "0123456789abcdef")};
+    const char *rest = name + id.len;
+    uint64_t epoch;
+
+    if (id.len != JOB_ID_LENGTH || !take_number(&rest, &epoch) || *rest != '\0' ||
+        epoch > selection->epoch)
+        return false;
+    for (size_t i = 0; i < selection->ids.len; i++)
+        if (str_equal(id, selection->ids.items[i]))
+            return selection->listed;
+    return !selection->listed;
+}
+
+static int remove_jobs(struct fs *fs, const char *jobs_folder, struct job_selection selection,
+                       struct error *error)
+{
+    if (jobs_folder[0] == '\0')
+        return 0;
+    return remove_garbage(fs, jobs_folder, is_selected_job, &selection, error) < 0 ? -1 : 0;
+}
+
+int storage_remove_job(struct fs *fs, const char *jobs_folder, const char *id, uint64_t epoch,
+                       struct error *error)
+{
+    skink_str only = str_of(id);
+
+    return remove_jobs(fs, jobs_folder, (struct job_selection){{&only, 1}, true, epoch}, error);
+}
+
+int storage_sweep_jobs(struct fs *fs, const char *jobs_folder, str_list stored_ids, uint64_t epoch,
+                       struct error *error)
+{
+    return remove_jobs(fs, jobs_folder, (struct job_selection){stored_ids, false, epoch - 1},
+                       error);
+}
+
+/* ---- Checkpoints ---- */
+
+skink_str storage_checkpoint_folder(skink_str job_folder, uint64_t id, uint64_t epoch,
+                                    struct arena *arena)
+{
+    return arena_printf(arena, STR_FORMAT "/chk-%" PRIu64 "-%" PRIu64, STR_ARG(job_folder), id,
+                        epoch);
+}
+
+static int check_visible(struct fs *fs, const char *folder, skink_str file, struct error *error)
+{
+    char *path = xprintf("%s/" STR_FORMAT, folder, STR_ARG(file));
+    struct fs_entry entry;
+    int status = fs->ops->stat(fs, path, &entry, error);
+
+    if (status != 0 && error->code == ERROR_NOT_FOUND)
+        error_set(error, ERROR_NOT_FOUND,
+                  "a TaskManager wrote \"%s\", but the JobManager does not see it: "
+                  "execution.checkpointing.dir must be a folder that all machines share",
+                  path);
+    free(path);
+    return status;
+}
+
+int storage_write_checkpoint(struct fs *fs, const char *folder, const checkpoint_metadata *metadata,
+                             struct error *error)
+{
+    struct buffer sealed = {0};
+    char *path;
+    int status;
+
+    for (size_t i = 0; i < metadata->operators.len; i++) {
+        skink_str file = metadata->operators.items[i].file;
+
+        if (file.len > 0 && check_visible(fs, folder, file, error) != 0)
+            return -1;
+    }
+    envelope_seal(&checkpoint_metadata_format, metadata, &sealed);
+    path = xprintf("%s/" CHECKPOINT_METADATA_NAME, folder);
+    status = fs_write_file(fs, path, buffer_bytes(&sealed), error);
+    free(path);
+    buffer_free(&sealed);
+    return status;
+}
+
+static bool is_dead_checkpoint(const void *arg, const char *name)
+{
+    const struct checkpoint_sweep *sweep = arg;
+    const char *rest = strchr(name, '-');
+    uint64_t id, epoch;
+
+    if (strncmp(name, "chk-", strlen("chk-")) != 0 || !take_number(&rest, &id) ||
+        !take_number(&rest, &epoch) || *rest != '\0')
+        return false;
+    return epoch <= sweep->epoch && id != sweep->keep && id < sweep->below;
+}
+
+int storage_sweep_checkpoints(struct fs *fs, const struct checkpoint_sweep *sweep,
+                              struct error *error)
+{
+    int keeps = remove_garbage(fs, sweep->job_folder, is_dead_checkpoint, sweep, error);
+
+    if (keeps == 0 && sweep->below == UINT64_MAX && sweep->keep == 0)
+        return fs->ops->remove(fs, sweep->job_folder, error);
+    return keeps < 0 ? -1 : 0;
+}

@@ -1,0 +1,39 @@
+/*
+ * How a job's tasks fall into slots and failover regions. A region is a set of tasks that are
+ * connected by edges, and so restart together.
+ *
+ * The numbering follows from the graph alone and must never change: attempts are stored by region,
+ * and TaskManagers tell the next leader, which may be of another version, their slots.
+ */
+#ifndef SKINK_JOBMANAGER_TOPOLOGY_H
+#define SKINK_JOBMANAGER_TOPOLOGY_H
+
+#include "graph/job_graph.h"
+#include "taskmanager/rpc.h"
+
+/* In one job. With a region for each, their attempts still fit in one record of the HA store. */
+enum { LIMIT_TASKS = 100000 };
+
+struct topology_task {
+    uint32_t vertex;
+    uint32_t subtask;
+    uint32_t slot;
+};
+
+struct topology_region {
+    struct topology_task *tasks; /* by vertex and subtask */
+    uint32_t task_count;
+    slot_list slots; /* each once */
+};
+
+struct topology {
+    struct topology_region *regions; /* in the order of their first tasks */
+    uint32_t region_count;
+    uint32_t slot_count;
+};
+
+/* The graph is one that job_graph_open has checked. The result lives in the arena. */
+int topology_build(const job_graph *graph, struct arena *arena, struct topology *topology,
+                   struct error *error);
+
+#endif

@@ -1,0 +1,114 @@
+/*
+ * What JobManagers and TaskManagers say to each other, over links (rpc_link.h).
+ *
+ * A TaskManager says HELLO to whoever ZooKeeper names, is WELCOMEd with the leader's epoch, and if
+ * that epoch is not outdated REGISTERs with all that it runs. The connection then belongs to that
+ * epoch: the leader closes it when its term ends, and the TaskManager when it hears of a later one.
+ * Nothing is sent again on a connection, since the next registration starts afresh.
+ *
+ * So that versions can mix, records and the list of kinds grow at their ends only, and an unknown
+ * kind is ignored.
+ */
+#ifndef SKINK_TASKMANAGER_RPC_H
+#define SKINK_TASKMANAGER_RPC_H
+
+#include "ha/records.h"
+#include "task/deployment.h"
+
+/* A program travels in pieces, so that heartbeats pass between them. */
+enum { RPC_PROGRAM_PIECE_BYTES = 1 << 20 };
+
+/* Numbers within the job (topology.h), not on the TaskManager. */
+SKINK_LIST(slot_list, uint32_t);
+
+/* One that is stopping counts as FAILED, with no message if it was merely told to. */
+SKINK_RECORD(rpc_held_deployment, (deployment_report, report), (slot_list, slots));
+SKINK_LIST(rpc_held_deployments, rpc_held_deployment);
+
+SKINK_RECORD(rpc_held_job, (skink_str, id), (rpc_held_deployments, deployments));
+SKINK_LIST(rpc_held_jobs, rpc_held_job);
+
+SKINK_RECORD(rpc_registration, (uint64_t, id), /* new with each process */
+             (skink_str, data_address), (uint32_t, slots), (bool, leaving), (rpc_held_jobs, jobs));
+
+/* What one event did to a worker's deployments. */
+SKINK_LIST(deployment_reports, deployment_report);
+SKINK_RECORD(rpc_reports, (deployment_reports, reports), (bool, worker_died));
+
+SKINK_RECORD(rpc_job, (skink_bytes, graph), (skink_str, program_sha256), (bool, attached));
+
+SKINK_RECORD(rpc_deploy, (deployment_id, id), (slot_list, slots),
+             (skink_bytes, plan) /* an encoded deployment_plan */
+);
+
+SKINK_RECORD(rpc_program, (uint64_t, offset), (uint64_t, total), (skink_bytes, piece));
+
+/* Sequence numbers rise through the life of a TaskManager, across its jobs. */
+SKINK_RECORD(rpc_output, (uint64_t, sequence), (skink_bytes, text));
+
+/* Covers the job's output up to that number. What no client has read goes to stdout. */
+SKINK_RECORD(rpc_output_taken, (uint64_t, sequence), (bool, unread));
+
+enum rpc_kind {
+    RPC_PING,
+    RPC_PONG,
+
+    /* From a TaskManager to the leader. */
+    RPC_HELLO,
+    RPC_REGISTER,  /* registration */
+    RPC_LEAVING,   /* it was told to stop */
+    RPC_REPORTS,   /* reports; STOPPED comes only in answer to STOP */
+    RPC_ACK,       /* ack */
+    RPC_COMMITTED, /* notice */
+    RPC_OUTPUT,    /* output */
+    RPC_FETCH,     /* number: the offset of a piece of the program */
+
+    /* From the leader to a TaskManager. */
+    RPC_WELCOME,      /* epoch */
+    RPC_JOB,          /* description; before the first DEPLOY */
+    RPC_DEPLOY,       /* deploy */
+    RPC_STOP,         /* deployment */
+    RPC_TRIGGER,      /* trigger */
+    RPC_COMMIT,       /* notice */
+    RPC_PROGRAM,      /* program */
+    RPC_OUTPUT_TAKEN, /* taken */
+    RPC_RELEASE,      /* the job has no more use for this TaskManager */
+
+    /* With the next standby. */
+    RPC_COMPLAINT, /* epoch: a TaskManager cannot reach that leader, while this link lasts */
+    RPC_FOLLOW,    /* to the leader */
+    RPC_CENSUS,    /* number: the TaskManagers that the leader has */
+
+    RPC_KIND_COUNT,
+};
+
+/* On the wire: the job's id, and then the member that the kind names, if any. */
+struct rpc_message {
+    enum rpc_kind kind;
+    const char *job; /* NULL when sent, and empty when received, if it concerns none */
+    union {
+        uint64_t number;
+        ha_epoch epoch;
+        rpc_registration registration;
+        rpc_reports reports;
+        checkpoint_ack ack;
+        checkpoint_notice notice;
+        checkpoint_trigger trigger;
+        rpc_output output;
+        rpc_output_taken taken;
+        rpc_job description;
+        rpc_deploy deploy;
+        deployment_id deployment;
+        rpc_program program;
+    };
+};
+
+#define RPC(...) (&(const struct rpc_message){.kind = __VA_ARGS__})
+
+void rpc_encode(const struct rpc_message *message, struct buffer *out);
+
+/* The message points into `body` and the arena. */
+int rpc_decode(enum rpc_kind kind, skink_bytes body, struct arena *arena,
+               struct rpc_message *message, struct error *error);
+
+#endif
