@@ -287,6 +287,10 @@ static void on_order(void *worker, uint32_t kind, skink_bytes body)
     struct error error;
     void *message;
 
+    if (kind == WORKER_PING) {
+        connection_send_parts(((struct worker *)worker)->control, WORKER_PING, NULL, 0);
+        return;
+    }
     /* The TaskManager is this same program, so a bad order is a fault of ours. */
     CHECK(kind < COUNT_OF(orders) && orders[kind].type != NULL);
     message = arena_zeroed(&arena, orders[kind].type->value_size);
