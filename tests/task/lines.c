@@ -30,6 +30,14 @@ static const char *keep_and_free(struct scene *scene, struct buffer *text)
     return kept;
 }
 
+void folder_remove(struct scene *scene, const char *folder)
+{
+    struct fs *fs = fs_local();
+    struct error error;
+
+    REQUIRE(fs->ops->remove(fs, scene_path(scene, folder), &error) == 0, &error);
+}
+
 static void note_name(void *names, const struct fs_entry *entry)
 {
     buffer_printf(names, "%s\n", entry->name);

@@ -26,7 +26,7 @@ static skink_status numbers(skink_ctx *ctx, skink_out(int64_t) out)
 SKINK_SOURCE(numbers, int64_t, .params = skink_type_of(int64_t), .state = {&next_number});
 
 #define NUMBERS(env, end, ...) \
-    skink_add_source(env, numbers, .params = skink_value(int64_t, end), __VA_ARGS__)
+    skink_add_source(env, numbers, .params = skink_value(int64_t, end), ##__VA_ARGS__)
 
 /*
  * Runs a job through faults in one chain, in a thread for each operator, and over the network.
@@ -41,17 +41,13 @@ static inline void assert_exactly_once(struct scene *scene, const char *entry,
         {.entry = entry, .parallelism = 3, .unchained = true, .workers = 2},
     };
     const char *lines = scene_printf(scene, "%s", buffer_text(expected));
-    struct fs *fs = fs_local();
-    struct error error;
 
     buffer_free(expected);
     for (size_t i = 0; i < COUNT_OF(plans); i++) {
         rig_run_with_faults(rig_new(scene, &plans[i]), strlen(lines) + i, 8);
         buffer_printf(expected, "%s", lines);
         assert_output(scene, "out", expected);
-        REQUIRE(fs->ops->remove(fs, scene_path(scene, "out"), &error) == 0 &&
-                    fs->ops->remove(fs, scene_path(scene, "checkpoints"), &error) == 0,
-                &error);
+        folder_remove(scene, "out");
     }
 }
 

@@ -280,6 +280,7 @@ struct rig *rig_new(struct scene *scene, const struct rig_plan *plan)
     rig->tick = timer_new(rig->loop, end_turn, rig->loop);
     scene_defer(scene, rig_free, rig);
     assert_int_equal(chdir(scene->folder), 0);
+    folder_remove(scene, "checkpoints");
     assert_in_range(plan->workers, 0, RIG_WORKERS_MAX);
     build_graph(rig, plan);
     rig->worker_count = plan->workers > 0 ? plan->workers : 1;

@@ -62,7 +62,7 @@ struct rig {
     struct buffer printed;
 };
 
-/* Builds the graph. The scene frees the rig, and has room for any number in turn. */
+/* Builds the graph. The scene frees the rig. A later one in it removes this one's checkpoints. */
 struct rig *rig_new(struct scene *scene, const struct rig_plan *plan);
 
 /* ---- Whole runs. A job that fails, fails the test. ---- */
@@ -109,7 +109,9 @@ void rig_finish(struct rig *rig);
 
 void rig_turn(struct rig *rig);
 
-/* ---- Output ---- */
+/* ---- Output, in folders below the scene's ---- */
+
+void folder_remove(struct scene *scene, const char *folder);
 
 /* The names in a folder, sorted, each with a newline after it. */
 const char *folder_names(struct scene *scene, const char *folder);
