@@ -31,6 +31,10 @@
 # How many parallel slices of jobs a TaskManager runs. One for each core is a good start.
 #taskmanager.numberOfTaskSlots: 1
 
+# How long a TaskManager keeps its jobs running while it hears no leader. Then it stops their
+# workers, and goes on looking for one.
+#taskmanager.registration.timeout: 5 min
+
 # Where a TaskManager keeps the shared objects of running jobs; the file system must allow
 # execution. Of several folders, the first is used.
 # Default: $TMPDIR, or else /tmp.

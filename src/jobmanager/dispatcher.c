@@ -29,6 +29,8 @@ static void on_registered(void *arg, struct registration *taskmanager, rpc_held_
         if (job == NULL || job->phase != PHASE_ACTIVE ||
             !jobmaster_adopt(job->master, taskmanager, held.items[i].deployments))
             rpc_link_send(taskmanager->link, RPC(RPC_RELEASE, .job = id));
+        if (job != NULL && job->phase == PHASE_ENDED)
+            job_clean_later(job); /* that worker may have written since */
         free(id);
     }
     dispatcher->handlers->taskmanagers_changed(dispatcher->arg);
@@ -118,24 +120,16 @@ static void become_ready(struct dispatcher *dispatcher)
     dispatcher->handlers->ready(dispatcher->arg);
 }
 
-/* By now the workers of jobs that had ended are gone, and cannot write after the cleaning. */
-static void settle(struct dispatcher *dispatcher)
-{
-    dispatcher->settled = true;
-    start_sweep(dispatcher);
-    for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
-        if (job->phase == PHASE_ENDED && job->inherited && job->dirty)
-            job_clean(job);
-}
-
 static void on_timer(void *arg)
 {
     struct dispatcher *dispatcher = arg;
 
-    if (dispatcher->ready)
-        settle(dispatcher);
-    else
+    if (!dispatcher->ready) {
         become_ready(dispatcher);
+        return;
+    }
+    dispatcher->settled = true;
+    start_sweep(dispatcher);
 }
 
 /* ---- Slots ---- */

@@ -4,6 +4,7 @@
 
 enum {
     LATE_OUTPUT_MS = 500, /* how long a client has for what was printed while the tasks stopped */
+    CLEANING_DELAY_MS = 1000,
     CLEANING_RETRY_MS = 10000,
 };
 
@@ -86,12 +87,14 @@ static void on_cleaned(void *owner, struct errand *errand, const struct error *e
         timer_start(job->timer, CLEANING_RETRY_MS);
         return;
     }
+    if (!job->dirty)
+        return;
     job->dirty = false;
     ha_clean_result(job->dispatcher->seams->ha, job->id, NULL, NULL);
     dispatcher_trim_history(job->dispatcher);
 }
 
-void job_clean(struct job *job)
+static void start_cleaning(struct job *job)
 {
     static const struct errand_kind kind = {.work = clean, .done = on_cleaned};
     const struct dispatcher *dispatcher = job->dispatcher;
@@ -108,6 +111,11 @@ void job_clean(struct job *job)
         .keep = kept.len > 0 ? kept.items[kept.len - 1].id : 0,
         .below = UINT64_MAX};
     errands_start(&job->errands, &kind, &cleaning->errand);
+}
+
+void job_clean_later(struct job *job)
+{
+    timer_start(job->timer, CLEANING_DELAY_MS);
 }
 
 /* ---- Ending ---- */
@@ -158,7 +166,7 @@ static void report_end(struct job *job)
     job_spec_release(job->spec);
     job->spec = NULL;
     job->phase = PHASE_ENDED;
-    job_clean(job);
+    start_cleaning(job);
 }
 
 void job_cancel(struct job *job, jobmanager_done_fn *done, void *arg)
@@ -233,7 +241,7 @@ static void on_timer(void *arg)
         job->output_is_late = true;
         wakeup_ring(&job->wakeup);
     } else if (job->phase == PHASE_ENDED) {
-        job_clean(job);
+        start_cleaning(job);
     }
 }
 

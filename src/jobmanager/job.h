@@ -57,7 +57,6 @@ struct job {
     enum job_state end;
     ha_job_result *result;
     bool dirty;
-    bool inherited; /* the result is an earlier leader's */
     bool output_is_late;
 
     /* What watchers were last told of. */
@@ -85,8 +84,8 @@ void job_start(struct job *job);
 
 void job_cancel(struct job *job, jobmanager_done_fn *done, void *arg);
 
-/* Removes an ended job's files, trying until that works. */
-void job_clean(struct job *job);
+/* Removes an ended job's files, once a worker that has just been released is gone. */
+void job_clean_later(struct job *job);
 
 void job_add_request(struct job *job, jobmanager_done_fn *done, void *arg);
 void job_answer_requests(struct job *job, const struct error *error);

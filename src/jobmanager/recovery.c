@@ -110,5 +110,6 @@ void recovery_add_result(struct dispatcher *dispatcher, const struct ha_result *
     job->result = RECORD_CLONE(ha_job_result, &result);
     job->end = job->shown_state = result.state;
     job->dirty = stored->dirty;
-    job->inherited = true;
+    if (job->dirty)
+        job_clean_later(job);
 }

@@ -195,12 +195,19 @@ struct deployment *scheduler_adopt(struct scheduler *scheduler, struct registrat
     return deployment;
 }
 
-static void on_reconciliation_over(void *arg)
+/* Time counts only while this leader runs and the TaskManagers can learn of it. */
+static void on_reconciliation_beat(void *arg)
 {
     struct scheduler *scheduler = arg;
     struct execution_graph *graph = scheduler->graph;
 
-    if (graph->regions_in[REGION_RECONCILING] == 0 || graph->context->closed)
+    if (graph->regions_in[REGION_RECONCILING] == 0 || graph->context->closed) {
+        heartbeat_stop(&scheduler->reconciliation);
+        return;
+    }
+    if (!ha_view(graph->context->seams->ha)->connected)
+        scheduler->reconciliation.silent_ms = 0;
+    if (!heartbeat_timed_out(&scheduler->reconciliation))
         return;
     log_warn("job %s: %u of its %u regions were not found running", graph->context->id,
              graph->regions_in[REGION_RECONCILING], graph->region_count);
@@ -304,7 +311,6 @@ void scheduler_init(struct scheduler *scheduler, struct execution_graph *graph,
         .graph = graph,
         .checkpoints = checkpoints,
         .strategy = {.loop = loop, .config = graph->context->spec->config},
-        .reconciliation = timer_new(loop, on_reconciliation_over, scheduler),
         .pause = timer_new(loop, on_pause_over, scheduler),
         .may_place = true,
     };
@@ -312,13 +318,15 @@ void scheduler_init(struct scheduler *scheduler, struct execution_graph *graph,
 
 void scheduler_start(struct scheduler *scheduler)
 {
-    timer_start(scheduler->reconciliation,
-                scheduler->graph->context->spec->config->heartbeat_timeout_ms);
+    const struct jobmanager_seams *seams = scheduler->graph->context->seams;
+
+    heartbeat_start(&scheduler->reconciliation, seams->loop, seams->config, on_reconciliation_beat,
+                    scheduler);
 }
 
 void scheduler_release(struct scheduler *scheduler)
 {
-    timer_free(scheduler->reconciliation);
+    heartbeat_stop(&scheduler->reconciliation);
     timer_free(scheduler->pause);
     restart_strategy_release(&scheduler->strategy);
     forget_cause(scheduler);

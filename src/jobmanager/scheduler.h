@@ -15,6 +15,7 @@
 
 #include "jobmanager/checkpoint_coordinator.h"
 #include "jobmanager/restart_strategy.h"
+#include "taskmanager/heartbeat.h"
 
 /* Lightest first. */
 enum cause_weight {
@@ -29,7 +30,7 @@ struct scheduler {
     struct execution_graph *graph;
     struct checkpoint_coordinator *checkpoints;
     struct restart_strategy strategy;
-    struct timer *reconciliation;
+    struct heartbeat reconciliation;
     struct timer *pause;
     bool pausing;
     bool may_place; /* something has changed for the regions that wait */

@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "taskmanager/heartbeat.h"
 #include "taskmanager/worker_failure.h"
 
 /* A deployment is kept, even when it has stopped, until a leader has told it to stop. */
@@ -30,6 +31,7 @@ struct hosted_job {
     bool started;
     bool fetching;
     struct buffer program;
+    struct heartbeat heartbeat;
     const char *killed_for;
 };
 
@@ -200,11 +202,23 @@ static void on_needs_program(void *arg)
     fetch_next_piece(job);
 }
 
-static void on_started(void *arg)
+static void on_beat(void *arg)
 {
     struct hosted_job *job = arg;
 
+    if (heartbeat_timed_out(&job->heartbeat))
+        kill_worker(job, "it stopped answering heartbeats");
+    else
+        send_to_worker(job, WORKER_PING, NULL, NULL);
+}
+
+static void on_started(void *arg)
+{
+    struct hosted_job *job = arg;
+    const struct taskmanager_seams *seams = &job->hosting->seams;
+
     job->started = true;
+    heartbeat_start(&job->heartbeat, seams->loop, seams->config, on_beat, job);
     start_waiting_deployments(job);
 }
 
@@ -269,6 +283,7 @@ static void on_worker_message(void *arg, uint32_t kind, skink_bytes body)
     struct arena arena = {0};
     struct error error;
 
+    job->heartbeat.silent_ms = 0;
     if (take_from_worker(job, kind, body, &arena, &error) != 0)
         kill_worker(job, "it sent a faulty message");
     arena_free(&arena);
@@ -278,6 +293,7 @@ static void close_worker(struct hosted_job *job)
 {
     if (job->worker != NULL)
         job->worker->host->ops->close(job->worker);
+    heartbeat_stop(&job->heartbeat);
     buffer_free(&job->program);
     job->worker = NULL;
     job->killed_for = NULL;
