@@ -61,6 +61,7 @@ static void leave(struct run *run)
     struct error error;
 
     if (!run->is_local && run->invocation->flags[FLAG_CANCEL_ON_EXIT] == NULL) {
+        session_unfollow(&run->session, run->job_id);
         console_line(stderr, "The job was not cancelled; \"skink cancel %s\" does that.",
                      run->job_id);
     } else if (session_cancel(&run->session, run->job_id, &error) != 0) {

@@ -4,6 +4,8 @@
 #include "cli/daemon.h"
 #include "net/address.h"
 
+enum { UNFOLLOW_MS = 1000 };
+
 static bool skip_prefix(const char **text, const char *prefix)
 {
     bool has_it = strncmp(*text, prefix, strlen(prefix)) == 0;
@@ -108,6 +110,21 @@ json_t *session_follow_taking(struct session *session, const char *job_id, json_
                         job_id);
     buffer_free(&body);
     return news;
+}
+
+static void stop_loop(void *loop)
+{
+    event_loop_stop(loop);
+}
+
+void session_unfollow(struct session *session, const char *job_id)
+{
+    struct timer *deadline = timer_new(session->loop, stop_loop, session->loop);
+
+    timer_start(deadline, UNFOLLOW_MS);
+    json_decref(session_call(session, EVHTTP_REQ_DELETE, (skink_bytes){0}, &(struct error){0},
+                             "/jobs/%s/follow", job_id));
+    timer_free(deadline);
 }
 
 int session_cancel(struct session *session, const char *job_id, struct error *error)

@@ -28,6 +28,9 @@ json_t *session_get(struct session *session, const char *target, struct error *e
 json_t *session_follow_taking(struct session *session, const char *job_id, json_t *request,
                               struct error *error);
 
+/* Tells the leader that nobody reads the job's output any more, if that can be done quickly. */
+void session_unfollow(struct session *session, const char *job_id);
+
 /* Returns once the job has stopped. */
 int session_cancel(struct session *session, const char *job_id, struct error *error);
 

@@ -124,11 +124,11 @@ static json_t *version_of(json_t *progress)
 static int gather_news(struct request *request, const struct follower *follower, json_t **news,
                        struct error *error)
 {
-    struct job_output output = {0};
+    struct job_output output = {.cursor = follower->cursor};
     job_details job;
     json_t *progress;
 
-    if (follower->cursor != NULL &&
+    if (follower->cursor != NULL && !request->is_dismissed &&
         jobmanager_read_output(request->jobmanager, request->job_id, follower->cursor,
                                follower->is_busy ? 0 : REST_OUTPUT_BYTES, &request->arena, &output,
                                error) != 0)
@@ -166,4 +166,12 @@ enum route_outcome action_follow(struct request *request)
     else
         return ROUTE_WAITING;
     return ROUTE_TAKEN;
+}
+
+/* The reader's last request may still be waiting, and must not count as its return. */
+enum route_outcome action_unfollow(struct request *request)
+{
+    jobmanager_detach(request->jobmanager, request->job_id);
+    on_done(request->exchange, NULL);
+    return ROUTE_DISMISSING;
 }

@@ -29,6 +29,7 @@ static const struct route routes[] = {
     /* Skink's own. */
     {EVHTTP_REQ_PUT, "/jobs/:jobid", .act = action_submit},
     {EVHTTP_REQ_POST, "/jobs/:jobid/follow", .act = action_follow},
+    {EVHTTP_REQ_DELETE, "/jobs/:jobid/follow", .act = action_unfollow},
     {EVHTTP_REQ_GET, "/cluster/status", .show_cluster = view_cluster_status},
     {EVHTTP_REQ_POST, "/cluster/step-down", .act = action_step_down},
 };

@@ -19,14 +19,19 @@ struct request {
     char job_id[REST_JOB_ID_LENGTH + 1]; /* from the path; empty if that has none */
     int64_t now;                         /* in ms since 1970 */
     bool is_overdue;                     /* it has waited long enough, and must be answered */
+    bool is_dismissed;                   /* its caller has left */
     struct arena arena;                  /* lasts until the route's function returns */
 };
 
 typedef json_t *route_cluster_fn(const cluster_view *cluster, int64_t now);
 typedef json_t *route_job_fn(const job_details *job, int64_t now);
 
-/* Either takes the exchange, or waits and is called again when the job has changed. */
-enum route_outcome { ROUTE_TAKEN, ROUTE_WAITING };
+enum route_outcome {
+    ROUTE_TAKEN,      /* it has answered, or will */
+    ROUTE_WAITING,    /* it is to be called again when the job has changed */
+    ROUTE_DISMISSING, /* it has answered, and dismisses the requests that wait for its job */
+};
+
 typedef enum route_outcome route_action_fn(struct request *request);
 
 struct route;
@@ -40,6 +45,6 @@ route_cluster_fn view_config, view_overview, view_job_ids, view_jobs, view_taskm
     view_cluster_status;
 route_job_fn view_job, view_job_status, view_exceptions, view_checkpoints, view_execution_result,
     view_progress;
-route_action_fn action_submit, action_follow, action_cancel, action_step_down;
+route_action_fn action_submit, action_follow, action_unfollow, action_cancel, action_step_down;
 
 #endif

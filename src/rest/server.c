@@ -104,13 +104,25 @@ static void forward(struct pending *pending, const char *leader)
                                      on_forwarded, pending);
 }
 
+static void dismiss_waiting(struct rest_server *server, const char *job_id)
+{
+    struct pending *pending;
+
+    DL_FOREACH (server->pending, pending)
+        pending->request.is_dismissed |= strcmp(pending->request.job_id, job_id) == 0;
+}
+
 static void run_route(struct pending *pending)
 {
     int64_t left_ms = left_of(pending, REST_POLL_MS);
+    enum route_outcome outcome;
 
     pending->request.now = loop_wall_ms(pending->server->loop);
     pending->request.is_overdue = left_ms <= 0;
-    if (route_run(pending->route, &pending->request) == ROUTE_WAITING)
+    outcome = route_run(pending->route, &pending->request);
+    if (outcome == ROUTE_DISMISSING)
+        dismiss_waiting(pending->server, pending->request.job_id);
+    if (outcome == ROUTE_WAITING)
         timer_start(pending->timer, left_ms);
     else
         pending_free(pending);

@@ -1,6 +1,7 @@
 /* The verbs, on a cluster of one JobManager and no ZooKeeper. */
 #include <signal.h>
 
+#include "jobmanager/jobmanager.h"
 #include "tests/cli/probing.h"
 
 enum { PROMISED_MS = 2000 }; /* to report a crash, and to cancel a job that spins */
@@ -72,6 +73,7 @@ static void ctrl_c_leaves_the_job_running_unless_told_otherwise(void **state)
     struct cluster *cluster = start(scene);
     struct command *runs[] = {START(cluster, "run", probe(cluster), "--until", "stop"),
                               START(cluster, "run", "-sae", probe(cluster), "--until", "never")};
+    int64_t left_ns;
 
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
         WAIT_UNTIL(file_contains(runs[i]->out_path, "(0,0,0)"));
@@ -82,8 +84,13 @@ static void ctrl_c_leaves_the_job_running_unless_told_otherwise(void **state)
     assert_contains(runs[0]->err,
                     scene_printf(scene, "skink cancel %s", job_id_of(scene, runs[0])));
     assert_true(job_is(cluster, job_id_of(scene, runs[1]), "CANCELED"));
+
+    /* It does not wait for the reader that has left. */
+    left_ns = clock_monotonic_ns();
     scene_write(scene, "stop", "");
     WAIT_UNTIL(job_is(cluster, job_id_of(scene, runs[0]), "FINISHED"));
+    assert_in_range(elapsed_ms(left_ns), 0, OUTPUT_READER_PATIENCE_MS / 2);
+    WAIT_UNTIL(file_contains(cluster->taskmanagers[0]->log, ",1)\n"));
 }
 
 static void an_attached_run_ends_with_the_only_jobmanager(void **state)
@@ -103,8 +110,7 @@ static void too_few_slots_says_how_many(void **state)
     struct command *run = SKINK(cluster, "run", "-p", "3", probe(cluster));
 
     assert_status(run, 1);
-    assert_contains(run->err, "3 slots");
-    assert_contains(run->err, "2 ");
+    assert_contains(run->err, "needs 3, and 2 of the cluster's 2 are free");
     assert_string_equal(run->out, "");
     assert_int_equal(cluster_count(cluster, "jobs-running"), 0);
 }
