@@ -4,6 +4,7 @@
 #include "cli/follow.h"
 #include "cli/job_file.h"
 #include "cli/verbs.h"
+#include "jobmanager/topology.h"
 
 struct run {
     const struct invocation *invocation;
@@ -119,27 +120,20 @@ static int execute_on(struct run *run, const struct config *cluster, const job_g
     return status;
 }
 
-/* Each slot sharing group needs as many as its widest vertex. */
-static uint32_t slots_needed(const job_graph *graph)
+static struct embedded *start_local_cluster(const struct config *config, const job_graph *graph,
+                                            struct error *error)
 {
-    const graph_vertex *vertices = graph->vertices.items;
-    uint32_t slots = 0;
+    struct arena arena = {0};
+    struct topology topology;
+    int status = topology_build(graph, &arena, &topology, error);
 
-    for (size_t i = 0; i < graph->vertices.len; i++) {
-        uint32_t counted = 0;
-
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (str_equal(vertices[earlier].slot_group, vertices[i].slot_group) &&
-                vertices[earlier].parallelism > counted)
-                counted = vertices[earlier].parallelism;
-        slots += vertices[i].parallelism > counted ? vertices[i].parallelism - counted : 0;
-    }
-    return slots;
+    arena_free(&arena);
+    return status == 0 ? embedded_start(config, topology.slot_count, error) : NULL;
 }
 
 static int execute_locally(struct run *run, const job_graph *graph, struct error *error)
 {
-    struct embedded *cluster = embedded_start(run->invocation->config, slots_needed(graph), error);
+    struct embedded *cluster = start_local_cluster(run->invocation->config, graph, error);
     int status = cluster != NULL ? execute_on(run, embedded_client_config(cluster), graph, error)
                                  : error_prefix(error, "cannot start the local cluster");
 
