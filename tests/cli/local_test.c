@@ -84,7 +84,7 @@ static void an_unwritable_output_is_named(void **state)
 
     assert_status(run, 1);
     assert_contains(run->err, obstacle);
-    assert_contains(run->err, "Not a directory");
+    assert_contains(run->err, "not a folder");
     assert_string_equal(scene_read(scene, obstacle), "precious");
 }
 

@@ -54,7 +54,7 @@ static void only_a_job_that_runs_can_be_cancelled(void **state)
     assert_contains(command->err, unknown);
     command = SKINK(cluster, "cancel", job_id_of(*state, SKINK(cluster, "run", probe(cluster))));
     assert_status(command, 1);
-    assert_contains(command->err, "FINISHED");
+    assert_contains(command->err, "has finished");
 }
 
 static void an_attached_run_fails_when_its_job_is_cancelled(void **state)
