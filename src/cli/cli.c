@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/daemon.h"
 #include "cli/verbs.h"
+#include "drill/drill.h"
 #include "worker/worker.h"
 
 #define COMMON_FLAGS (FLAG_BIT(FLAG_DEFINE) | FLAG_BIT(FLAG_HELP))
@@ -62,6 +63,8 @@ static const struct verb verbs[] = {
      CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .run = verb_cluster_status},
     {"cluster step-down", "Hand leadership to the next standby", CLIENT_FLAGS,
      .example = "-m localhost:8081", .run = verb_cluster_step_down},
+    {"drill", "Inject faults into a sandbox or a live cluster, and check the outcome",
+     .program = drill_main},
     {"jobmanager", "Run a JobManager in the foreground", COMMON_FLAGS,
      .example = "-Drest.port=8082", .run = run_jobmanager},
     {"taskmanager", "Run a TaskManager in the foreground", COMMON_FLAGS,

@@ -1,6 +1,5 @@
 #include "drill/ensemble.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -9,7 +8,7 @@
 #define DEBIAN_JAR       "/usr/share/java/zookeeper.jar"
 #define DEBIAN_CLASSPATH DEBIAN_JAR ":/usr/share/java/slf4j-simple.jar"
 
-enum { START_TIMEOUT_S = 90, ANSWER_CHUNK = 4096 };
+enum { START_TIMEOUT_S = 90 };
 
 static const char *path_in(struct ensemble *ensemble, const struct ensemble_server *server,
                            const char *name)
@@ -50,8 +49,10 @@ static int lay_out(struct ensemble *ensemble, const char *folder, struct error *
             port_reserve(&server->election, error) < 0)
             return -1;
         server->folder = arena_printf(&ensemble->arena, "%s/zookeeper-%zu", folder, i + 1).ptr;
-        ensemble->quorum = arena_printf(&ensemble->arena, "%s%s%s:%u", ensemble->quorum,
-                                        i > 0 ? "," : "", ensemble->host, server->client.number)
+        server->address =
+            arena_printf(&ensemble->arena, "%s:%u", ensemble->host, server->client.number).ptr;
+        ensemble->quorum = arena_printf(&ensemble->arena, "%s%s%s", ensemble->quorum,
+                                        i > 0 ? "," : "", server->address)
                                .ptr;
     }
     for (size_t i = 0; i < ensemble->count; i++)
@@ -121,32 +122,23 @@ int ensemble_start(struct ensemble *ensemble, struct error *error)
     return 0;
 }
 
-void ensemble_ask(const struct ensemble *ensemble, size_t index, const char *command,
-                  struct buffer *answer)
+bool zookeeper_is_serving(const char *address)
 {
-    int fd = port_connect(ensemble->host, ensemble->servers[index].client.number);
-    ssize_t size;
+    struct buffer answer = {0};
+    bool serving;
 
-    if (fd < 0)
-        return;
-    if (send(fd, command, strlen(command), MSG_NOSIGNAL) > 0)
-        while ((size = read(fd, buffer_reserve(answer, ANSWER_CHUNK), ANSWER_CHUNK)) > 0)
-            answer->size += (size_t)size;
-    close(fd);
+    port_ask(address, "srvr", &answer);
+    serving = strstr(buffer_text(&answer), "Mode: ") != NULL;
+    buffer_free(&answer);
+    return serving;
 }
 
 bool ensemble_is_serving(const struct ensemble *ensemble)
 {
-    bool serving = true;
-
-    for (size_t i = 0; serving && i < ensemble->count; i++) {
-        struct buffer answer = {0};
-
-        ensemble_ask(ensemble, i, "srvr", &answer);
-        serving = strstr(buffer_text(&answer), "Mode: ") != NULL;
-        buffer_free(&answer);
-    }
-    return serving;
+    for (size_t i = 0; i < ensemble->count; i++)
+        if (!zookeeper_is_serving(ensemble->servers[i].address))
+            return false;
+    return true;
 }
 
 int ensemble_await(struct ensemble *ensemble, struct error *error)

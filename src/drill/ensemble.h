@@ -13,7 +13,8 @@
 enum { ENSEMBLE_SERVERS_MAX = 3 };
 
 struct ensemble_server {
-    const char *folder; /* with zoo.cfg, zookeeper.log and the data */
+    const char *folder;  /* with zoo.cfg, zookeeper.log and the data */
+    const char *address; /* it answers "srvr" and "mntr" */
     struct port client, peer, election;
     struct process process;
 };
@@ -42,8 +43,7 @@ bool ensemble_is_serving(const struct ensemble *ensemble);
 /* Waits for that. */
 int ensemble_await(struct ensemble *ensemble, struct error *error);
 
-/* Appends a server's answer to a four-letter command, such as "mntr", if it gives one. */
-void ensemble_ask(const struct ensemble *ensemble, size_t index, const char *command,
-                  struct buffer *answer);
+/* The same question for any one server, at HOST:PORT. */
+bool zookeeper_is_serving(const char *address);
 
 #endif

@@ -2,13 +2,16 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <stdbool.h>
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "net/address.h"
+
 enum { PORT_FIRST = 20000, PORT_COUNT = 12000, TRIES_MAX = 200 };
+enum { CHUNK_BYTES = 4096, ANSWER_BYTES_MAX = 16 << 20 };
 
 static int bound_socket(int family, const void *address, socklen_t size)
 {
@@ -55,19 +58,41 @@ void port_release(struct port *port)
     *port = (struct port){0};
 }
 
-int port_connect(const char *host, uint16_t number)
+static int connect_to(const struct addrinfo *peer)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(number)};
     const struct timeval patience = {.tv_sec = 1};
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = socket(peer->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
     if (fd < 0)
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    if (inet_pton(AF_INET, host, &address.sin_addr) == 1 &&
-        connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+    if (connect(fd, peer->ai_addr, peer->ai_addrlen) == 0)
         return fd;
     close(fd);
     return -1;
+}
+
+void port_ask(const char *address, const char *question, struct buffer *answer)
+{
+    struct error ignored;
+    uint16_t number;
+    char *host = address_split(address, &number, &ignored);
+    struct addrinfo *peers = host != NULL ? address_resolve(host, number, &ignored) : NULL;
+    int fd = -1;
+    ssize_t size;
+
+    free(host);
+    if (peers == NULL)
+        return;
+    for (const struct addrinfo *peer = peers; fd < 0 && peer != NULL; peer = peer->ai_next)
+        fd = connect_to(peer);
+    freeaddrinfo(peers);
+    if (fd < 0)
+        return;
+    if (send(fd, question, strlen(question), MSG_NOSIGNAL) > 0)
+        while (answer->size < ANSWER_BYTES_MAX &&
+               (size = read(fd, buffer_reserve(answer, CHUNK_BYTES), CHUNK_BYTES)) > 0)
+            answer->size += (size_t)size;
+    close(fd);
 }

@@ -2,9 +2,7 @@
 #ifndef SKINK_DRILL_PORT_H
 #define SKINK_DRILL_PORT_H
 
-#include <stdint.h>
-
-#include "base/error.h"
+#include "base/buffer.h"
 
 /* All zeroes is none. */
 struct port {
@@ -19,7 +17,10 @@ struct port {
 int port_reserve(struct port *port, struct error *error);
 void port_release(struct port *port);
 
-/* A blocking socket that is connected to an IPv4 address, or -1. No call on it waits over 1 s. */
-int port_connect(const char *host, uint16_t number);
+/*
+ * Sends `question` to HOST:PORT, and appends all that comes back until the peer closes. It blocks,
+ * but gives up after a second of silence.
+ */
+void port_ask(const char *address, const char *question, struct buffer *answer);
 
 #endif

@@ -24,7 +24,7 @@ static long long server_figure(struct rig *rig, const char *command, const char 
     struct buffer answer = {0};
     long long figure;
 
-    ensemble_ask(rig->ensemble, 0, command, &answer);
+    port_ask(rig->ensemble->servers[0].address, command, &answer);
     assert_contains(buffer_text(&answer), label);
     figure = strtoll(strstr(buffer_text(&answer), label) + strlen(label), NULL, 0);
     buffer_free(&answer);

@@ -1,10 +1,5 @@
 #include "tests/support/cluster.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
-enum { REPLY_CHUNK = 4096 };
-
 static void free_sandbox(void *sandbox)
 {
     sandbox_free(sandbox);
@@ -85,21 +80,16 @@ static void free_json(void *json)
 
 static json_t *get_from(struct cluster *cluster, uint16_t port, const char *path)
 {
-    int fd = port_connect(SANDBOX_HOST, port);
+    const char *address = scene_printf(cluster->scene, SANDBOX_HOST ":%u", port), *text, *body;
     struct buffer reply = {0};
-    const char *text, *body;
     json_t *json = NULL;
-    ssize_t size;
 
-    if (fd < 0)
-        return NULL;
-    dprintf(fd,
-            "GET %s HTTP/1.1\r\nHost: " SANDBOX_HOST ":%u\r\nAuthorization: Bearer %s\r\n"
-            "Connection: close\r\n\r\n",
-            path, port, cluster->token);
-    while ((size = read(fd, buffer_reserve(&reply, REPLY_CHUNK), REPLY_CHUNK)) > 0)
-        reply.size += (size_t)size;
-    close(fd);
+    port_ask(address,
+             scene_printf(cluster->scene,
+                          "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n"
+                          "Connection: close\r\n\r\n",
+                          path, address, cluster->token),
+             &reply);
     text = buffer_text(&reply);
     body = strstr(text, "\r\n\r\n");
     if (body != NULL && strncmp(text, "HTTP/1.1 200", strlen("HTTP/1.1 200")) == 0)
