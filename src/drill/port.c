@@ -73,21 +73,27 @@ static int connect_to(const struct addrinfo *peer)
     return -1;
 }
 
-void port_ask(const char *address, const char *question, struct buffer *answer)
+int port_connect(const char *host, uint16_t number)
 {
-    struct error ignored;
-    uint16_t number;
-    char *host = address_split(address, &number, &ignored);
-    struct addrinfo *peers = host != NULL ? address_resolve(host, number, &ignored) : NULL;
+    struct addrinfo *peers = address_resolve(host, number, &(struct error){0});
     int fd = -1;
-    ssize_t size;
 
-    free(host);
     if (peers == NULL)
-        return;
+        return -1;
     for (const struct addrinfo *peer = peers; fd < 0 && peer != NULL; peer = peer->ai_next)
         fd = connect_to(peer);
     freeaddrinfo(peers);
+    return fd;
+}
+
+void port_ask(const char *address, const char *question, struct buffer *answer)
+{
+    uint16_t number;
+    char *host = address_split(address, &number, &(struct error){0});
+    int fd = host != NULL ? port_connect(host, number) : -1;
+    ssize_t size;
+
+    free(host);
     if (fd < 0)
         return;
     if (send(fd, question, strlen(question), MSG_NOSIGNAL) > 0)

@@ -17,10 +17,10 @@ struct port {
 int port_reserve(struct port *port, struct error *error);
 void port_release(struct port *port);
 
-/*
- * Sends `question` to HOST:PORT, and appends all that comes back until the peer closes. It blocks,
- * but gives up after a second of silence.
- */
+/* A connected socket, or -1. Calls on it block, but give up after a second of silence. */
+int port_connect(const char *host, uint16_t number);
+
+/* Sends `question` to HOST:PORT, and appends all that comes back until the peer closes. */
 void port_ask(const char *address, const char *question, struct buffer *answer);
 
 #endif
