@@ -95,12 +95,17 @@ static int await_news(struct follow *follow, json_t **news, const char *cursor, 
 
 static int judge_end(const struct follow *follow, const json_t *news, struct error *error)
 {
+    const json_t *failures = json_object_get(news, "failures");
+    const json_t *last = json_array_get(failures, json_array_size(failures) - 1);
+    const char *cause = json_text_at(news, "note");
+
     if (has_state(news, "FINISHED"))
         return 0;
     if (has_state(news, "CANCELED"))
         return error_set(error, ERROR_JOB, "job %s was cancelled", follow->job_id);
-    return error_set(error, ERROR_JOB, "job %s has failed: %s", follow->job_id,
-                     json_text_at(news, "note"));
+    if (strcmp(cause, json_text_at(last, "message")) == 0) /* that has just been reported */
+        return error_set(error, ERROR_JOB, "job %s has failed", follow->job_id);
+    return error_set(error, ERROR_JOB, "job %s has failed: %s", follow->job_id, cause);
 }
 
 /* ---- Printed output ---- */

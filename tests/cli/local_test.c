@@ -52,6 +52,7 @@ static void another_entry_may_run_several_jobs(void **state)
     assert_status(run, 0);
     assert_contains(run->out, "\n41\nProgram execution finished");
     assert_contains(run->out, "\n42\nProgram execution finished");
+    assert_null(strstr(strstr(run->out, "Job Runtime"), "\n41\n"));
     run = LOCAL(*state, "--class", "no_such_entry", test_job(*state, "probe"));
     assert_status(run, 1);
     assert_contains(run->err, "no_such_entry");

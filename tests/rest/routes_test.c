@@ -4,8 +4,9 @@
 #include "tests/cli/probing.h"
 #include "tests/rest/wire.h"
 
-#define SOME_ID  "0123456789abcdef0123456789abcdef"
-#define SOME_SHA SOME_ID SOME_ID
+#define SOME_ID    "0123456789abcdef0123456789abcdef"
+#define SOME_SHA   SOME_ID SOME_ID
+#define SHA_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 
 static struct cluster *start(struct scene *scene, size_t jobmanagers)
 {
@@ -94,7 +95,10 @@ static void bad_requests_get_flinks_codes_and_a_reason(void **state)
         {"PUT /jobs/%2e%2e?program=" SOME_SHA "&graph-size=1", "x", 400, "not a job id"},
         {"PUT /jobs/" SOME_ID "?program=../../token&graph-size=1", "x", 400, "\"program\""},
         {"PUT /jobs/" SOME_ID "?program=" SOME_SHA "&graph-size=2", "x", 400, "\"graph-size\""},
-        {"PUT /jobs/" SOME_ID "?program=" SOME_SHA "&graph-size=4", "junk and more", 400, "graph"},
+        {"PUT /jobs/" SOME_ID "?program=" SOME_SHA "&graph-size=4", "junk and more", 400,
+         "SHA-256"},
+        {"PUT /jobs/" SOME_ID "?program=" SHA_OF_ABC "&graph-size=4", "junkabc", 400, "JobGraph"},
+        {"PUT /jobs/" SOME_ID "?program=" SOME_SHA "&graph-size=4", "junk", 404, "program"},
         {"POST /jobs/" SOME_ID "/follow", "{\"version\"", 400, "JSON"},
         {"POST /jobs/" SOME_ID "/follow", "{\"cursor\": 1}", 400, "JSON"},
         {"POST /cluster/step-down", "", 400, "\"epoch\""},
