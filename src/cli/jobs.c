@@ -93,7 +93,7 @@ int verb_cancel(const struct invocation *invocation)
     fflush(stdout);
     status = session_open(&session, invocation->config, invocation->flags[FLAG_JOBMANAGER], &error);
     if (status == 0)
-        status = session_cancel(&session, job_id, &error);
+        status = session_cancel(&session, job_id, false, &error);
     session_close(&session);
     if (status != 0)
         return console_error(&error);

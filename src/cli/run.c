@@ -61,11 +61,13 @@ static void leave(struct run *run)
 {
     struct error error;
 
-    if (!run->is_local && run->invocation->flags[FLAG_CANCEL_ON_EXIT] == NULL) {
+    /* Unread output goes to the TaskManager's stdout, and a local one has this command's. */
+    if (!run->is_local)
         session_unfollow(&run->session, run->job_id);
+    if (!run->is_local && run->invocation->flags[FLAG_CANCEL_ON_EXIT] == NULL) {
         console_line(stderr, "The job was not cancelled; \"skink cancel %s\" does that.",
                      run->job_id);
-    } else if (session_cancel(&run->session, run->job_id, &error) != 0) {
+    } else if (session_cancel(&run->session, run->job_id, run->is_local, &error) != 0) {
         error_prefix(&error, "cannot cancel job %s", run->job_id);
         console_error(&error);
     } else if (run->interrupts.number != SIGPIPE) {

@@ -127,14 +127,16 @@ void session_unfollow(struct session *session, const char *job_id)
     timer_free(deadline);
 }
 
-int session_cancel(struct session *session, const char *job_id, struct error *error)
+int session_cancel(struct session *session, const char *job_id, bool drops_output,
+                   struct error *error)
 {
     json_t *news = session_call(session, EVHTTP_REQ_PATCH, (skink_bytes){0}, error,
                                 "/jobs/%s?mode=cancel", job_id);
     int status = 0;
 
     while (news != NULL && !json_is_true(json_object_get(news, "ended"))) {
-        json_t *request = json_pack("{ss}", "version", json_text_at(news, "version"));
+        json_t *request = json_pack("{ssss*}", "version", json_text_at(news, "version"), "cursor",
+                                    drops_output ? json_text_at(news, "cursor") : NULL);
 
         json_decref(news);
         news = session_follow_taking(session, job_id, request, error);

@@ -31,7 +31,8 @@ json_t *session_follow_taking(struct session *session, const char *job_id, json_
 /* Tells the leader that nobody reads the job's output any more, if that can be done quickly. */
 void session_unfollow(struct session *session, const char *job_id);
 
-/* Returns once the job has stopped. */
-int session_cancel(struct session *session, const char *job_id, struct error *error);
+/* Returns once the job has stopped. Until then it may take the job's output, and drop it. */
+int session_cancel(struct session *session, const char *job_id, bool drops_output,
+                   struct error *error);
 
 #endif

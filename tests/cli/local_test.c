@@ -1,5 +1,9 @@
 /* `skink run -t local`. */
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/cli/probing.h"
@@ -123,21 +127,40 @@ static void ctrl_c_cancels_the_job_and_leaves_nothing(void **state)
 /* The script gets the command as "$@". */
 static struct command *endless_job_in(struct scene *scene, const char *script)
 {
-    return RUN(scene, "sh", "-c", script, "sh", scene_installed(scene, "bin/skink"), "run", "-t",
-               "local", scene_printf(scene, "-Dio.tmp.dirs=%s/tmp", scene->folder),
-               test_job(scene, "probe"), "--count", "1000000000000");
+    return scene_start(scene, NULL,
+                       WORDS("sh", "-c", script, "sh", scene_installed(scene, "bin/skink"), "run",
+                             "-t", "local",
+                             scene_printf(scene, "-Dio.tmp.dirs=%s/tmp", scene->folder),
+                             test_job(scene, "probe"), "--count", "1000000000000"));
+}
+
+static void a_stdout_that_nobody_reads_does_not_hold_up_ctrl_c(void **state)
+{
+    struct scene *scene = *state;
+    struct command *run;
+    int fd, waiting = 0;
+
+    assert_int_equal(mkfifo(scene_path(scene, "pipe"), S_IRWXU), 0);
+    fd = open(scene_path(scene, "pipe"), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    run = endless_job_in(scene, "mkdir tmp; exec \"$@\" > pipe");
+    WAIT_UNTIL(ioctl(fd, FIONREAD, &waiting) == 0 && waiting > PIPE_BUF);
+    process_signal(&run->process, SIGINT);
+    assert_status(scene_finish(scene, run), 128 + SIGINT);
+    assert_no_files_left(scene);
+    close(fd);
 }
 
 static void a_closed_or_full_stdout_ends_the_job(void **state)
 {
-    struct command *shell =
-        endless_job_in(*state, "mkdir tmp; { \"$@\"; echo \"status $?\" >&2; } | head -n 3");
+    struct command *shell = scene_finish(
+        *state,
+        endless_job_in(*state, "mkdir tmp; { \"$@\"; echo \"status $?\" >&2; } | head -n 3"));
 
     assert_contains(shell->out, "\n(0,0,0)\n(0,1,0)\n");
     assert_string_equal(shell->err, "status 141\n");
     assert_no_files_left(*state);
 
-    shell = endless_job_in(*state, "mkdir tmp; \"$@\" > /dev/full");
+    shell = scene_finish(*state, endless_job_in(*state, "mkdir tmp; \"$@\" > /dev/full"));
     assert_status(shell, 1);
     assert_contains(shell->err, "No space left on device");
     assert_no_files_left(*state);
@@ -155,6 +178,7 @@ int main(void)
         SCENE_TEST(an_unwritable_output_is_named),
         SCENE_TEST(a_job_that_always_crashes_fails_with_operator_and_signal),
         SCENE_TEST(ctrl_c_cancels_the_job_and_leaves_nothing),
+        SCENE_TEST(a_stdout_that_nobody_reads_does_not_hold_up_ctrl_c),
         SCENE_TEST(a_closed_or_full_stdout_ends_the_job),
     };
 
