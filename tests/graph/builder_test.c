@@ -153,13 +153,13 @@ JOB(no_key_to_ask, skink_print(skink_filter(s, by_text)))
 JOB(other_key, skink_print(skink_filter(skink_key_by(s, id), by_text)))
 JOB(real_key, skink_print(skink_sum(skink_key_by(s, price), id)))
 JOB(no_params, skink_print(skink_filter(s, limited)))
-JOB(other_params, skink_filter(s, limited, .params = skink_value(double, 1)))
-JOB(spare_params, skink_filter(s, keep, .params = skink_value(double, 1)))
+JOB(other_params, (void)skink_filter(s, limited, .params = skink_value(double, 1)))
+JOB(spare_params, (void)skink_filter(s, keep, .params = skink_value(double, 1)))
 JOB(negative, skink_print(s, .parallelism = -1); skink_write_text(s, ""))
 JOB(too_wide, skink_configure(env, GROUPS, "2"); skink_print(s, .parallelism = 3))
 JOB(same_uid, skink_print(s, .uid = "twice"); skink_print(s, .uid = "twice"))
 JOB(bad_path, skink_write_text(s, "hdfs://a/b"))
-JOB(wide_list, (void)s; skink_from_elements(env, item, (item[1]){0}, 1, .parallelism = 2))
+JOB(wide_list, (void)s, (void)skink_from_elements(env, item, (item[1]){0}, 1, .parallelism = 2))
 
 static void the_first_mistake_is_reported_with_its_line(void **state)
 {
@@ -205,7 +205,7 @@ int flagged(skink_env *env)
                          (long long)skink_arg_int(env, "count", 5));
     int status;
 
-    skink_add_source(env, items);
+    skink_print(skink_add_source(env, items));
     status = skink_execute(env, name);
     free(name);
     return status;
