@@ -159,6 +159,10 @@
 # rest.behind-tls-proxy.
 #rest.bind-address: 127.0.0.1
 
+# The port on which the REST API listens, if clients know it by another.
+# Default: rest.port.
+#rest.bind-port:
+
 # Declares that a proxy in front of the REST API encrypts its traffic, so that the token does not
 # cross a network in the clear.
 #rest.behind-tls-proxy: false

@@ -63,16 +63,29 @@ int node_open_taking(struct node *node, struct config *config, struct error *err
     return node->net != NULL ? 0 : -1;
 }
 
+static struct rest_server *open_rest(struct node *node, struct error *error)
+{
+    struct config *config = node->config;
+    char *token = secret_load_token(config, error);
+    struct rest_server *server;
+
+    if (token == NULL)
+        return NULL;
+    do {
+        if (config_is_set(config, "rest.bind-port"))
+            config->rest_port = config->rest_bind_port;
+        server = rest_server_new(node->loop, config, token, error);
+    } while (server == NULL && config_next_port(config, "rest.bind-port"));
+    free(token);
+    return server;
+}
+
 int node_add_jobmanager(struct node *node, struct error *error)
 {
     struct jobmanager_seams seams = {
         .loop = node->loop, .net = node->net, .fs = fs_local(), .config = node->config};
-    char *token = secret_load_token(node->config, error);
 
-    if (token == NULL)
-        return -1;
-    node->rest = rest_server_new(node->loop, node->config, token, error);
-    free(token);
+    node->rest = open_rest(node, error);
     if (node->rest == NULL)
         return -1;
     node->contender = node->config->ha_type == CONFIG_HA_ZOOKEEPER
@@ -81,7 +94,10 @@ int node_add_jobmanager(struct node *node, struct error *error)
     if (node->contender == NULL)
         return -1;
     seams.ha = node->contender;
-    node->jobmanager = jobmanager_new(&seams, rest_server_address(node->rest), error);
+    do
+        node->jobmanager = jobmanager_new(&seams, rest_server_address(node->rest), error);
+    while (node->jobmanager == NULL &&
+           config_next_port(node->config, "high-availability.jobmanager.port"));
     if (node->jobmanager == NULL)
         return -1;
     rest_server_serve(node->rest, node->jobmanager);
@@ -106,7 +122,9 @@ static struct ha *open_follower(const struct node *node, struct error *error)
 
 int node_add_taskmanager(struct node *node, struct error *error)
 {
-    node->host = process_host_new(node->loop, node->config, &node->keys.internal, error);
+    do
+        node->host = process_host_new(node->loop, node->config, &node->keys.internal, error);
+    while (node->host == NULL && config_next_port(node->config, "taskmanager.data.port"));
     if (node->host == NULL)
         return -1;
     node->follower = open_follower(node, error);

@@ -146,6 +146,20 @@ bool config_is_set(const struct config *config, const char *key)
     return store_of(config)->is_set[option - config_options];
 }
 
+bool config_next_port(struct config *config, const char *key)
+{
+    const struct config_option *option = option_find(key);
+    uint16_t *field;
+    int32_t next;
+
+    CHECK(option != NULL && option->kind == OPTION_PORTS);
+    field = (uint16_t *)(void *)((char *)config + option->offset);
+    next = option_port_after(store_of(config)->texts[option - config_options], *field);
+    if (next >= 0)
+        *field = (uint16_t)next;
+    return next >= 0;
+}
+
 void config_visit_job_options(const struct config *config, config_visit_fn *visit, void *arg)
 {
     const struct store *store = store_of(config);

@@ -30,6 +30,7 @@ enum config_restart_strategy {
 #define CONFIG_TYPE_HOST     const char *
 #define CONFIG_TYPE_PATH     const char *
 #define CONFIG_TYPE_PORT     uint16_t
+#define CONFIG_TYPE_PORTS    uint16_t
 #define CONFIG_TYPE_INTEGER  int32_t
 #define CONFIG_TYPE_DURATION int64_t
 #define CONFIG_TYPE_SIZE     int64_t
@@ -66,6 +67,9 @@ int config_set(struct config *config, const char *key, const char *value, struct
 
 /* Whether the option was given a value, as opposed to having its default. The key must exist. */
 bool config_is_set(const struct config *config, const char *key);
+
+/* Moves a PORTS option's field, which starts at the lowest, to the next port. False if none is. */
+bool config_next_port(struct config *config, const char *key);
 
 /* Checks the rules that span several options. */
 int config_check(const struct config *config, struct error *error);

@@ -73,7 +73,7 @@ const struct config_option *option_find(const char *key)
         skink_str name = str_of(config_options[i].key);
 
         do {
-            if (str_is(name, key))
+            if (str_equal(name, (skink_str){key, strlen(key)}))
                 return &config_options[i];
         } while (str_cut(&rest, ' ', &name));
     }

@@ -10,6 +10,7 @@ enum option_kind {
     OPTION_HOST,
     OPTION_PATH,
     OPTION_PORT,
+    OPTION_PORTS,
     OPTION_INTEGER,
     OPTION_DURATION,
     OPTION_SIZE,
@@ -67,6 +68,10 @@ bool option_is_ignored(const char *key);
  */
 char *option_parse(const struct config_option *option, const char *value, const char *folder,
                    struct config *config, struct error *error);
+
+/* The lowest port above `after` in a list such as "80,8000-8010"; -1 if none, or if it is no list.
+ */
+int32_t option_port_after(const char *ranges, int32_t after);
 
 /* As config_set, for an option that has been found. */
 int config_assign(struct config *config, const struct config_option *option, const char *value,

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/buffer.h"
 #include "config/option.h"
@@ -123,6 +124,7 @@ static int parse_number(const struct config_option *option, const char *text, vo
     int64_t most = option->most != 0 ? option->most : kind->most;
     int64_t value;
 
+    CHECK(kind->units != NULL);
     if (!parse_quantity(text, kind->units, &value) &&
         !(option->kind == OPTION_DURATION && parse_iso_duration(text, &value)))
         return error_set(error, ERROR_INVALID, "it is not %s", kind->what);
@@ -136,6 +138,48 @@ static int parse_number(const struct config_option *option, const char *text, vo
         *(int32_t *)field = (int32_t)value;
     else
         *(int64_t *)field = value;
+    return 0;
+}
+
+/* Takes a port and the blanks around it off *text; -1 if there is none. */
+static long take_port(const char **text)
+{
+    const char *start = *text + strspn(*text, " ");
+    char *end;
+    long port = strtol(start, &end, 10);
+
+    *text = end + strspn(end, " ");
+    return isdigit((unsigned char)*start) && port <= UINT16_MAX ? port : -1;
+}
+
+int32_t option_port_after(const char *ranges, int32_t after)
+{
+    long lowest = -1;
+
+    do {
+        long first = take_port(&ranges), last = first;
+
+        if (*ranges == '-') {
+            ranges++;
+            last = take_port(&ranges);
+        }
+        if (first < 0 || last < first || (*ranges != ',' && *ranges != '\0'))
+            return -1;
+        first = MAX(first, after + 1);
+        if (first <= last && (lowest < 0 || first < lowest))
+            lowest = first;
+    } while (*ranges++ == ',');
+    return (int32_t)lowest;
+}
+
+static int parse_ports(const char *text, uint16_t *field, struct error *error)
+{
+    int32_t lowest = option_port_after(text, -1);
+
+    if (lowest < 0)
+        return error_set(error, ERROR_INVALID,
+                         "it is not a port number, or a list such as \"50000-50025,50100\"");
+    *field = (uint16_t)lowest;
     return 0;
 }
 
@@ -178,6 +222,8 @@ static int parse_scalar(const struct config_option *option, const char *text, vo
 {
     int index;
 
+    if (option->kind == OPTION_PORTS)
+        return parse_ports(text, field, error);
     if (option->kind == OPTION_REAL)
         return parse_real(option, text, field, error);
     if (option->kind != OPTION_BOOLEAN && option->kind != OPTION_CHOICE)

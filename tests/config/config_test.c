@@ -50,6 +50,10 @@ static void a_bad_value_is_explained_and_changes_nothing(void **state)
         {"rest.port", "65536", "at most 65535"},
         {"rest.port", "80 80", "not a port"},
         {"rest.port", "", "not a port"},
+        {"rest.bind-port", "2-1", "not a port"},
+        {"rest.bind-port", "1,", "not a port"},
+        {"rest.bind-port", "1-65536", "not a port"},
+        {"rest.bind-port", "-1", "not a port"},
         {"parallelism.default", "0", "at least 1"},
         {"parallelism.default", "1.5", "not a whole number"},
         {"parallelism.default", "99999999999999999999", "at most 32768"},
@@ -99,6 +103,19 @@ static void words_hosts_and_paths_are_tidied(void **state)
     assert_string_equal(config->taskmanager_host, "fd00::1");
     assert_string_equal(config->io_tmp_dir, "/first");
     assert_string_equal(config->checkpoint_dir, "/data/checkpoints");
+}
+
+static void ports_are_tried_in_rising_order(void **state)
+{
+    static const uint16_t expected[] = {7, 8, 9, 65535};
+    struct config *config = owned(*state, config_new());
+
+    assert_false(config_next_port(config, "rest.bind-port"));
+    set(config, "rest.bind-port", "65535, 8-9,7 - 8");
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        assert_int_equal(config->rest_bind_port, expected[i]);
+        assert_int_equal(config_next_port(config, "rest.bind-port"), i + 1 < COUNT_OF(expected));
+    }
 }
 
 static void defaults_follow_other_options_until_they_are_set(void **state)
@@ -223,6 +240,7 @@ int main(void)
         SCENE_TEST(durations_and_sizes_are_spelled_as_in_flink),
         SCENE_TEST(a_bad_value_is_explained_and_changes_nothing),
         SCENE_TEST(words_hosts_and_paths_are_tidied),
+        SCENE_TEST(ports_are_tried_in_rising_order),
         SCENE_TEST(defaults_follow_other_options_until_they_are_set),
         SCENE_TEST(only_job_options_that_were_set_travel),
         SCENE_TEST(rules_span_options),

@@ -38,6 +38,8 @@ static const char manual_head[] =
     "or \\fBd\\fR, or is written as in ISO 8601.\n"
     "A size is a whole number with \\fBb\\fR (the default), \\fBkb\\fR, \\fBmb\\fR, \\fBgb\\fR or\n"
     "\\fBtb\\fR, each 1024 times the one before. Letter case does not matter in units and words.\n"
+    "Ports are a number, or a list such as \\fB50000\\-50025,50100\\fR, of which the lowest free\n"
+    "one is taken.\n"
     "A path may be a \\fBfile://\\fR URI. A relative one starts at the folder of the config file\n"
     "or, after \\fB\\-D\\fR, at the current folder.\n"
     ".SH OPTIONS\n";
@@ -110,7 +112,7 @@ static void print_in_manual(const struct config_option *option)
         [OPTION_TEXT] = "text",   [OPTION_HOST] = "host",      [OPTION_PATH] = "path",
         [OPTION_PORT] = "port",   [OPTION_INTEGER] = "number", [OPTION_DURATION] = "duration",
         [OPTION_SIZE] = "size",   [OPTION_REAL] = "decimal",   [OPTION_BOOLEAN] = "true or false",
-        [OPTION_CHOICE] = "word",
+        [OPTION_CHOICE] = "word", [OPTION_PORTS] = "ports",
     };
     char *tag = xprintf("%s\\fR (%s%s)", option->key, kinds[option->kind],
                         option->job ? "; job option" : "");
