@@ -9,7 +9,7 @@
 
 #define SUBMITTED "JobID "
 
-enum { PAUSE_MAX_MS = 1000 };
+enum { CHECKPOINT_INTERVAL_MS = 500 };
 
 bool drill_await(struct drill *drill, drill_condition_fn *condition, void *arg)
 {
@@ -191,18 +191,19 @@ static int run_client(struct drill *drill, const char *verb, const char *const *
 
 static int submit_canary(struct drill *drill, struct error *error)
 {
+    skink_str interval = arena_printf(&drill->arena, "-Dexecution.checkpointing.interval=%dms",
+                                      CHECKPOINT_INTERVAL_MS);
     char *canary = places_installed(CANARY_PATH, error);
     struct buffer said = {0};
     const char *id;
 
-    if (canary != NULL &&
-        run_client(
-            drill, "run",
-            WORDS("-d", "-Dexecution.target=remote", "-Dexecution.checkpointing.interval=500ms",
-                  "-Drestart-strategy.type=fixed-delay",
-                  "-Drestart-strategy.fixed-delay.attempts=2147483647",
-                  "-Drestart-strategy.fixed-delay.delay=100ms", canary, "--folder", drill->folder),
-            &said, error) == 0) {
+    if (canary != NULL && run_client(drill, "run",
+                                     WORDS("-d", "-Dexecution.target=remote", interval.ptr,
+                                           "-Drestart-strategy.type=fixed-delay",
+                                           "-Drestart-strategy.fixed-delay.attempts=2147483647",
+                                           "-Drestart-strategy.fixed-delay.delay=100ms", canary,
+                                           "--folder", drill->folder),
+                                     &said, error) == 0) {
         id = strstr(buffer_text(&said), SUBMITTED);
         CHECK(id != NULL);
         drill->job_id =
@@ -265,7 +266,8 @@ static void end_canary(struct drill *drill, bool gently)
 
 static void pause_by_chance(struct drill *drill)
 {
-    int64_t until = observer_now_ms(drill->observer) + (int64_t)drill_draw(drill, PAUSE_MAX_MS);
+    int64_t until =
+        observer_now_ms(drill->observer) + (int64_t)drill_draw(drill, CHECKPOINT_INTERVAL_MS);
 
     while (observer_now_ms(drill->observer) < until)
         observer_turn(drill->observer);
@@ -276,11 +278,11 @@ static const struct fault *next_fault(struct drill *drill, size_t done, int64_t 
 {
     const struct drill_plan *plan = drill->plan;
 
+    pause_by_chance(drill); /* so that faults meet checkpoints in every phase */
     if (plan->random_ms == 0)
         return done < plan->fault_count ? plan->faults[done] : NULL;
     if (observer_now_ms(drill->observer) - began_ms >= plan->random_ms)
         return NULL;
-    pause_by_chance(drill); /* so that faults meet checkpoints in every phase */
     return plan->faults[drill_draw(drill, plan->fault_count)];
 }
 

@@ -176,6 +176,16 @@ bool process_is_alive(pid_t pid)
     return alive;
 }
 
+bool process_is_named(pid_t pid, const char *name)
+{
+    char *path = xprintf("/proc/%d/comm", pid), *line = first_line_of(path);
+    bool named = line != NULL && str_is((skink_str){line, strcspn(line, "\n")}, name);
+
+    free(line);
+    free(path);
+    return named;
+}
+
 void process_pause(void)
 {
     nanosleep(&(struct timespec){0, PAUSE_MS * NS_PER_MS}, NULL);

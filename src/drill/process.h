@@ -45,6 +45,9 @@ void process_children(pid_t pid, struct buffer *children);
 /* Whether any process, ours or not, has this id and is no zombie. */
 bool process_is_alive(pid_t pid);
 
+/* By the name that ps shows. */
+bool process_is_named(pid_t pid, const char *name);
+
 /* Sleeps between two looks at something that sends no event. */
 void process_pause(void);
 

@@ -5,10 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "fs/fs.h"
 #include "net/address.h"
 
-enum { END_TIMEOUT_MS = 60000, PROC_FILE_BYTES_MAX = 256 };
+enum { END_TIMEOUT_MS = 60000 };
 
 struct local {
     struct site site;
@@ -23,15 +22,7 @@ static const int signals[] = {[ACTION_KILL] = SIGKILL,
 
 static bool is_canary(pid_t pid)
 {
-    char *path = xprintf("/proc/%d/comm", pid);
-    struct buffer name = {0};
-    struct error ignored;
-    bool found = fs_read_file(fs_local(), path, PROC_FILE_BYTES_MAX, &name, &ignored) == 0 &&
-                 strcmp(buffer_text(&name), CANARY_PROCESS_NAME "\n") == 0;
-
-    buffer_free(&name);
-    free(path);
-    return found && process_is_alive(pid);
+    return process_is_named(pid, CANARY_PROCESS_NAME) && process_is_alive(pid);
 }
 
 static int act_on_worker(const struct process *taskmanager, enum site_action action,

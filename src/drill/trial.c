@@ -156,6 +156,13 @@ static const char *sign_of_detection(const struct trial *trial)
     return NULL;
 }
 
+static bool has_new_checkpoint(void *arg)
+{
+    const struct trial *trial = arg;
+
+    return trial->observer->audit->checkpoint > trial->checkpoint;
+}
+
 static void watch(void *arg)
 {
     struct trial *trial = arg;
@@ -171,7 +178,7 @@ static void watch(void *arg)
     if (committed)
         trial->last_commit_ms = now;
 
-    if (trial->stage == STAGE_COMMIT && committed) {
+    if (trial->stage == STAGE_COMMIT && committed && has_new_checkpoint(trial)) {
         report_event(report, now, "first commit", "checkpoint %" PRIu64,
                      trial->observer->audit->checkpoint);
         trial->stage = STAGE_RECOVERED;
@@ -322,13 +329,6 @@ static int await_whole(struct trial *trial)
     return error_prefix(&trial->miss, "the cluster is not whole");
 }
 
-static bool has_new_checkpoint(void *arg)
-{
-    const struct trial *trial = arg;
-
-    return trial->observer->audit->checkpoint > trial->checkpoint;
-}
-
 static int settle(struct trial *trial)
 {
     struct site *site = trial->drill->site;
@@ -369,6 +369,7 @@ bool trial_run(struct drill *drill, const struct fault *fault)
     trial.job_restarts = json_integer_at(canary_of(&trial), "restarts");
     trial.task_restarts = ledger_restarts(observer->ledger);
     trial.commits = observer->commits;
+    trial.checkpoint = observer->audit->checkpoint;
     trial.last_commit_ms = now_ms(&trial);
     report_begin_fault(drill->report, fault->name, now_ms(&trial));
     observer->looked = watch;
