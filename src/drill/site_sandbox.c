@@ -7,7 +7,7 @@
 
 #include "net/address.h"
 
-enum { END_TIMEOUT_MS = 60000 };
+enum { KILL_MS = 100, END_TIMEOUT_MS = 60000 };
 
 struct local {
     struct site site;
@@ -54,7 +54,8 @@ static int act_on_process(struct observer *observer, struct process *process,
         return 0;
     }
     process_signal(process, signals[action]);
-    while (!process_wait(process, 0) && observer_now_ms(observer) < deadline)
+    while (!process_wait(process, action == ACTION_KILL ? KILL_MS : 0) &&
+           observer_now_ms(observer) < deadline)
         observer_turn(observer);
     if (process->running)
         return error_set(error, ERROR_UNAVAILABLE, "it has not ended after %d s",
