@@ -1,6 +1,7 @@
 /* Jobs and clients while JobManagers and TaskManagers come and go, with a real ZooKeeper. */
 #include <signal.h>
 
+#include "config/secret.h"
 #include "tests/cli/probing.h"
 
 static struct cluster *start(struct scene *scene)
@@ -151,6 +152,22 @@ static void the_status_shows_every_part(void **state)
     assert_contains(command->out, "\"zookeeper\": \"disconnected\"");
 }
 
+static void a_client_says_why_zookeeper_shows_it_no_leader(void **state)
+{
+    struct scene *scene = *state;
+    struct cluster *cluster = start(scene);
+    struct command *stranger, *elsewhere;
+    struct error error;
+
+    REQUIRE(secret_make_file(scene_path(scene, "other"), &error) == 0, &error);
+    stranger = START(cluster, "list", "-Dsecurity.secret-file=other");
+    elsewhere = START(cluster, "list", "-Dhigh-availability.cluster-id=elsewhere");
+    assert_status(scene_finish(scene, stranger), 1);
+    assert_contains(stranger->err, "secret");
+    assert_status(scene_finish(scene, elsewhere), 1);
+    assert_contains(elsewhere->err, "knows of no leading JobManager");
+}
+
 static void a_taskmanager_told_to_stop_takes_a_checkpoint_first(void **state)
 {
     struct scene *scene = *state;
@@ -214,6 +231,7 @@ int main(void)
         SCENE_TEST(a_client_and_a_standby_leave_a_frozen_leader),
         SCENE_TEST(a_submission_that_is_repeated_across_a_takeover_runs_once),
         SCENE_TEST(the_status_shows_every_part),
+        SCENE_TEST(a_client_says_why_zookeeper_shows_it_no_leader),
         SCENE_TEST(a_taskmanager_told_to_stop_takes_a_checkpoint_first),
         SCENE_TEST(after_all_is_killed_running_jobs_resume_and_ended_ones_do_not),
     };

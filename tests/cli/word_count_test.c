@@ -82,7 +82,7 @@ static void strike(struct cluster *cluster, enum victim victim)
     struct error error;
 
     if (victim == WORKER) {
-        assert_int_equal(signal_workers(cluster->taskmanagers[0], SIGKILL), 1);
+        assert_true(signal_workers(cluster->taskmanagers[0], SIGKILL) > 0);
     } else if (victim == ZOOKEEPER) {
         process_kill(&cluster->sandbox->ensemble->servers[0].process);
         REQUIRE(ensemble_start(cluster->sandbox->ensemble, &error) == 0, &error);

@@ -1,6 +1,8 @@
 /* The routes, on real clusters. */
 #include <signal.h>
+#include <unistd.h>
 
+#include "base/limits.h"
 #include "tests/cli/probing.h"
 #include "tests/rest/wire.h"
 
@@ -204,6 +206,22 @@ static void a_standby_answers_for_the_leader_and_rides_out_its_loss(void **state
     WAIT_UNTIL(job_is(cluster, id, "CANCELED"));
 }
 
+static void a_large_job_passes_a_standby_and_one_past_the_limit_is_refused(void **state)
+{
+    struct scene *scene = *state;
+    struct cluster *cluster = start(scene, 2);
+    const char *standby = scene_printf(scene, "127.0.0.1:%u", cluster->jobmanagers[1]->port.number);
+    struct command *run;
+
+    assert_status(RUN(scene, "cp", test_job(scene, "probe"), "padded.so"), 0);
+    assert_int_equal(truncate(scene_path(scene, "padded.so"), 20 * MIB), 0);
+    assert_status(SKINK(cluster, "run", "-m", standby, "padded.so"), 0);
+    assert_int_equal(truncate(scene_path(scene, "padded.so"), 101 * MIB), 0);
+    run = SKINK(cluster, "run", "padded.so");
+    assert_status(run, 1);
+    assert_contains(run->err, "rest.server.max-content-length");
+}
+
 static void a_repeated_step_down_ends_one_term(void **state)
 {
     struct cluster *cluster = start(*state, 2);
@@ -254,6 +272,7 @@ int main(void)
         SCENE_TEST(a_job_is_described_from_start_to_end),
         SCENE_TEST(following_waits_for_news),
         SCENE_TEST(a_standby_answers_for_the_leader_and_rides_out_its_loss),
+        SCENE_TEST(a_large_job_passes_a_standby_and_one_past_the_limit_is_refused),
         SCENE_TEST(a_repeated_step_down_ends_one_term),
         SCENE_TEST(tls_covers_clients_and_the_way_from_a_standby),
     };
