@@ -11,6 +11,8 @@
 #include "base/event_loop.h"
 #include "net/address.h"
 
+#define UNANNOUNCED_BODY_BYTES_MAX (4 * KIB)
+
 struct http_call {
     struct loop *loop;
     struct http_request request;
@@ -134,6 +136,9 @@ static struct evhttp_request *request_new(struct http_call *call)
     evhttp_add_header(headers, "Authorization", authorization);
     evhttp_add_header(headers, "Content-Length", length);
     evhttp_add_header(headers, "Connection", "close");
+    /* evhttp would miss a refusal that comes while it is still sending. */
+    if (wanted->body.len > UNANNOUNCED_BODY_BYTES_MAX)
+        evhttp_add_header(headers, "Expect", "100-continue");
     if (wanted->is_forwarded)
         evhttp_add_header(headers, HTTP_FORWARDED_HEADER, "true");
     if (wanted->body.len > 0)
