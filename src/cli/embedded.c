@@ -38,6 +38,7 @@ static struct config *cluster_config(const char *folder, uint32_t slots)
     set_taking(config, "execution.checkpointing.dir", xprintf("%s/checkpoints", folder));
     set_taking(config, "security.secret-file", xprintf("%s/secret", folder));
     set_taking(config, "rest.token-file", xprintf("%s/token", folder));
+    set_taking(config, "rest.server.max-content-length", xstrdup("256 mb"));
     set_taking(config, "io.tmp.dirs", xstrdup(folder));
     config->taskmanager_slots = (int32_t)slots;
     return config;

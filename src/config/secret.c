@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <openssl/core_names.h>
 #include <openssl/kdf.h>
 #include <openssl/params.h>
@@ -53,6 +54,9 @@ int secret_make_file(const char *path, struct error *error)
         unlink(draft);
         close(fd);
     }
+    /* If a power cut took the name away, the next secret would not open the znodes. */
+    if (status == 0)
+        status = fs_local()->ops->sync_folder(fs_local(), dirname(draft), error);
     free(draft);
     return status;
 }
