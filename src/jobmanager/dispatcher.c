@@ -3,9 +3,6 @@
 #include "jobmanager/job.h"
 #include "jobmanager/storage.h"
 
-/* How long the other jobs wait for one whose files are slow to read. */
-enum { RECOVERY_PATIENCE_MS = 2000 };
-
 struct job *dispatcher_find(const struct dispatcher *dispatcher, const char *id)
 {
     struct job *job;
@@ -26,7 +23,7 @@ static void on_registered(void *arg, struct registration *taskmanager, rpc_held_
         char *id = str_dup(held.items[i].id);
         struct job *job = dispatcher_find(dispatcher, id);
 
-        if (job == NULL || job->phase != PHASE_ACTIVE ||
+        if (job == NULL || job->phase < PHASE_ACTIVE || job->master == NULL ||
             !jobmaster_adopt(job->master, taskmanager, held.items[i].deployments))
             rpc_link_send(taskmanager->link, RPC(RPC_RELEASE, .job = id));
         if (job != NULL && job->phase == PHASE_ENDED)
@@ -58,6 +55,13 @@ static void on_leaving(void *arg, struct registration *taskmanager)
     for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         if (job->master != NULL)
             jobmaster_taskmanager_leaving(job->master, taskmanager);
+}
+
+static void on_superseded(void *arg)
+{
+    struct dispatcher *dispatcher = arg;
+
+    dispatcher->handlers->superseded(dispatcher->arg);
 }
 
 static void on_lost(void *arg, struct registration *taskmanager, const struct error *why)
@@ -113,21 +117,24 @@ static void start_sweep(struct dispatcher *dispatcher)
 static void become_ready(struct dispatcher *dispatcher)
 {
     dispatcher->ready = true;
-    timer_start(dispatcher->timer, dispatcher->seams->config->heartbeat_timeout_ms);
+    dispatcher->start.silent_ms = 0;
     for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         if (job->phase == PHASE_LOADED)
             job_start(job);
     dispatcher->handlers->ready(dispatcher->arg);
 }
 
-static void on_timer(void *arg)
+static void on_beat(void *arg)
 {
     struct dispatcher *dispatcher = arg;
 
+    if (!heartbeat_timed_out(&dispatcher->start))
+        return;
     if (!dispatcher->ready) {
         become_ready(dispatcher);
         return;
     }
+    heartbeat_stop(&dispatcher->start);
     dispatcher->settled = true;
     start_sweep(dispatcher);
 }
@@ -161,8 +168,8 @@ struct dispatcher *dispatcher_new(const struct jobmanager_seams *seams, ha_epoch
                                   const struct ha_contents *contents,
                                   const struct dispatcher_handlers *handlers, void *arg)
 {
-    static const struct resource_manager_handlers resource_handlers = {on_registered, on_received,
-                                                                       on_leaving, on_lost};
+    static const struct resource_manager_handlers resource_handlers = {
+        on_registered, on_received, on_leaving, on_superseded, on_lost};
     struct dispatcher *dispatcher = NEW(struct dispatcher);
 
     *dispatcher = (struct dispatcher){
@@ -174,14 +181,13 @@ struct dispatcher *dispatcher_new(const struct jobmanager_seams *seams, ha_epoch
                       .arg = dispatcher,
                       .slots.more_free = &dispatcher->wakeup},
         .errands = {.loop = seams->loop, .fs = seams->fs, .owner = dispatcher},
-        .timer = timer_new(seams->loop, on_timer, dispatcher),
     };
     wakeup_init(&dispatcher->wakeup, seams->loop, advance, dispatcher);
     for (size_t i = 0; i < contents->result_count; i++)
         recovery_add_result(dispatcher, &contents->results[i]);
     for (size_t i = 0; i < contents->job_count; i++)
         recovery_add_job(dispatcher, &contents->jobs[i]);
-    timer_start(dispatcher->timer, RECOVERY_PATIENCE_MS);
+    heartbeat_start(&dispatcher->start, seams->loop, seams->config, on_beat, dispatcher);
     wakeup_ring(&dispatcher->wakeup);
     return dispatcher;
 }
@@ -199,7 +205,7 @@ void dispatcher_free(struct dispatcher *dispatcher)
         hashed_bytes_release(dispatcher->programs[i]);
     errands_abandon(&dispatcher->errands);
     wakeup_release(&dispatcher->wakeup);
-    timer_free(dispatcher->timer);
+    heartbeat_stop(&dispatcher->start);
     free(dispatcher);
 }
 

@@ -10,16 +10,21 @@
 #include "jobmanager/errand.h"
 #include "jobmanager/jobmanager.h"
 #include "jobmanager/resource_manager.h"
+#include "taskmanager/heartbeat.h"
 
 enum { PROGRAMS_KEPT = 8 };
 
 /* None may free the Dispatcher. */
 struct dispatcher_handlers {
-    /* The stored jobs are read, or have taken too long: TaskManagers and clients may come. */
+    /* The stored jobs are read, or heartbeat.timeout has passed: TaskManagers and clients may come.
+     */
     void (*ready)(void *arg);
 
     void (*job_changed)(void *arg, const char *id);
     void (*taskmanagers_changed)(void *arg);
+
+    /* A TaskManager knows of a later leader, though the HA store has not said so yet. */
+    void (*superseded)(void *arg);
 };
 
 struct dispatcher {
@@ -31,7 +36,7 @@ struct dispatcher {
     struct job *jobs; /* a hash table, oldest first */
     struct errands errands;
     struct wakeup wakeup;
-    struct timer *timer;
+    struct heartbeat start; /* times the two steps below */
     bool ready;
     bool settled; /* TaskManagers have had heartbeat.timeout to register */
 

@@ -146,6 +146,9 @@ static void on_result_stored(void *arg, const struct error *refusal)
 
 static void store_result(struct job *job)
 {
+    if (job->master == NULL && job->record->checkpoint_folder.len > 0)
+        log_info("job %s could not be read, so its checkpoints stay in \"%s\"", job->id,
+                 job->record->checkpoint_folder.ptr);
     job->result = job_make_result(job);
     job->phase = PHASE_STORING_RESULT;
     ha_end_job(job->dispatcher->seams->ha, job->id, job->result, on_result_stored, job);

@@ -85,10 +85,18 @@ static void on_taskmanagers_changed(void *arg)
         reception_update_census(jobmanager->reception);
 }
 
+static void resign(void *arg)
+{
+    struct jobmanager *jobmanager = arg;
+
+    set_leading(jobmanager, false);
+    ha_step_down(jobmanager->seams.ha);
+}
+
 static void on_granted(void *arg, ha_epoch epoch, const struct ha_contents *contents)
 {
     static const struct dispatcher_handlers handlers = {on_ready, ring_watches,
-                                                        on_taskmanagers_changed};
+                                                        on_taskmanagers_changed, resign};
     struct jobmanager *jobmanager = arg;
 
     if (jobmanager->reception == NULL)
@@ -269,8 +277,7 @@ int jobmanager_step_down(struct jobmanager *jobmanager, struct error *error)
     if (!view->connected)
         return error_set(error, ERROR_INVALID, "no standby can take over while ZooKeeper is away");
     log_info("stepping down");
-    set_leading(jobmanager, false);
-    ha_step_down(jobmanager->seams.ha);
+    resign(jobmanager);
     return 0;
 }
 

@@ -70,8 +70,6 @@ void jobmaster_advance(struct jobmaster *master)
 bool jobmaster_adopt(struct jobmaster *master, struct registration *taskmanager,
                      rpc_held_deployments deployments)
 {
-    if (master->context->closed)
-        return false;
     for (size_t i = 0; i < deployments.len; i++) {
         struct deployment *adopted =
             scheduler_adopt(&master->scheduler, taskmanager, &deployments.items[i]);

@@ -1,6 +1,6 @@
 /*
  * The JobManager's RPC port. A caller's first message says what it is: a TaskManager, which waits
- * here until a term is ready for it; the next standby; or a TaskManager that complains of another
+ * here until a term is ready for it; a standby; or a TaskManager that complains of another
  * leader.
  */
 #ifndef SKINK_JOBMANAGER_RECEPTION_H
@@ -22,7 +22,7 @@ uint16_t reception_port(const struct reception *reception);
 /* Welcomes TaskManagers into a term. NULL ends that, and sends away those that were welcomed. */
 void reception_set_term(struct reception *reception, struct dispatcher *dispatcher);
 
-/* Tells the standby, soon, how many TaskManagers the term has. */
+/* Tells the standbys, soon, how many TaskManagers the term has. */
 void reception_update_census(struct reception *reception);
 
 uint64_t reception_count_complaints(const struct reception *reception, ha_epoch epoch);

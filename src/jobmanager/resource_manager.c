@@ -34,6 +34,19 @@ static void begin_leaving(struct registration *taskmanager)
     manager->handlers->leaving(manager->arg, taskmanager);
 }
 
+/*
+ * The TaskManagers are going over to the next leader. To take one for lost now would stop its jobs
+ * on those that have yet to hear the news.
+ */
+static void stop_listening(struct resource_manager *manager)
+{
+    static const struct rpc_link_handlers deaf = {0};
+
+    for (struct registration *at = manager->taskmanagers; at != NULL; at = at->hh.next)
+        rpc_link_set_handlers(at->link, &deaf, NULL);
+    manager->handlers->superseded(manager->arg);
+}
+
 static void on_received(void *arg, const struct rpc_message *message)
 {
     struct registration *taskmanager = arg;
@@ -41,6 +54,8 @@ static void on_received(void *arg, const struct rpc_message *message)
 
     if (message->kind == RPC_LEAVING)
         begin_leaving(taskmanager);
+    else if (message->kind == RPC_SUPERSEDED)
+        stop_listening(manager);
     else
         manager->handlers->received(manager->arg, taskmanager, message);
 }

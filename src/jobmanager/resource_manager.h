@@ -25,6 +25,9 @@ struct resource_manager_handlers {
                      const struct rpc_message *message);
     void (*leaving)(void *arg, struct registration *taskmanager);
 
+    /* There is a later leader. No handler is called after this one. */
+    void (*superseded)(void *arg);
+
     /* It can no longer be found, and is freed on return. */
     void (*lost)(void *arg, struct registration *taskmanager, const struct error *why);
 };

@@ -1,5 +1,8 @@
 #include "jobmanager/standby.h"
 
+/* Each standby leaves those before it in line this many tries, or most of a second, to act. */
+enum { REFUSALS_PER_RANK = 10 };
+
 static void take_over(struct standby *standby, const char *reason)
 {
     if (!standby->has_moved)
@@ -45,7 +48,8 @@ static void on_lost(void *arg, const struct error *why)
 {
     struct standby *standby = arg;
 
-    if (standby->has_reached && why->code == ERROR_REFUSED)
+    if (standby->has_reached && why->code == ERROR_REFUSED &&
+        standby->refusals++ >= ha_view(standby->seams->ha)->rank * REFUSALS_PER_RANK)
         take_over(standby, "its port is closed");
 }
 
@@ -54,11 +58,11 @@ void standby_follow_view(struct standby *standby)
     static const struct rpc_link_handlers handlers = {on_opened, on_received, on_lost, count_votes};
     const struct jobmanager_seams *seams = standby->seams;
     const struct ha_view *view = ha_view(seams->ha);
-    bool is_next = view->has_leader && !view->leading && view->rank == 0;
+    bool stands_by = view->has_leader && !view->leading && view->rank >= 0;
 
-    if (!is_next || !ha_epoch_equal(view->epoch, standby->epoch))
+    if (!stands_by || !ha_epoch_equal(view->epoch, standby->epoch))
         standby_stop(standby);
-    if (is_next && standby->link == NULL) {
+    if (stands_by && standby->link == NULL) {
         standby->epoch = view->epoch;
         standby->link = rpc_link_dial(seams->loop, seams->config, seams->net,
                                       view->leader.rpc_address.ptr, &handlers, standby);

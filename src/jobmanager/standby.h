@@ -1,5 +1,5 @@
 /*
- * The next standby's watch on the leader. Replacing a leader is always safe, since the epoch fences
+ * A standby's watch on the leader. Replacing a leader is always safe, since the epoch fences
  * it; this decides when it is wise, without waiting for the leader's session to expire:
  *
  * - A connection to it that had worked is gone, and a new one is refused. The process is dead.
@@ -19,11 +19,12 @@
 /* The owner sets `seams`, and zeroes the rest. */
 struct standby {
     const struct jobmanager_seams *seams;
-    struct rpc_link *link; /* NULL unless this is the next standby */
+    struct rpc_link *link; /* NULL unless this is a standby and there is a leader */
     ha_epoch epoch;
     bool has_reached;
     bool has_census;
     bool has_moved;
+    int refusals;
     uint64_t census;     /* the TaskManagers that the leader last said it has */
     uint64_t complaints; /* those that say they cannot reach it */
 };

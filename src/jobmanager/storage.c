@@ -83,10 +83,30 @@ void storage_name_job(const struct job_spec *spec, const char *id, ha_epoch epoc
                                 {spec->program->sha256, SHA256_DIGEST_LENGTH}};
 }
 
-static int write_blob(struct fs *fs, ha_blob blob, const struct hashed_bytes *hashed,
-                      struct error *error)
+/*
+ * Makes the folders that lead to `path` from the configured one, `levels` above it. Each is synced
+ * even if it exists, since whoever made it may have failed before that.
+ */
+static int make_way(struct fs *fs, const char *path, int levels, struct error *error)
 {
-    if (blob.path.len > 0 && fs_write_file(fs, blob.path.ptr, buffer_bytes(&hashed->bytes), error))
+    char *copy = xstrdup(path);
+    const char *parent = dirname(copy);
+    int status = levels > 1 ? make_way(fs, parent, levels - 1, error) : 0;
+
+    if (status == 0)
+        status = fs_make_folders(fs, parent, error);
+    free(copy);
+    return status;
+}
+
+static int write_blobs(struct fs *fs, const struct job_spec *spec, const ha_job_record *record,
+                       const char *folder, struct error *error)
+{
+    if (make_way(fs, folder, 2, error) != 0 ||
+        fs_write_file(fs, record->graph.path.ptr, buffer_bytes(&spec->sealed_graph->bytes),
+                      error) != 0 ||
+        fs_write_file(fs, record->program.path.ptr, buffer_bytes(&spec->program->bytes), error) !=
+            0)
         return error_prefix(error, "cannot store the job in high-availability.storageDir");
     return 0;
 }
@@ -94,21 +114,19 @@ static int write_blob(struct fs *fs, ha_blob blob, const struct hashed_bytes *ha
 int storage_write_job(struct fs *fs, const struct job_spec *spec, const ha_job_record *record,
                       struct error *error)
 {
+    const char *checkpoints = record->checkpoint_folder.ptr;
+    char *path = str_dup(record->graph.path);
+    const char *folder = path[0] != '\0' ? dirname(path) : NULL;
+    int status = folder != NULL ? write_blobs(fs, spec, record, folder, error) : 0;
     struct error ignored;
-    char *path;
 
-    if (write_blob(fs, record->graph, spec->sealed_graph, error) == 0 &&
-        write_blob(fs, record->program, spec->program, error) == 0) {
-        if (fs_make_folders(fs, record->checkpoint_folder.ptr, error) == 0)
-            return 0;
-        error_prefix(error, "cannot use execution.checkpointing.dir");
-    }
-    if (record->graph.path.len > 0) {
-        path = str_dup(record->graph.path);
-        fs->ops->remove(fs, dirname(path), &ignored);
-        free(path);
-    }
-    return -1;
+    if (status == 0 &&
+        (make_way(fs, checkpoints, 1, error) != 0 || fs_make_folders(fs, checkpoints, error) != 0))
+        status = error_prefix(error, "cannot use execution.checkpointing.dir");
+    if (status != 0 && folder != NULL)
+        fs->ops->remove(fs, folder, &ignored);
+    free(path);
+    return status;
 }
 
 static int read_blob(struct fs *fs, ha_blob blob, struct hashed_bytes *hashed, struct error *error)

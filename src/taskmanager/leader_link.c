@@ -143,6 +143,7 @@ static void on_view_changed(void *arg)
 
     if (names_later_leader(self, view)) {
         log_info("the leader is at %s", view->leader.rpc_address.ptr);
+        leader_link_send(self, RPC(RPC_SUPERSEDED));
         rpc_link_close(self->link);
         self->epoch = view->epoch;
         self->welcomed = false;

@@ -55,13 +55,14 @@ enum rpc_kind {
 
     /* From a TaskManager to the leader. */
     RPC_HELLO,
-    RPC_REGISTER,  /* registration */
-    RPC_LEAVING,   /* it was told to stop */
-    RPC_REPORTS,   /* reports; STOPPED comes only in answer to STOP */
-    RPC_ACK,       /* ack */
-    RPC_COMMITTED, /* notice */
-    RPC_OUTPUT,    /* output */
-    RPC_FETCH,     /* number: the offset of a piece of the program */
+    RPC_REGISTER,   /* registration */
+    RPC_LEAVING,    /* it was told to stop */
+    RPC_SUPERSEDED, /* it has heard of a later leader, and hangs up */
+    RPC_REPORTS,    /* reports; STOPPED comes only in answer to STOP */
+    RPC_ACK,        /* ack */
+    RPC_COMMITTED,  /* notice */
+    RPC_OUTPUT,     /* output */
+    RPC_FETCH,      /* number: the offset of a piece of the program */
 
     /* From the leader to a TaskManager. */
     RPC_WELCOME,      /* epoch */
@@ -74,7 +75,7 @@ enum rpc_kind {
     RPC_OUTPUT_TAKEN, /* taken */
     RPC_RELEASE,      /* the job has no more use for this TaskManager */
 
-    /* With the next standby. */
+    /* With standbys. */
     RPC_COMPLAINT, /* epoch: a TaskManager cannot reach that leader, while this link lasts */
     RPC_FOLLOW,    /* to the leader */
     RPC_CENSUS,    /* number: the TaskManagers that the leader has */

@@ -1,0 +1,572 @@
+/*
+ * A worker host and its workers, which speak worker/worker.h. The workers of a region pass a
+ * trigger on, each to the next, and all fail when one of them stops.
+ */
+#include <inttypes.h>
+#include <signal.h>
+#include <utlist.h>
+
+#include "tests/simulation/sim.h"
+
+enum { STEP_MAX_MS = 10 }; /* for a worker to start, restore, snapshot or stop */
+
+struct sim_attempt {
+    uint64_t number;
+    const char *restore_from;
+    struct model **peers;
+    uint32_t peer_count;
+    uint32_t running;
+    bool broken;
+    struct sim_attempt *next;
+};
+
+/* A deployment. */
+struct model {
+    struct sim_worker *worker;
+    struct sim_attempt *attempt;
+    deployment_id id;
+    uint32_t self;
+    struct sim_task *tasks;
+    size_t task_count;
+    enum deployment_state state;
+    bool told_to_stop;
+    uint64_t checkpoint;
+    struct model *prev, *next;
+};
+
+struct sim_worker {
+    struct worker_handle handle;
+    const struct worker_handlers *handlers;
+    void *arg;
+    struct sim_node *node;
+    struct sim_process *process; /* the TaskManager's, with which it pauses and dies */
+    struct sim_job *job;
+    struct model *models;
+    struct sim_printer *printer;
+    int64_t unacknowledged;
+    bool started, frozen, closed;
+    int signal; /* that has killed it */
+    struct sim_worker *prev, *next;
+};
+
+struct letter {
+    struct sim_worker *worker;
+    uint32_t kind;
+    skink_bytes body;
+};
+
+struct passed_trigger {
+    struct model *to;
+    checkpoint_trigger trigger;
+};
+
+static struct sim_world *world_of(const struct sim_worker *worker)
+{
+    return worker->process->world;
+}
+
+static bool is_working(const struct sim_worker *worker)
+{
+    return !worker->frozen && !worker->closed && worker->signal == 0;
+}
+
+static bool is_live(const struct model *model)
+{
+    return is_working(model->worker) && model->state < DEPLOYMENT_FAILED && !model->told_to_stop;
+}
+
+static void soon(struct sim_worker *worker, loop_fn *fire, void *arg)
+{
+    struct sim_world *world = world_of(worker);
+
+    sim_after(world, worker->process, sim_between(world, 0, STEP_MAX_MS), fire, arg);
+}
+
+/* ---- The control connection, on which a fixed delay keeps the order ---- */
+
+static void mail(struct sim_worker *worker, loop_fn *deliver, uint32_t kind, skink_bytes body)
+{
+    struct sim_world *world = world_of(worker);
+    struct letter *letter = SIM_NEW(world, struct letter);
+    skink_str copy = arena_str(&world->arena, (skink_str){(const char *)body.ptr, body.len});
+
+    *letter = (struct letter){worker, kind, bytes_of(copy.ptr, copy.len)};
+    sim_after(world, worker->process, 1, deliver, letter);
+}
+
+static void deliver_to_taskmanager(void *arg)
+{
+    const struct letter *letter = arg;
+
+    if (!letter->worker->closed)
+        letter->worker->handlers->received(letter->worker->arg, letter->kind, letter->body);
+}
+
+static void say(struct sim_worker *worker, uint32_t kind, const skink_type *type, const void *value)
+{
+    struct buffer body = {0};
+
+    record_encode(type, value, &body);
+    mail(worker, deliver_to_taskmanager, kind, buffer_bytes(&body));
+    buffer_free(&body);
+}
+
+static void enter(struct model *model, enum deployment_state state, task_failure failure)
+{
+    model->state = state;
+    say(model->worker, WORKER_REPORT, skink_type_of(deployment_report),
+        &(deployment_report){model->id, state, failure});
+}
+
+/* ---- Ends ---- */
+
+static void on_peer_lost(void *arg);
+
+static void break_attempt(struct model *model)
+{
+    struct sim_attempt *attempt = model->attempt;
+    struct sim_job *job = model->worker->job;
+
+    if (attempt->broken)
+        return;
+    attempt->broken = true;
+    job->interruptions += attempt->running == attempt->peer_count && !job->stored.ended;
+    for (uint32_t i = 0; i < attempt->peer_count; i++)
+        if (attempt->peers[i] != NULL && attempt->peers[i] != model)
+            soon(attempt->peers[i]->worker, on_peer_lost, attempt->peers[i]);
+}
+
+static void on_stopped(void *arg)
+{
+    struct model *model = arg;
+    const struct sim_plan *plan = &model->worker->job->plan;
+
+    if (!is_working(model->worker) || model->state == DEPLOYMENT_STOPPED ||
+        (plan->bug == SIM_NEVER_STOPS && model->tasks[0].subtask == 0))
+        return;
+    DL_DELETE(model->worker->models, model);
+    enter(model, DEPLOYMENT_STOPPED, (task_failure){0});
+}
+
+static void fail(struct model *model, enum error_retry retry, const char *message)
+{
+    if (!is_live(model))
+        return;
+    enter(model, DEPLOYMENT_FAILED, (task_failure){.retry = retry, .message = str_of(message)});
+    break_attempt(model);
+    soon(model->worker, on_stopped, model);
+}
+
+static void on_peer_lost(void *arg)
+{
+    fail(arg, RETRY_ALWAYS, "lost the connection to a peer");
+}
+
+static void on_reaped(void *arg)
+{
+    struct sim_worker *worker = arg;
+    bool crashed = worker->signal == SIGSEGV;
+
+    if (!worker->closed)
+        worker->handlers->exited(worker->arg,
+                                 &(struct worker_exit){.signal = worker->signal,
+                                                       .place = crashed ? "operator \"Count\"" : "",
+                                                       .backtrace = crashed ? "#0 count" : ""});
+}
+
+/* Its peers mostly notice before its TaskManager does. */
+static void die(struct sim_worker *worker, int signal)
+{
+    struct sim_world *world = world_of(worker);
+    struct model *model;
+
+    if (worker->signal != 0)
+        return;
+    worker->signal = signal;
+    DL_FOREACH (worker->models, model)
+        break_attempt(model);
+    sim_after(world, worker->process, sim_between(world, 1, 4 * STEP_MAX_MS), on_reaped, worker);
+}
+
+static void on_bug(void *arg)
+{
+    struct model *model = arg;
+    struct sim_plan *plan = &model->worker->job->plan;
+
+    if (!is_live(model) || plan->bug_count == 0)
+        return;
+    plan->bug_count--;
+    if (plan->bug == SIM_SEGFAULTS)
+        die(model->worker, SIGSEGV);
+    else
+        fail(model, RETRY_NEVER, "cannot read input \"/missing\"");
+}
+
+/* ---- Running ---- */
+
+static void on_end_of_input(void *arg)
+{
+    if (is_live(arg))
+        enter(arg, DEPLOYMENT_ENDED, (task_failure){0});
+}
+
+static void on_restore(void *arg)
+{
+    struct model *model = arg;
+    struct sim_worker *worker = model->worker;
+    const struct sim_plan *plan = &worker->job->plan;
+    int64_t left = 0;
+    struct error error;
+
+    if (model->attempt->broken)
+        on_peer_lost(model);
+    for (size_t i = 0; i < model->task_count && is_live(model); i++) {
+        struct sim_task *task = &model->tasks[i];
+
+        if (sim_task_restore(task, &worker->node->disk->fs, model->attempt->restore_from, &error))
+            fail(model, RETRY_ALWAYS, error.message);
+        else if (plan->records - task->restored_at > left)
+            left = plan->records - task->restored_at;
+    }
+    if (!is_live(model))
+        return;
+    model->attempt->running++;
+    enter(model, DEPLOYMENT_RUNNING, (task_failure){0});
+    if (plan->bug_count > 0 && model->tasks[0].subtask == 0)
+        sim_after(world_of(worker), worker->process, plan->bug_after_ms, on_bug, model);
+    if (plan->records > 0)
+        sim_after(world_of(worker), worker->process, left, on_end_of_input, model);
+}
+
+static void print_line(struct sim_worker *worker)
+{
+    skink_bytes line;
+
+    if (worker->printer == NULL)
+        worker->printer = sim_printer_new(worker->job, worker->process);
+    line = sim_print_line(worker->job->sim, worker->printer);
+    worker->unacknowledged += (int64_t)line.len;
+    say(worker, WORKER_OUTPUT, skink_type_of(skink_bytes), &line);
+}
+
+static void on_trigger(void *arg);
+
+static void pass_trigger(struct model *from, struct model *to, const checkpoint_trigger *trigger)
+{
+    struct sim_world *world = world_of(from->worker);
+    struct passed_trigger *passed = SIM_NEW(world, struct passed_trigger);
+
+    if (to != from &&
+        sim_cut_remaining_ms(world, from->worker->node->machine, to->worker->node->machine) > 0) {
+        soon(from->worker, on_peer_lost, from);
+        return;
+    }
+    *passed = (struct passed_trigger){to, *trigger};
+    soon(to->worker, on_trigger, passed);
+}
+
+static void on_trigger(void *arg)
+{
+    const struct passed_trigger *passed = arg;
+    struct model *model = passed->to;
+    struct sim_worker *worker = model->worker;
+    operator_snapshot *snapshots;
+    checkpoint_ack ack = {.deployment = model->id, .checkpoint = passed->trigger.checkpoint};
+    struct error error;
+
+    if (!is_live(model) || ack.checkpoint <= model->checkpoint)
+        return;
+    model->checkpoint = ack.checkpoint;
+    pass_trigger(model, model->attempt->peers[(model->self + 1) % model->attempt->peer_count],
+                 &passed->trigger);
+    snapshots = ARENA_NEW(&world_of(worker)->arena, operator_snapshot, model->task_count);
+    ack.operators = (operator_snapshots){snapshots, model->task_count};
+    for (size_t i = 0; i < model->task_count; i++)
+        if (sim_task_snapshot(&model->tasks[i], &worker->node->disk->fs, &passed->trigger,
+                              &snapshots[i], &error) != 0)
+            ack.declined = str_of(error.message);
+    print_line(worker);
+    say(worker, WORKER_ACK, skink_type_of(checkpoint_ack), &ack);
+}
+
+/* ---- Orders ---- */
+
+static struct sim_attempt *attempt_of(struct sim_job *job, const deployment_plan *plan)
+{
+    struct sim_world *world = &job->sim->world;
+    struct sim_attempt *attempt;
+
+    LL_SEARCH_SCALAR(job->attempts[plan->id.region], attempt, number, plan->id.attempt);
+    if (attempt == NULL) {
+        attempt = SIM_NEW(world, struct sim_attempt);
+        *attempt =
+            (struct sim_attempt){.number = plan->id.attempt,
+                                 .restore_from = arena_str(&world->arena, plan->restore_from).ptr,
+                                 .peers = ARENA_NEW(&world->arena, struct model *, plan->peers.len),
+                                 .peer_count = (uint32_t)plan->peers.len};
+        LL_PREPEND(job->attempts[plan->id.region], attempt);
+    }
+    return attempt;
+}
+
+static bool check_plan(struct sim_worker *worker, const struct sim_attempt *attempt,
+                       const deployment_plan *plan)
+{
+    struct sim_world *world = world_of(worker);
+    const struct sim_job *job = worker->job;
+    const struct sim_stored *stored = &job->stored;
+    uint64_t latest = stored->attempts.len > 0 ? stored->attempts.items[plan->id.region] : 0;
+    const struct model *model;
+
+    DL_FOREACH (worker->models, model)
+        sim_require(world, model->id.region != plan->id.region,
+                    "job %s: a worker got an attempt before the last had stopped", job->id);
+    sim_require(world, plan->id.attempt <= latest,
+                "job %s: an attempt was deployed before it was stored", job->id);
+    sim_require(world,
+                plan->id.attempt < latest || str_is(plan->restore_from, stored->metadata) ||
+                    job->sim->judges_output_only,
+                "job %s: an attempt does not start from the latest checkpoint", job->id);
+    return sim_require(world,
+                       plan->peers.len == attempt->peer_count && attempt->peers[plan->self] == NULL,
+                       "job %s: an attempt was deployed twice", job->id);
+}
+
+static void check_slots(const struct sim_node *node)
+{
+    const struct sim_worker *worker;
+    const struct model *model;
+    size_t used = 0;
+
+    DL_FOREACH (node->workers, worker)
+        DL_FOREACH (worker->models, model)
+            used += is_live(model) ? model->task_count : 0;
+    sim_require(&node->sim->world, used <= (size_t)node->sim->shape.slots,
+                "m%d runs tasks in %zu slots", node->machine, used);
+}
+
+static void deploy(struct sim_worker *worker, const deployment_plan *plan)
+{
+    struct sim_world *world = world_of(worker);
+    struct sim_attempt *attempt = attempt_of(worker->job, plan);
+    struct model *model = SIM_NEW(world, struct model);
+
+    if (!check_plan(worker, attempt, plan))
+        return;
+    *model = (struct model){
+        .worker = worker,
+        .attempt = attempt,
+        .id = plan->id,
+        .self = plan->self,
+        .tasks = ARENA_NEW(&world->arena, struct sim_task, (size_t)worker->job->sim->shape.slots)};
+    for (size_t i = 0; i < plan->tasks.len; i++) {
+        const task_placement *task = &plan->tasks.items[i];
+
+        if (task->peer != plan->self || task->vertex != 0)
+            continue;
+        CHECK(model->task_count < (size_t)worker->job->sim->shape.slots);
+        model->tasks[model->task_count++] = (struct sim_task){
+            .job = worker->job, .subtask = task->subtask, .attempt = plan->id.attempt};
+    }
+    attempt->peers[plan->self] = model;
+    DL_APPEND(worker->models, model);
+    check_slots(worker->node);
+    soon(worker, on_restore, model);
+}
+
+static struct model *find_live(struct sim_worker *worker, deployment_id id)
+{
+    struct model *model;
+
+    DL_FOREACH (worker->models, model)
+        if (model->id.region == id.region && model->id.attempt == id.attempt && is_live(model))
+            break;
+    return model;
+}
+
+static void stop(struct model *model)
+{
+    if (model == NULL)
+        return;
+    model->told_to_stop = true;
+    break_attempt(model);
+    soon(model->worker, on_stopped, model);
+}
+
+static void trigger(struct model *model, checkpoint_trigger order)
+{
+    if (model == NULL)
+        return;
+    sim_require(world_of(model->worker), order.checkpoint <= model->worker->job->stored.counter,
+                "checkpoint id %" PRIu64 " was used before it was reserved", order.checkpoint);
+    order.folder = arena_str(&world_of(model->worker)->arena, order.folder);
+    pass_trigger(model, model, &order);
+}
+
+static void commit(struct model *model, checkpoint_notice notice)
+{
+    if (model == NULL)
+        return;
+    for (size_t i = 0; i < model->task_count; i++)
+        sim_task_commit(&model->tasks[i], notice.checkpoint);
+    say(model->worker, WORKER_COMMITTED, skink_type_of(checkpoint_notice), &notice);
+}
+
+static void deliver_to_worker(void *arg)
+{
+    static const skink_type *const types[] = {[WORKER_DEPLOY] = skink_type_of(deployment_plan),
+                                              [WORKER_STOP] = skink_type_of(deployment_id),
+                                              [WORKER_TRIGGER] = skink_type_of(checkpoint_trigger),
+                                              [WORKER_COMMIT] = skink_type_of(checkpoint_notice),
+                                              [WORKER_OUTPUT_TAKEN] = skink_type_of(uint64_t)};
+    const struct letter *letter = arg;
+    struct sim_worker *worker = letter->worker;
+    struct arena arena = {0};
+    struct error error;
+    union {
+        deployment_plan plan;
+        deployment_id id;
+        checkpoint_trigger trigger;
+        checkpoint_notice notice;
+        uint64_t taken;
+    } order;
+
+    if (!is_working(worker))
+        return;
+    if (letter->kind == WORKER_PING) {
+        mail(worker, deliver_to_taskmanager, WORKER_PING, letter->body);
+        return;
+    }
+    CHECK(record_decode(types[letter->kind], letter->body, &arena, &order, &error) == 0);
+    if (letter->kind == WORKER_DEPLOY)
+        deploy(worker, &order.plan);
+    else if (letter->kind == WORKER_STOP)
+        stop(find_live(worker, order.id));
+    else if (letter->kind == WORKER_TRIGGER)
+        trigger(find_live(worker, order.trigger.deployment), order.trigger);
+    else if (letter->kind == WORKER_COMMIT)
+        commit(find_live(worker, order.notice.deployment), order.notice);
+    else
+        worker->unacknowledged -= (int64_t)order.taken;
+    sim_require(world_of(worker), worker->unacknowledged >= 0,
+                "a worker was credited with output that it never printed");
+    arena_free(&arena);
+}
+
+/* ---- The host ---- */
+
+static struct sim_worker *worker_of(struct worker_handle *handle)
+{
+    struct sim_worker *worker = CONTAINER_OF(handle, struct sim_worker, handle);
+
+    CHECK(!worker->closed);
+    return worker;
+}
+
+static void on_opening(void *arg)
+{
+    struct sim_worker *worker = arg;
+
+    if (worker->closed)
+        return;
+    worker->started = str_is(str_of(worker->job->program_sha256), worker->node->cached_program);
+    if (worker->started)
+        worker->handlers->started(worker->arg);
+    else
+        worker->handlers->needs_program(worker->arg);
+}
+
+static struct worker_handle *host_open(struct worker_host *host, const struct worker_spec *spec,
+                                       const struct worker_handlers *handlers, void *arg)
+{
+    struct sim_node *node = CONTAINER_OF(host, struct sim_node, host);
+    struct sim_worker *worker = SIM_NEW(&node->sim->world, struct sim_worker);
+
+    *worker = (struct sim_worker){.handle.host = host,
+                                  .handlers = handlers,
+                                  .arg = arg,
+                                  .node = node,
+                                  .process = node->process,
+                                  .job = sim_find_job(node->sim, spec->job_id)};
+    CHECK(strcmp(spec->program_sha256, worker->job->program_sha256) == 0);
+    DL_APPEND(node->workers, worker);
+    soon(worker, on_opening, worker);
+    return &worker->handle;
+}
+
+static void host_provide_program(struct worker_handle *handle, struct buffer *program)
+{
+    struct sim_worker *worker = worker_of(handle);
+    skink_bytes expected = worker->job->program;
+
+    CHECK(program->size == expected.len && memcmp(program->data, expected.ptr, expected.len) == 0);
+    buffer_free(program);
+    worker->node->cached_program = worker->job->program_sha256;
+    worker->node->downloads++;
+    soon(worker, on_opening, worker);
+}
+
+static void host_send(struct worker_handle *handle, uint32_t kind, skink_bytes body)
+{
+    CHECK(worker_of(handle)->started);
+    mail(worker_of(handle), deliver_to_worker, kind, body);
+}
+
+static void host_kill(struct worker_handle *handle)
+{
+    CHECK(worker_of(handle)->started);
+    die(worker_of(handle), SIGKILL);
+}
+
+static void host_close(struct worker_handle *handle)
+{
+    struct sim_worker *worker = worker_of(handle);
+
+    worker->closed = true;
+    die(worker, SIGKILL);
+    DL_DELETE(worker->node->workers, worker);
+}
+
+static void host_print(struct worker_host *host, skink_bytes text, loop_fn *done, void *arg)
+{
+    struct sim_node *node = CONTAINER_OF(host, struct sim_node, host);
+
+    sim_check_lines(node->sim, text, SIM_LINE_ON_STDOUT);
+    loop_post(&node->process->loop, done, arg);
+}
+
+void sim_host_init(struct sim_node *node)
+{
+    static const struct worker_host_ops ops = {host_open, host_provide_program, host_send,
+                                               host_kill, host_close,           host_print};
+
+    node->host = (struct worker_host){
+        &ops, arena_printf(&node->sim->world.arena, "m%d:6121", node->machine).ptr};
+}
+
+void sim_kill_worker(struct sim_node *node)
+{
+    if (node->workers == NULL || !node->workers->started)
+        return;
+    log_info("a worker on m%d is killed", node->machine);
+    die(node->workers, SIGKILL);
+}
+
+void sim_freeze_worker(struct sim_node *node)
+{
+    if (node->workers == NULL || !node->workers->started)
+        return;
+    log_info("a worker on m%d is frozen", node->machine);
+    node->workers->frozen = true;
+}
+
+struct sim_node *sim_host_of(const struct sim_job *job)
+{
+    const struct sim_worker *worker;
+
+    for (int i = 0; i < job->sim->shape.taskmanagers; i++)
+        DL_FOREACH (job->sim->taskmanagers[i].workers, worker)
+            if (worker->job == job)
+                return worker->node;
+    return NULL;
+}
