@@ -94,6 +94,18 @@
 # Whether neighbouring operators may share a thread.
 #pipeline.operator-chaining.enabled: true
 
+# In batch mode, which needs bounded sources, no record is late and a rolling result is emitted
+# once, at the end. Automatic chooses it whenever it can.
+# One of: streaming, batch, automatic.
+#execution.runtime-mode: streaming
+
+# How often skink_event_time moves the watermark. With 0 it does after each batch.
+#pipeline.auto-watermark-interval: 200 ms
+
+# Overwrites input records and scratch memory as soon as a function has returned, so that a slice
+# which it kept shows at once. Slow.
+#pipeline.debug.poison: false
+
 # ---- Checkpoints ----
 
 # The time between checkpoints, and so between commits of output. With 0, a job takes only the final

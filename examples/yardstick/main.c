@@ -111,7 +111,8 @@ int skink_main(skink_env *env)
         void (*build)(skink_env *env, const struct flags *flags);
     } workloads[] = {
         {"chain", chain},     {"wordcount", wordcount}, {"state", state},   {"checkpoint", state},
-        {"shuffle", shuffle}, {"latency", latency},     {"ledger", ledger},
+        {"shuffle", shuffle}, {"latency", latency},     {"ledger", ledger}, {"tumbling", tumbling},
+        {"sliding", sliding}, {"session", session},     {"join", join},
     };
     const char *name = skink_arg(env, "workload", NULL);
     const struct flags flags = {.events = skink_arg_int(env, "events", 0),

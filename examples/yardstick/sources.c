@@ -37,7 +37,7 @@ static void save_cursor(skink_ctx *ctx, uint64_t checkpoint)
 
 #define COUNTED                                                               \
     .params = skink_type_of(plan), .state = {&position}, .open = open_cursor, \
-    .snapshot = save_cursor, .close = free
+    .snapshot = save_cursor, .close = free, .bounded = true
 
 static skink_status make_events(skink_ctx *ctx, skink_out(event) out)
 {
@@ -57,7 +57,7 @@ static skink_status make_events(skink_ctx *ctx, skink_out(event) out)
     skink_emit_watermark(ctx, START_MS + i / 1000 - 101);
     return i < p.count ? SKINK_MORE : SKINK_END;
 }
-SKINK_SOURCE(make_events, event, COUNTED);
+SKINK_SOURCE(make_events, event, COUNTED, .timestamps = true);
 
 static skink_status make_ticks(skink_ctx *ctx, skink_out(tick) out)
 {

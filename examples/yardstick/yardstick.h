@@ -38,6 +38,10 @@ void digest_events(skink_stream(event) results, const struct flags *flags);
 void digest_payloads(skink_keyed(payload) results, const struct flags *flags);
 void digest_words(skink_stream(word_count) results, const struct flags *flags);
 
+void tumbling(skink_env *env, const struct flags *flags);
+void sliding(skink_env *env, const struct flags *flags);
+void session(skink_env *env, const struct flags *flags);
+void join(skink_env *env, const struct flags *flags);
 void latency(skink_env *env, const struct flags *flags);
 void ledger(skink_env *env, const struct flags *flags);
 

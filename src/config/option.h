@@ -73,6 +73,9 @@ char *option_parse(const struct config_option *option, const char *value, const 
  */
 int32_t option_port_after(const char *ranges, int32_t after);
 
+/* A duration that is no option, in the same spellings. */
+int option_parse_duration(const char *text, int64_t *ms, struct error *error);
+
 /* As config_set, for an option that has been found. */
 int config_assign(struct config *config, const struct config_option *option, const char *value,
                   const char *folder, struct error *error);

@@ -183,6 +183,11 @@ static int parse_ports(const char *text, uint16_t *field, struct error *error)
     return 0;
 }
 
+int option_parse_duration(const char *text, int64_t *ms, struct error *error)
+{
+    return parse_number(&(struct config_option){.kind = OPTION_DURATION}, text, ms, error);
+}
+
 static int parse_real(const struct config_option *option, const char *text, double *field,
                       struct error *error)
 {

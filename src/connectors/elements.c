@@ -1,5 +1,6 @@
 /* A source of the elements that the job listed when it was built. */
 #include "connectors/connectors.h"
+#include "record/schema.h"
 
 struct elements {
     struct op op;
@@ -11,38 +12,31 @@ struct elements {
 static void prepare(struct op *op)
 {
     struct elements *self = (struct elements *)op;
-    const skink_type list = {.name = "list of elements",
-                             .kind = SKINK_TYPE_LIST,
-                             .value_size = sizeof self->items,
-                             .item = op->output_type};
-    struct error error;
 
-    self->emitted = backend_declare(&op->backend, "emitted", SKINK_STATE_OPERATOR_LIST,
-                                    skink_type_of(uint64_t));
-    if (record_decode(&list, op->spec->params, &op->task->arena, &self->items, &error) != 0)
-        operator_fail(op, &error);
+    self->emitted = backend_declare_list(&op->backend, "emitted", skink_type_of(uint64_t));
+    operator_settings(op, type_list_of(op->outputs->type, &op->task->arena), &self->items);
 }
 
 static void open_elements(struct op *op)
 {
     struct elements *self = (struct elements *)op;
 
-    if (state_list_count(self->emitted) > 0)
-        self->next = *(uint64_t *)state_list_at(self->emitted, 0);
+    if (state_list(self->emitted).count > 0)
+        self->next = *(const uint64_t *)state_list(self->emitted).items;
 }
 
 static skink_status poll_elements(struct op *op)
 {
     struct elements *self = (struct elements *)op;
-    struct lasting slices = {op->spec->params.ptr, op->spec->params.len, &op->task->constants};
+
     size_t left = self->items.count - self->next;
     size_t count = left < op->task->capacity ? left : op->task->capacity;
 
     if (left == 0)
         return SKINK_END;
-    link_send(&op->output,
-              &(struct batch){self->items.items + self->next * op->output_type->value_size,
-                              op->task->no_timestamps, count, &slices});
+    link_send(op->outputs,
+              &(struct batch){self->items.items + self->next * op->outputs->type->value_size,
+                              op->task->no_timestamps, count, &op->task->constants});
     self->next += count;
     return SKINK_MORE;
 }
@@ -52,9 +46,7 @@ static void snapshot(struct op *op, uint64_t checkpoint)
     struct elements *self = (struct elements *)op;
 
     (void)checkpoint;
-    backend_list_clear(&op->backend, self->emitted);
-    backend_list_add(&op->backend, self->emitted, &self->next);
-    backend_release(&op->backend);
+    backend_list_set(&op->backend, self->emitted, &self->next, 1);
 }
 
 const struct op_kind elements_kind = {.name = "elements",

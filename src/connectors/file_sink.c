@@ -191,8 +191,7 @@ static void write_lines(struct file_sink *self)
 
 static pending_parts pending_of(const struct file_sink *self)
 {
-    return (pending_parts){BUFFER_ITEMS(&self->pending->items, pending_part),
-                           state_list_count(self->pending)};
+    return *(const pending_parts *)state_value(self->pending, self->pending->own);
 }
 
 static void prepare(struct op *op)
@@ -201,8 +200,7 @@ static void prepare(struct op *op)
     struct task *task = op->task;
     skink_str writer = arena_printf(&task->arena, "%s/%s", task->host->job_id, op->spec->uid.ptr);
 
-    self->pending = backend_declare(&op->backend, "pending", SKINK_STATE_OPERATOR_LIST,
-                                    skink_type_of(pending_part));
+    self->pending = backend_declare_list(&op->backend, "pending", skink_type_of(pending_part));
     self->fs = task->host->fs;
     self->folder = op->spec->subject.ptr;
     self->stem =
@@ -225,15 +223,14 @@ static void open_sink(struct op *op)
     }
     discard_part(self);
     self->parts_begun = 0;
-    backend_list_clear(&op->backend, self->pending);
+    backend_list_set(&op->backend, self->pending, NULL, 0);
 }
 
-static void process(struct op *op, const struct batch *batch)
+static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct file_sink *self = (struct file_sink *)op;
 
-    records_format_lines(op->input_type, batch->records, batch->count, (skink_str){0},
-                         &self->lines);
+    records_format_lines(input->type, batch->records, batch->count, (skink_str){0}, &self->lines);
     if (self->lines.size >= WRITE_BYTES)
         write_lines(self);
 }
@@ -267,10 +264,7 @@ static void commit(struct op *op, uint64_t checkpoint)
     if (due.len == 0)
         return;
     add_chore(self, NULL, RECORD_CLONE(pending_parts, &due));
-    backend_list_clear(&op->backend, self->pending);
-    for (size_t i = due.len; i < all.len; i++)
-        backend_list_add(&op->backend, self->pending, &all.items[i]);
-    backend_release(&op->backend);
+    backend_list_set(&op->backend, self->pending, all.items + due.len, all.len - due.len);
 }
 
 static void close_sink(struct op *op)

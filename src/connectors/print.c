@@ -29,11 +29,11 @@ static void flush(struct op *op)
     host->print(host, &self->lines);
 }
 
-static void process(struct op *op, const struct batch *batch)
+static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct print *self = (struct print *)op;
 
-    records_format_lines(op->input_type, batch->records, batch->count, self->prefix, &self->lines);
+    records_format_lines(input->type, batch->records, batch->count, self->prefix, &self->lines);
     if (self->lines.size >= CHUNK_BYTES)
         flush(op);
 }

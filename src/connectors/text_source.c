@@ -12,8 +12,8 @@ struct text_source {
 
 static void prepare(struct op *op)
 {
-    ((struct text_source *)op)->unread = backend_declare(
-        &op->backend, "unread", SKINK_STATE_OPERATOR_LIST, skink_type_of(file_share));
+    ((struct text_source *)op)->unread =
+        backend_declare_list(&op->backend, "unread", skink_type_of(file_share));
 }
 
 static void open_source(struct op *op)
@@ -22,8 +22,8 @@ static void open_source(struct op *op)
     struct task *task = op->task;
     struct error error;
 
-    for (size_t i = 0; i < state_list_count(self->unread); i++) {
-        file_share share = *(file_share *)state_list_at(self->unread, i);
+    for (size_t i = 0; i < state_list(self->unread).count; i++) {
+        file_share share = ((const file_share *)state_list(self->unread).items)[i];
 
         share.path = arena_str(&task->arena, share.path);
         buffer_append(&self->shares, &share, sizeof share);
@@ -44,22 +44,24 @@ static skink_status poll_lines(struct op *op)
 
     if (self->current == BUFFER_COUNT(&self->shares, file_share))
         return SKINK_END;
+    splits_select(&op->task->splits, (int64_t)self->current);
+    op->task->splits.more_to_come = self->current + 1 < BUFFER_COUNT(&self->shares, file_share);
     if (reader->file == NULL &&
         line_reader_open(reader, op->task->host->fs,
                          BUFFER_ITEMS(&self->shares, file_share) + self->current, &error) != 0) {
         connector_fail_to_open(op, &error);
         return SKINK_MORE;
     }
-    if (line_reader_read(reader, op->output.out.records, &count, &error) != 0) {
+    if (line_reader_read(reader, op->outputs->out.records, &count, &error) != 0) {
         operator_fail(op, &error);
         return SKINK_MORE;
     }
     text = (struct lasting){reader->bytes.data, reader->bytes.size, &op->task->constants};
-    link_send(&op->output,
-              &(struct batch){op->output.out.records, op->task->no_timestamps, count, &text});
+    link_send(op->outputs,
+              &(struct batch){op->outputs->out.records, op->task->no_timestamps, count, &text});
     if (line_reader_is_done(reader)) {
         line_reader_close(reader);
-        self->current++;
+        splits_close(&op->task->splits, (int64_t)self->current++);
     }
     return SKINK_MORE;
 }
@@ -69,10 +71,9 @@ static void snapshot(struct op *op, uint64_t checkpoint)
     struct text_source *self = (struct text_source *)op;
 
     (void)checkpoint;
-    backend_list_clear(&op->backend, self->unread);
-    for (size_t i = self->current; i < BUFFER_COUNT(&self->shares, file_share); i++)
-        backend_list_add(&op->backend, self->unread, BUFFER_ITEMS(&self->shares, file_share) + i);
-    backend_release(&op->backend);
+    backend_list_set(&op->backend, self->unread,
+                     self->shares.data + self->current * sizeof(file_share),
+                     BUFFER_COUNT(&self->shares, file_share) - self->current);
 }
 
 static void close_source(struct op *op)

@@ -17,6 +17,7 @@ struct chain {
     struct buffer operators; /* of graph_operator */
     struct buffer name;
     const struct seat *head;
+    uint32_t loop;
 };
 
 struct plan {
@@ -28,11 +29,6 @@ struct plan {
     uint32_t chain_count;
     struct buffer edges; /* of graph_edge */
 };
-
-static int refuse(const struct stream_operator *op, struct error *error)
-{
-    return error_prefix(error, "%s:%lld", op->opts.file, (long long)op->opts.line);
-}
 
 static bool uid_is_taken(const struct plan *plan, skink_str uid, size_t besides)
 {
@@ -46,21 +42,18 @@ static bool uid_is_taken(const struct plan *plan, skink_str uid, size_t besides)
 static int assign_uid(struct plan *plan, size_t index, struct error *error)
 {
     graph_operator *spec = &plan->operators[index].spec;
-    skink_str stem = str_is(spec->kind, "function") ? spec->subject : spec->kind;
+    const char *stem = plan->operators[index].stem;
     unsigned namesakes = 0;
 
     if (spec->uid.len > 0 && uid_is_taken(plan, spec->uid, index)) {
         error_set(error, ERROR_INVALID, "two operators have the uid \"%s\"", spec->uid.ptr);
-        return refuse(&plan->operators[index], error);
+        return operator_refused(&plan->operators[index], error);
     }
-    for (size_t i = 0; i < index; i++) {
-        const graph_operator *other = &plan->operators[i].spec;
-
-        namesakes += plan->operators[i].opts.uid == NULL && str_equal(other->kind, spec->kind) &&
-                     (stem.ptr == spec->kind.ptr || str_equal(other->subject, stem));
-    }
+    for (size_t i = 0; i < index; i++)
+        namesakes +=
+            plan->operators[i].opts.uid == NULL && strcmp(plan->operators[i].stem, stem) == 0;
     while (spec->uid.len == 0 || uid_is_taken(plan, spec->uid, index))
-        spec->uid = arena_printf(&plan->env->arena, "%s#%u", stem.ptr, ++namesakes);
+        spec->uid = arena_printf(&plan->env->arena, "%s#%u", stem, ++namesakes);
     return 0;
 }
 
@@ -86,8 +79,8 @@ static uint32_t partitioner_of(const struct plan *plan, const struct stream_inpu
 {
     if (input->partitioner != PARTITION_UNSET)
         return (uint32_t)input->partitioner;
-    return plan->seats[input->from].parallelism == to->parallelism ? PARTITION_FORWARD
-                                                                   : PARTITION_REBALANCE;
+    return plan->seats[input->from].parallelism == to->parallelism ? SKINK_FORWARD
+                                                                   : SKINK_REBALANCE;
 }
 
 /* The seat of the operator whose chain this one joins, or NULL. */
@@ -96,8 +89,9 @@ static const struct seat *chain_parent(const struct plan *plan, size_t index)
     const struct stream_operator *op = &plan->operators[index];
     const struct seat *seat = &plan->seats[index], *parent;
 
-    if (!plan->env->config->pipeline_chaining || op->input_count != 1 ||
-        partitioner_of(plan, op->inputs, seat) != PARTITION_FORWARD)
+    if (!plan->env->config->pipeline_chaining || op->input_count != 1 || op->opts.new_chain ||
+        op->opts.no_chaining || plan->operators[op->inputs->from].opts.no_chaining ||
+        partitioner_of(plan, op->inputs, seat) != SKINK_FORWARD)
         return NULL;
     parent = &plan->seats[op->inputs->from];
     if (BUFFER_COUNT(&plan->chains[parent->vertex].operators, graph_operator) == CHAIN_LENGTH_MAX)
@@ -105,36 +99,67 @@ static const struct seat *chain_parent(const struct plan *plan, size_t index)
     return str_equal(parent->slot_group, seat->slot_group) ? parent : NULL;
 }
 
-static void seat_operator(struct plan *plan, size_t index)
+/* An iteration's tail hands records straight to its head, so they must share a slot. */
+static int size_operator(struct plan *plan, size_t index, struct error *error)
 {
-    struct stream_operator *op = &plan->operators[index];
+    const struct stream_operator *op = &plan->operators[index];
     struct seat *seat = &plan->seats[index];
-    const struct seat *parent;
-    struct chain *chain;
 
     seat->parallelism =
         (uint32_t)(op->opts.parallelism > 0 ? op->opts.parallelism
                                             : plan->env->config->parallelism_default);
+    if (op->follows_input && op->opts.parallelism == 0)
+        seat->parallelism = plan->seats[op->inputs->from].parallelism;
     seat->slot_group = slot_group_of(plan, op);
-    parent = chain_parent(plan, index);
+    if (op->loop_role == LOOP_TAIL)
+        *seat = plan->seats[op->loop - 1];
+    for (size_t i = 0; i < op->input_count; i++) {
+        uint32_t theirs = plan->seats[op->inputs[i].from].parallelism;
+
+        if (op->inputs[i].partitioner == SKINK_FORWARD && theirs != seat->parallelism) {
+            error_set(
+                error, ERROR_INVALID,
+                "forward partitioning cannot lead from parallelism %u to \"%s\", which has %u",
+                theirs, op->spec.name.ptr, seat->parallelism);
+            return operator_refused(op, error);
+        }
+    }
+    return 0;
+}
+
+static void add_edges(struct plan *plan, const struct stream_operator *op, const struct seat *seat)
+{
+    for (const struct stream_input *in = op->inputs; in < op->inputs + op->input_count; in++) {
+        const struct seat *from = &plan->seats[in->from];
+
+        BUFFER_PUSH(&plan->edges, graph_edge, from->vertex, from->index, seat->vertex,
+                    partitioner_of(plan, in, seat), in->from_output, in->to_input, in->function,
+                    op->loop != 0 && plan->operators[in->from].loop == op->loop);
+    }
+}
+
+static void seat_operator(struct plan *plan, size_t index)
+{
+    struct stream_operator *op = &plan->operators[index];
+    const struct seat *parent = chain_parent(plan, index);
+    struct seat *seat = &plan->seats[index];
+    struct chain *chain;
+
     seat->vertex = parent != NULL ? parent->vertex : plan->chain_count++;
     chain = &plan->chains[seat->vertex];
     seat->index = BUFFER_COUNT(&chain->operators, graph_operator);
     op->spec.parent = parent != NULL ? (int32_t)parent->index : GRAPH_NONE;
+    op->spec.parent_output = parent != NULL ? op->inputs->from_output : 0;
     buffer_append(&chain->operators, &op->spec, sizeof op->spec);
     buffer_printf(&chain->name, "%s%s%s", parent != NULL ? " -> " : "",
-                  op->input_count == 0       ? "Source: "
-                  : op->spec.output.len == 0 ? "Sink: "
-                                             : "",
+                  op->input_count == 0        ? "Source: "
+                  : op->spec.outputs.len == 0 ? "Sink: "
+                                              : "",
                   op->spec.name.ptr);
-    if (parent != NULL)
-        return;
-    chain->head = seat;
-    for (size_t i = 0; i < op->input_count; i++) {
-        const struct seat *from = &plan->seats[op->inputs[i].from];
-
-        BUFFER_PUSH(&plan->edges, graph_edge, from->vertex, from->index, seat->vertex,
-                    partitioner_of(plan, &op->inputs[i], seat));
+    if (parent == NULL) {
+        chain->head = seat;
+        chain->loop = op->loop;
+        add_edges(plan, op, seat);
     }
 }
 
@@ -154,7 +179,7 @@ static int choose_key_groups(const struct plan *plan, job_graph *graph, struct e
             error_set(error, ERROR_INVALID,
                       "\"%s\" has parallelism %u, above the pipeline.max-parallelism of %u",
                       plan->operators[i].spec.name.ptr, parallelism, graph->key_groups);
-            return refuse(&plan->operators[i], error);
+            return operator_refused(&plan->operators[i], error);
         }
     }
     return 0;
@@ -172,6 +197,7 @@ static void emit_graph(struct plan *plan, job_graph *graph)
             .name = arena_str(arena, str_of(buffer_text(&chain->name))),
             .parallelism = chain->head->parallelism,
             .slot_group = chain->head->slot_group,
+            .loop = chain->loop,
             .operators = {arena_copy(arena, chain->operators.data, chain->operators.size),
                           BUFFER_COUNT(&chain->operators, graph_operator)}};
         buffer_free(&chain->operators);
@@ -191,11 +217,11 @@ int chain_operators(skink_env *env, job_graph *graph, struct error *error)
 
     if (plan.count == 0)
         return error_set(error, ERROR_INVALID, "the job has no operator");
-    for (size_t i = 0; i < plan.count; i++)
-        if (assign_uid(&plan, i, error) != 0)
-            return -1;
     plan.seats = ARENA_NEW(&env->arena, struct seat, plan.count);
     plan.chains = ARENA_NEW(&env->arena, struct chain, plan.count);
+    for (size_t i = 0; i < plan.count; i++)
+        if (assign_uid(&plan, i, error) != 0 || size_operator(&plan, i, error) != 0)
+            return -1;
     for (size_t i = 0; i < plan.count; i++)
         seat_operator(&plan, i);
     emit_graph(&plan, graph);

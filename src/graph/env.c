@@ -32,6 +32,11 @@ skink_node *env_refuse(skink_env *env, const skink_opts *site, const struct erro
     return &env->inert;
 }
 
+int operator_refused(const struct stream_operator *op, struct error *error)
+{
+    return error_prefix(error, "%s:%lld", op->opts.file, (long long)op->opts.line);
+}
+
 void skink_env_fail(skink_env *env, const char *format, ...)
 {
     struct error error;
@@ -85,6 +90,31 @@ static void describe_job(skink_env *env, const char *name, job_graph *graph)
     free(folder);
 }
 
+static int choose_mode(const skink_env *env, job_graph *graph, struct error *error)
+{
+    enum config_runtime_mode mode = env->config->runtime_mode;
+
+    graph->watermark_interval_ms = env->config->watermark_interval_ms;
+    graph->poison = env->config->pipeline_poison;
+    graph->batch_mode = mode != CONFIG_MODE_STREAMING;
+    for (size_t i = 0; i < BUFFER_COUNT(&env->operators, struct stream_operator); i++) {
+        const struct stream_operator *op = env_operator(env, i);
+
+        if (!op->unbounded && op->loop_role != LOOP_HEAD)
+            continue;
+        graph->batch_mode = false;
+        if (mode == CONFIG_MODE_BATCH) {
+            error_set(error, ERROR_INVALID, "batch mode cannot run \"%s\", which is %s",
+                      op->spec.name.ptr, op->unbounded ? "not bounded" : "an iteration");
+            error_hint(
+                error,
+                "A source of your own that ends says so with .bounded = true in its binding.");
+            return operator_refused(op, error);
+        }
+    }
+    return 0;
+}
+
 int skink_execute(skink_env *env, const char *job_name)
 {
     job_graph graph = {0};
@@ -93,11 +123,13 @@ int skink_execute(skink_env *env, const char *job_name)
     if (env->failed)
         return 1;
     describe_job(env, job_name, &graph);
-    if (flags_check_all_known(env, &error) != 0 || chain_operators(env, &graph, &error) != 0 ||
+    if (flags_check_all_known(env, &error) != 0 || choose_mode(env, &graph, &error) != 0 ||
+        loops_trace(env, &error) != 0 || chain_operators(env, &graph, &error) != 0 ||
         env->call->execute(env->call->execute_arg, &graph, &error) != 0) {
         env_refuse(env, NULL, &error);
         return 1;
     }
     env->executed++;
+    env->operators.size = 0;
     return 0;
 }

@@ -7,25 +7,40 @@
 /* The partitioner of an input for which the job named none. */
 enum { PARTITION_UNSET = -1 };
 
+/* One output of one operator, on its way into another. */
 struct stream_input {
     uint32_t from; /* an operator's index */
+    uint32_t from_output;
+    uint32_t to_input;
     int partitioner;
+    skink_str function; /* of a custom partitioner */
 };
 
 struct stream_operator {
     graph_operator spec; /* chaining sets the parent, and the uid if it is empty */
     skink_opts opts;
+    const char *stem; /* of that uid */
     const struct stream_input *inputs;
     size_t input_count;
+    bool unbounded;     /* a source that may never end */
+    bool timed;         /* what it emits has event time */
+    bool follows_input; /* by default it has the parallelism of its input, as in Flink */
+
+    enum { NOT_IN_LOOP, LOOP_HEAD, LOOP_BODY, LOOP_TAIL } loop_role;
+    uint32_t loop; /* the head's index, plus 1 */
 };
 
 /* A stream: the outputs that flow into whichever operator is applied to it. */
 struct skink_node {
     skink_env *env;
+    size_t job; /* how many the env had executed before it was made */
     const skink_type *type;
     const struct stream_input *inputs;
     size_t input_count;
-    skink_str key;
+    bool timed;
+    graph_key key;
+    const skink_type *key_type;
+    struct windowing *windowing; /* NULL unless it is windowed */
 };
 
 struct job_flag {
@@ -55,6 +70,17 @@ skink_node *env_refuse(skink_env *env, const skink_opts *site, const struct erro
 
 void flags_parse(skink_env *env);
 int flags_check_all_known(const skink_env *env, struct error *error);
+
+static inline struct stream_operator *env_operator(const skink_env *env, size_t index)
+{
+    return &BUFFER_ITEMS(&env->operators, struct stream_operator)[index];
+}
+
+/* Puts the operator's source line before the message. Returns -1. */
+int operator_refused(const struct stream_operator *op, struct error *error);
+
+/* Marks the operators between each iteration's head and its tail, and checks what it finds. */
+int loops_trace(skink_env *env, struct error *error);
 
 /* Folds the operators into chains. The graph lives in the env's arena. */
 int chain_operators(skink_env *env, job_graph *graph, struct error *error);

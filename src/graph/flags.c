@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <skink.h>
 
+#include "config/option.h"
 #include "graph/env.h"
 
 /* As in Flink, a negative number is a value. */
@@ -77,6 +78,16 @@ const char *skink_arg(skink_env *env, const char *name, const char *fallback)
     return value != NULL ? value : fallback;
 }
 
+/* Whether strtoll or strtod took the whole of a flag's value. */
+static bool was_number(skink_env *env, const char *name, const char *text, const char *end,
+                       const char *what)
+{
+    if (end != text && *end == '\0' && errno == 0)
+        return true;
+    skink_env_fail(env, "the job's flag --%s takes %s, not \"%s\"", name, what, text);
+    return false;
+}
+
 int64_t skink_arg_int(skink_env *env, const char *name, int64_t fallback)
 {
     const char *text = find(env, name, SIZE_MAX);
@@ -87,10 +98,32 @@ int64_t skink_arg_int(skink_env *env, const char *name, int64_t fallback)
         return fallback;
     errno = 0;
     number = strtoll(text, &end, 10);
-    if (end != text && *end == '\0' && errno == 0)
-        return number;
-    skink_env_fail(env, "the job's flag --%s takes a whole number, not \"%s\"", name, text);
-    return fallback;
+    return was_number(env, name, text, end, "a whole number") ? number : fallback;
+}
+
+double skink_arg_real(skink_env *env, const char *name, double fallback)
+{
+    const char *text = find(env, name, SIZE_MAX);
+    double number;
+    char *end;
+
+    if (text == NULL)
+        return fallback;
+    errno = 0;
+    number = strtod(text, &end);
+    return was_number(env, name, text, end, "a number") ? number : fallback;
+}
+
+int64_t skink_arg_duration(skink_env *env, const char *name, int64_t fallback_ms)
+{
+
+    const char *text = find(env, name, SIZE_MAX);
+    int64_t ms = fallback_ms;
+    struct error error;
+
+    if (text != NULL && option_parse_duration(text, &ms, &error) != 0)
+        skink_env_fail(env, "the job's flag --%s cannot be \"%s\": %s", name, text, error.message);
+    return ms;
 }
 
 int flags_check_all_known(const skink_env *env, struct error *error)

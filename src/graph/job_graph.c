@@ -7,27 +7,34 @@ static const struct envelope_format format = {"SKJG", 1, "JobGraph", skink_type_
 
 bool graph_edge_is_all_to_all(const graph_edge *edge)
 {
-    return edge->partitioner != PARTITION_FORWARD;
+    return edge->partitioner != SKINK_FORWARD && edge->partitioner != SKINK_RESCALE;
 }
 
-static struct subtask_range counterparts(const graph_edge *edge, const graph_vertex *other_end,
-                                         uint32_t subtask)
+/* On a pointwise edge, each subtask of the narrower side has a run of the wider side's. */
+static struct subtask_range counterparts(const job_graph *graph, const graph_edge *edge,
+                                         uint32_t this_end, uint32_t other_end, uint32_t subtask)
 {
+    uint32_t ours = graph->vertices.items[this_end].parallelism;
+    uint32_t theirs = graph->vertices.items[other_end].parallelism;
+    uint32_t first = (subtask * theirs + ours - 1) / ours;
+
     if (graph_edge_is_all_to_all(edge))
-        return (struct subtask_range){0, other_end->parallelism};
-    return (struct subtask_range){subtask, 1};
+        return (struct subtask_range){0, theirs};
+    if (theirs <= ours)
+        return (struct subtask_range){subtask * theirs / ours, 1};
+    return (struct subtask_range){first, ((subtask + 1) * theirs + ours - 1) / ours - first};
 }
 
 struct subtask_range graph_edge_consumers(const job_graph *graph, const graph_edge *edge,
                                           uint32_t producer)
 {
-    return counterparts(edge, &graph->vertices.items[edge->to_vertex], producer);
+    return counterparts(graph, edge, edge->from_vertex, edge->to_vertex, producer);
 }
 
 struct subtask_range graph_edge_producers(const job_graph *graph, const graph_edge *edge,
                                           uint32_t consumer)
 {
-    return counterparts(edge, &graph->vertices.items[edge->from_vertex], consumer);
+    return counterparts(graph, edge, edge->to_vertex, edge->from_vertex, consumer);
 }
 
 void job_graph_seal(const job_graph *graph, struct buffer *out)
@@ -52,8 +59,8 @@ static bool is_sound_edge(const job_graph *graph, const graph_edge *edge)
 
     return edge->to_vertex < graph->vertices.len && edge->from_vertex < edge->to_vertex &&
            edge->from_operator < vertices[edge->from_vertex].operators.len &&
-           edge->partitioner < PARTITIONER_COUNT &&
-           (edge->partitioner != PARTITION_FORWARD ||
+           edge->partitioner <= SKINK_CUSTOM &&
+           (edge->partitioner != SKINK_FORWARD ||
             vertices[edge->from_vertex].parallelism == vertices[edge->to_vertex].parallelism);
 }
 

@@ -5,6 +5,7 @@
 
 #include "fs/fs.h"
 #include "graph/env.h"
+#include "graph/function.h"
 
 struct program {
     void *handle;
@@ -102,13 +103,25 @@ void program_free(struct program *program)
     free(program);
 }
 
-const skink_fn *program_find_function(const struct program *program, skink_str name)
+const skink_fn *program_find_function(const struct program *program, skink_str name,
+                                      struct error *error)
 {
     char *symbol = xprintf("skink_fn_" STR_FORMAT, STR_ARG(name));
     const skink_fn *fn = dlsym(program->handle, symbol);
 
     free(symbol);
+    if (fn == NULL)
+        error_set(error, ERROR_INVALID, "the job's file exports no function \"" STR_FORMAT "\"",
+                  STR_ARG(name));
     return fn;
+}
+
+int program_import_fn(const struct program *program, skink_str name, skink_fn *fn,
+                      struct arena *arena, struct error *error)
+{
+    const skink_fn *theirs = program_find_function(program, name, error);
+
+    return theirs != NULL ? fn_import(fn, theirs, arena, error) : -1;
 }
 
 skink_bytes program_constants(const struct program *program)

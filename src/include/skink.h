@@ -17,6 +17,8 @@
 #define SKINK_H
 
 #include <skink/build.h>
+#include <skink/state.h>
+#include <skink/windows.h>
 
 SKINKP_BEGIN_DECLS
 
@@ -25,9 +27,10 @@ SKINK_API __attribute__((weak)) extern const int64_t skinkp_job_abi;
 const int64_t skinkp_job_abi = SKINK_ABI;
 
 /* Opaque handles. Each T gets its own C type, so mixing them up is an error. */
-#define skink_stream(T) struct SKINKP_CAT(skink_stream_of_, T) *
-#define skink_keyed(T)  struct SKINKP_CAT(skink_keyed_of_, T) *
-#define skink_out(T)    struct SKINKP_CAT(skink_out_of_, T) *
+#define skink_stream(T)   struct SKINKP_CAT(skink_stream_of_, T) *
+#define skink_keyed(T)    struct SKINKP_CAT(skink_keyed_of_, T) *
+#define skink_windowed(T) struct SKINKP_CAT(skink_windowed_of_, T) *
+#define skink_out(T)      struct SKINKP_CAT(skink_out_of_, T) *
 
 /* A T tagged with its type, for .params: skink_value(limits, .max = 3). */
 #define skink_value(T, ...) SKINKP_TEMP(skink_any, skink_type_of(T), SKINKP_TEMP(T, __VA_ARGS__))
@@ -44,12 +47,24 @@ const int64_t skinkp_job_abi = SKINK_ABI;
  *     SKINK_FLAT_MAP(f, In, Out)   void f(skink_ctx *, const In *, skink_out(Out))
  *     SKINK_REDUCE(f, T)           void f(T *acc, const T *)
  *     SKINK_SINK(f, In)            void f(skink_ctx *, const In *)
+ *     SKINK_KEY(f, In, Key)        Key f(const In *)
+ *     SKINK_PARTITIONER(f, In)     int64_t f(const In *, int64_t subtasks)
+ *
+ *     SKINK_PROCESS(f, In, Out, on_timer)                            f as for a flat map
+ *         void on_timer(skink_ctx *, skink_timer, skink_out(Out))    or NULL
+ *     SKINK_CO_MAP(name, A, B, Out, first, second)                   two maps
+ *     SKINK_CO_PROCESS(name, A, B, Out, first, second, on_timer)     two flat maps
+ *
+ *     SKINK_AGGREGATE(name, In, Acc, Out, add, merge, result)        Acc starts zeroed
+ *         void add(Acc *, const In *)
+ *         void merge(Acc *, const Acc *)                             or NULL; sessions need it
+ *         void result(skink_ctx *, const Acc *, skink_out(Out))
  *
  * A source emits a few hundred records at most and returns SKINK_MORE, or SKINK_END when it has
  * no more. Checkpoints fall between two calls.
  *
  * Skink reads a map's Out and an accumulator after the function has returned, so their slices
- * must not point at its locals. The input is fine.
+ * must not point at its locals. The input is fine. A computed key may point into the input.
  */
 #define SKINK_SOURCE(...)   SKINKP_SOURCE(__VA_ARGS__, )
 #define SKINK_MAP(...)      SKINKP_MAP(__VA_ARGS__, )
@@ -57,6 +72,13 @@ const int64_t skinkp_job_abi = SKINK_ABI;
 #define SKINK_FLAT_MAP(...) SKINKP_FLAT_MAP(__VA_ARGS__, )
 #define SKINK_REDUCE(...)   SKINKP_REDUCE(__VA_ARGS__, )
 #define SKINK_SINK(...)     SKINKP_SINK(__VA_ARGS__, )
+
+#define SKINK_PROCESS(...)       SKINKP_PROCESS(__VA_ARGS__, )
+#define SKINK_CO_MAP(...)        SKINKP_CO_MAP(__VA_ARGS__, )
+#define SKINK_CO_PROCESS(...)    SKINKP_CO_PROCESS(__VA_ARGS__, )
+#define SKINK_AGGREGATE(...)     SKINKP_AGGREGATE(__VA_ARGS__, )
+#define SKINK_KEY(f, In, Key)    SKINKP_KEY(f, In, Key)
+#define SKINK_PARTITIONER(f, In) SKINKP_PARTITIONER(f, In)
 
 /* ---- Inside a function ---- */
 
@@ -69,10 +91,25 @@ const int64_t skinkp_job_abi = SKINK_ABI;
 #define skink_forward(out, record) \
     SKINKP_PUSH(out, skinkp_link->timestamp, SKINKP_POINTER_TO(SKINKP_RECORD_OF(out), record))
 
+/* A named extra output: write to skink_side(ctx, name), and read it with skink_side_output. */
+#define SKINK_SIDE_OUTPUT(name, T) SKINKP_SIDE_OUTPUT(name, T)
+#define skink_side(ctx, name)      ((skinkp_side_out_##name)skink_raw_side(ctx, &(name)))
+
 /* For sources: a record with its event time, and the promise that none up to `ms` will follow. */
 #define skink_emit_at(out, ms, ...) \
     SKINKP_PUSH(out, ms, SKINKP_TEMP(SKINKP_RECORD_OF(out), __VA_ARGS__))
 SKINK_API void skink_emit_watermark(skink_ctx *ctx, int64_t ms);
+
+/* For such a source: until its next watermark, those of other subtasks need not wait for it. */
+SKINK_API void skink_mark_idle(skink_ctx *ctx);
+
+/*
+ * For sources that read several splits, such as partitions, each with its own order in time. What
+ * is emitted after skink_split_select belongs to that split. A skink_event_time in the source's
+ * chain then lets its watermark wait for every split that has been selected and not closed.
+ */
+SKINK_API void skink_split_select(skink_ctx *ctx, int64_t split);
+SKINK_API void skink_split_close(skink_ctx *ctx, int64_t split);
 
 /* For sources with nothing to emit: the next call comes once skink_now_ns has reached `ns`. */
 SKINK_API void skink_sleep_until(skink_ctx *ctx, int64_t ns);
@@ -120,37 +157,6 @@ SKINK_API skink_str skink_str_format(skink_ctx *ctx, const char *format, ...) SK
 SKINK_API bool skink_str_next_word(skink_str *rest, skink_str *word);
 SKINK_API skink_str skink_str_of(const char *c_string);
 
-/* ---- State ---- */
-
-/* Declare state as (name, T), and list it in the binding: .state = {&name}. */
-#define SKINK_VALUE_STATE(...)         SKINKP_STATE(SKINK_STATE_VALUE, __VA_ARGS__, )
-#define SKINK_OPERATOR_LIST_STATE(...) SKINKP_STATE(SKINK_STATE_OPERATOR_LIST, __VA_ARGS__, )
-
-/* A value state holds one T per key. This is the current key's, or NULL. */
-#define skink_state_get(ctx, name) \
-    ((const skinkp_value_##name *)skink_raw_state_get(ctx, SKINKP_VALUE(name)))
-
-/* Store a deep copy of *value. The slices of the old one last until your function returns. */
-#define skink_state_put(ctx, name, value) \
-    skink_raw_state_put(ctx, SKINKP_VALUE(name), SKINKP_POINTER_TO(skinkp_value_##name, value))
-
-/*
- * The value to modify in place, zeroed if it was absent, never NULL. Only for types without
- * slices, which could be left pointing at borrowed memory.
- */
-#define skink_state_edit(ctx, name)                                                          \
-    (SKINKP_REQUIRE(skinkp_editable_##name, "this state holds slices: use skink_state_put"), \
-     (skinkp_value_##name *)skink_raw_state_edit(ctx, SKINKP_VALUE(name)))
-
-/* An operator list state holds a list of T per subtask. Past its end, skink_state_at is NULL. */
-#define skink_state_count(ctx, name) skink_raw_state_count(ctx, SKINKP_LISTED(name))
-#define skink_state_at(ctx, name, index) \
-    ((const skinkp_value_##name *)skink_raw_state_at(ctx, SKINKP_LISTED(name), index))
-#define skink_state_add(ctx, name, value) \
-    skink_raw_state_add(ctx, SKINKP_LISTED(name), SKINKP_POINTER_TO(skinkp_value_##name, value))
-
-#define skink_state_clear(ctx, name) skink_raw_state_clear(ctx, &(name))
-
 /* ---- Building the graph ---- */
 
 /*
@@ -168,6 +174,10 @@ SKINK_API int skink_main(skink_env *env);
 SKINK_API const char *skink_arg(skink_env *env, const char *name, const char *fallback);
 SKINK_API int64_t skink_arg_int(skink_env *env, const char *name, int64_t fallback);
 SKINK_API const char *skink_arg_at(skink_env *env, const char *name, size_t index);
+
+/* A duration in Flink's spelling, such as "1500 ms" or "5s", in milliseconds. */
+SKINK_API int64_t skink_arg_duration(skink_env *env, const char *name, int64_t fallback_ms);
+SKINK_API double skink_arg_real(skink_env *env, const char *name, double fallback);
 
 /* Set one of the job's options, as -Dkey=value does. */
 SKINK_API void skink_configure(skink_env *env, const char *key, const char *value);
@@ -187,19 +197,52 @@ SKINK_API const char *skink_env_error(const skink_env *env);
 #define skink_read_text(/* env, file or folder */...)      SKINKP_READ_TEXT(__VA_ARGS__, )
 
 /* (stream or keyed, function) */
-#define skink_map(...)      SKINKP_APPLY(SKINK_FN_MAP, SKINKP_ANY_STREAM, __VA_ARGS__, )
-#define skink_filter(...)   SKINKP_APPLY(SKINK_FN_FILTER, SKINKP_ANY_STREAM, __VA_ARGS__, )
-#define skink_flat_map(...) SKINKP_APPLY(SKINK_FN_FLAT_MAP, SKINKP_ANY_STREAM, __VA_ARGS__, )
-#define skink_add_sink(...) ((void)SKINKP_APPLY(SKINK_FN_SINK, SKINKP_ANY_STREAM, __VA_ARGS__, ))
+#define skink_map(...)      SKINKP_APPLY(SKINK_FN_MAP, SKINKP_UNWINDOWED, __VA_ARGS__, )
+#define skink_filter(...)   SKINKP_APPLY(SKINK_FN_FILTER, SKINKP_UNWINDOWED, __VA_ARGS__, )
+#define skink_flat_map(...) SKINKP_APPLY(SKINK_FN_FLAT_MAP, SKINKP_UNWINDOWED, __VA_ARGS__, )
+#define skink_process(...)  SKINKP_APPLY(SKINK_FN_PROCESS, SKINKP_UNWINDOWED, __VA_ARGS__, )
+#define skink_add_sink(...) ((void)SKINKP_APPLY(SKINK_FN_SINK, SKINKP_UNWINDOWED, __VA_ARGS__, ))
+
+/* (first, second, function): Flink's connect. Both are keyed, or neither, or one is broadcast. */
+#define skink_co_map(...)     SKINKP_APPLY_2(SKINK_FN_CO_MAP, SKINKP_UNWINDOWED, __VA_ARGS__, )
+#define skink_co_process(...) SKINKP_APPLY_2(SKINK_FN_CO_PROCESS, SKINKP_UNWINDOWED, __VA_ARGS__, )
+
+/*
+ * (keyed or windowed, function) and (keyed or windowed, numeric field). On a keyed stream, each
+ * gives the key's result so far for every record. sum, min and max change the one field of the
+ * first record; min_by and max_by give the whole record, the earliest of equals.
+ */
+#define skink_reduce(...)    SKINKP_APPLY(SKINK_FN_REDUCE, SKINKP_GROUPED, __VA_ARGS__, )
+#define skink_aggregate(...) SKINKP_APPLY(SKINK_FN_AGGREGATE, SKINKP_GROUPED, __VA_ARGS__, )
+#define skink_sum(...)       SKINKP_FOLD("sum", __VA_ARGS__, )
+#define skink_min(...)       SKINKP_FOLD("min", __VA_ARGS__, )
+#define skink_max(...)       SKINKP_FOLD("max", __VA_ARGS__, )
+#define skink_min_by(...)    SKINKP_FOLD("min_by", __VA_ARGS__, )
+#define skink_max_by(...)    SKINKP_FOLD("max_by", __VA_ARGS__, )
 
 /* These add edges rather than operators, and take no options. A field may be nested: a.b */
-#define skink_key_by(stream, /* fields */...) SKINKP_KEY_BY(stream, __VA_ARGS__)
-#define skink_union(a, b)                     SKINKP_UNION(a, b)
+#define skink_key_by(stream, /* fields */...)  SKINKP_KEY_BY(stream, __VA_ARGS__)
+#define skink_key_with(stream, function)       SKINKP_KEY_WITH(stream, function)
+#define skink_partition_with(stream, function) SKINKP_PARTITION_WITH(stream, function)
+#define skink_partition_forward(stream)        SKINKP_PARTITION(SKINK_FORWARD, stream)
+#define skink_rebalance(stream)                SKINKP_PARTITION(SKINK_REBALANCE, stream)
+#define skink_rescale(stream)                  SKINKP_PARTITION(SKINK_RESCALE, stream)
+#define skink_shuffle(stream)                  SKINKP_PARTITION(SKINK_SHUFFLE, stream)
+#define skink_broadcast(stream)                SKINKP_PARTITION(SKINK_BROADCAST, stream)
+#define skink_global(stream)                   SKINKP_PARTITION(SKINK_GLOBAL, stream)
+#define skink_union(a, b)                      SKINKP_UNION(a, b)
+#define skink_side_output(stream, name)                                                            \
+    ((skinkp_side_stream_##name)skink_raw_side_output(SKINKP_NODE(SKINKP_STREAM, stream), &(name), \
+                                                      SKINKP_OPTS()))
 
-/* Each emits the key's result so far for every record. */
-#define skink_reduce(/* keyed, function */...) \
-    SKINKP_APPLY(SKINK_FN_REDUCE, SKINKP_KEYED, __VA_ARGS__, )
-#define skink_sum(/* keyed, numeric field */...) SKINKP_FOLD("sum", __VA_ARGS__, )
+/*
+ * A loop: the stream's records, and those that skink_close_with feeds back. It ends when its input
+ * has ended and no record is left in it.
+ */
+#define skink_iterate(/* stream */...) SKINKP_ITERATE(__VA_ARGS__, )
+#define skink_close_with(loop, feedback)                   \
+    skink_raw_close_with(SKINKP_NODE(SKINKP_STREAM, loop), \
+                         SKINKP_SAME_RECORDS(loop, SKINKP_STREAM, feedback), SKINKP_OPTS())
 
 /* A line for each record, as in (word,3). The file sink is exactly-once. */
 #define skink_print(/* stream */...)              SKINKP_PRINT(__VA_ARGS__, )

@@ -229,7 +229,7 @@ void stream_send(struct connection *connection, uint32_t kind, const skink_bytes
         size += parts[i].len;
     if (size > LIMIT_FRAME_BYTES)
         fail_with(stream, ERROR_LIMIT, "a message for it is over the size limit");
-    else if (backlog + size > BACKLOG_BYTES_MAX)
+    else if (!connection->paced && backlog + size > BACKLOG_BYTES_MAX)
         fail_with(stream, ERROR_LIMIT, "it does not read what is sent to it");
     if (!is_alive(stream))
         return;

@@ -1,199 +1,147 @@
-#include "operators/function.h"
-
+/* Runs a function that takes whole batches, or is polled, and keeps the timers that it sets. */
 #include "operators/operators.h"
+#include "operators/udf.h"
 
-/* The scratch memory that one call should stay within. */
-enum { SCRATCH_TARGET = 2 << 20 };
+/* A cancelled timer stays in the queue. With this many and more than live ones, it is rebuilt. */
+enum { STALE_TIMERS_LEAST = 4096 };
 
-static struct function_op *self_of(struct op *op)
+struct function_op {
+    struct op op;
+    struct udf udf;
+    const struct state *timers[CLOCK_COUNT]; /* each key's, sorted */
+    size_t cancelled[CLOCK_COUNT];
+};
+
+/* Returns whether that has changed anything. */
+static bool update_timer(struct function_op *self, struct key_entry *entry, skink_timer timer,
+                         bool wanted)
 {
-    return CONTAINER_OF(op, struct function_op, op);
+    const struct state *state = self->timers[timer.clock];
+    struct backend *backend = &self->op.backend;
+    struct slice *times = state_value(state, entry);
+    size_t until = list_count_until(times, sizeof(int64_t), timer.at_ms);
+
+    if (wanted == (until > 0 && ((const int64_t *)times->items)[until - 1] == timer.at_ms))
+        return false;
+    if (wanted) {
+        *(int64_t *)owned_insert(&backend->pool, state_edit(state, entry), sizeof(int64_t), until) =
+            timer.at_ms;
+    } else {
+        owned_remove(&backend->pool, times, state->type->item, until - 1, 1);
+        backend_clear_if_empty(backend, state, entry);
+    }
+    return true;
 }
 
-static bool same_type(const skink_type *graph_has, const skink_type *code_has)
+static void set_timer(struct udf *udf, skink_timer timer, bool wanted)
 {
-    return graph_has == NULL || type_matches(graph_has, code_has, TYPE_SAME_LAYOUT);
+    struct function_op *self = CONTAINER_OF(udf, struct function_op, udf);
+    struct key_entry *entry = udf->entries[udf->ctx.at];
+
+    if (!update_timer(self, entry, timer, wanted))
+        return;
+    if (wanted)
+        operator_add_timer(&self->op, timer.clock, timer.at_ms, (struct timer_item){entry, 0});
+    else
+        self->cancelled[timer.clock]++;
 }
 
-static int find_function(struct function_op *self, struct error *error)
+static void rebuild_queue(struct function_op *self, skink_clock clock)
 {
-    struct op *op = &self->op;
-    const skink_fn *fn = program_find_function(op->task->host->program, op->spec->subject);
+    timer_queue_free(&self->op.timers[clock]);
+    self->cancelled[clock] = 0;
+    FOR_EACH_ENTRY (&self->op.backend.table, entry) {
+        const struct slice *times = state_value(self->timers[clock], entry);
 
-    if (fn == NULL)
-        return error_set(error, ERROR_INVALID, "the job's file exports no function \"%s\"",
-                         op->spec->subject.ptr);
-    if (function_import(&self->function, fn, &op->task->arena, error) != 0)
-        return -1;
-    if (!same_type(op->input_type, self->function.fn.in) ||
-        !same_type(op->output_type, self->function.fn.out))
-        return error_set(error, ERROR_INVALID, "the function has other types than the JobGraph");
-    return 0;
+        for (size_t i = 0; i < times->count; i++)
+            operator_add_timer(&self->op, clock, ((const int64_t *)times->items)[i],
+                               (struct timer_item){entry, 0});
+    }
 }
 
-static int decode_params(struct function_op *self, struct error *error)
+static void drop_stale_timers(struct function_op *self, skink_clock clock)
 {
-    const skink_type *type = self->function.opts.params;
-    struct arena *arena = &self->op.task->arena;
-    void *value;
+    size_t stale = self->cancelled[clock];
 
-    if (type == NULL)
-        return 0;
-    value = arena_zeroed(arena, type->value_size);
-    if (record_decode(type, self->op.spec->params, arena, value, error) != 0)
-        return -1;
+    if (stale > STALE_TIMERS_LEAST && 2 * stale > self->op.timers[clock].count &&
+        4 * stale > self->op.backend.table.numbered)
+        rebuild_queue(self, clock);
+}
 
-    /* The move puts a NUL after each string, so that it can serve as a path or a name. */
-    slices_move(type, value, arena_zeroed(arena, slices_size(type, value)));
-    self->ctx.params = value;
-    return 0;
+static void on_timers(struct op *op, skink_clock clock, const struct due_timers *due)
+{
+    struct function_op *self = (struct function_op *)op;
+    const skink_timer timer = {due->time, clock};
+
+    udfs_enter(op, NULL);
+    for (size_t i = 0; i < due->count; i++) {
+        if (!update_timer(self, due->items[i].entry, timer, false)) {
+            self->cancelled[clock] -= self->cancelled[clock] > 0;
+            continue;
+        }
+        udf_focus(&self->udf, due->items[i].entry,
+                  clock == SKINK_EVENT_TIME ? due->time : SKINK_NO_TIMESTAMP);
+        self->udf.function.fn.on_timer(&self->udf.ctx, timer, &op->outputs->out);
+    }
+    udfs_leave(op);
 }
 
 static void prepare(struct op *op)
 {
-    struct function_op *self = self_of(op);
-    struct error error;
+    static const char *const names[] = {"event-time timers", "processing-time timers"};
+    struct function_op *self = (struct function_op *)op;
 
-    self->piece = 1;
-    self->ctx.timestamps = op->task->no_timestamps;
-    if (find_function(self, &error) != 0 || decode_params(self, &error) != 0) {
-        operator_fail(op, &error);
+    if (!udf_prepare(&self->udf, op, &op->spec->function) || self->udf.function.fn.on_timer == NULL)
         return;
-    }
-    for (size_t i = 0; i < self->function.state_count; i++) {
-        const skink_state_def *def = &self->function.states[i].def;
-
-        backend_declare(&op->backend, def->name, def->kind, def->type);
-        self->selects_keys |= state_kind_is_keyed(def->kind);
-    }
-    if (self->function.fn.kind == SKINK_FN_REDUCE)
-        rolling_prepare(&self->rolling, op);
+    self->udf.set_timer = set_timer;
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        self->timers[i] = backend_declare(&op->backend, names[i], SCOPE_KEY,
+                                          type_list_of(skink_type_of(int64_t), &op->backend.types));
 }
-
-/* Every call into the job stands between these two. */
-static void enter(struct function_op *self, const struct lasting *lasting)
-{
-    self->lasting_strings = (struct lasting){.next = lasting};
-    link_rely_on(&self->op.output, &self->lasting_strings);
-}
-
-static size_t leave(struct function_op *self)
-{
-    size_t used =
-        self->scratch.retired + self->scratch.used + self->strings.retired + self->strings.used;
-
-    if (self->op.output.out.count > 0)
-        link_flush(&self->op.output);
-    backend_release(&self->op.backend);
-    if (used > 0) {
-        arena_reset(&self->scratch);
-        arena_reset(&self->strings);
-    }
-    self->records = NULL;
-    self->ctx.at = 0;
-    self->ctx.timestamps = self->op.task->no_timestamps;
-    return used;
-}
-
-#define CALL_HOOK(self, hook, ...)                    \
-    do {                                              \
-        if ((self)->function.opts.hook != NULL) {     \
-            enter(self, &(self)->op.task->constants); \
-            (self)->function.opts.hook(__VA_ARGS__);  \
-            leave(self);                              \
-        }                                             \
-    } while (0)
 
 static void open_function(struct op *op)
 {
-    struct function_op *self = self_of(op);
+    struct function_op *self = (struct function_op *)op;
 
-    enter(self, &op->task->constants);
-    if (self->function.opts.open != NULL)
-        self->ctx.local = self->function.opts.open(&self->ctx);
-    leave(self);
-    self->opened = !op->task->failed;
+    for (size_t i = 0; i < CLOCK_COUNT && self->timers[i] != NULL; i++)
+        rebuild_queue(self, i);
+    udfs_open(op);
 }
 
 static skink_status poll_source(struct op *op)
 {
-    struct function_op *self = self_of(op);
+    struct udf *udf = op->udfs;
     skink_status status;
 
-    enter(self, &op->task->constants);
-    status = self->function.fn.poll(&self->ctx, &op->output.out);
-    leave(self);
+    udfs_enter(op, NULL);
+    status = udf->function.fn.poll(&udf->ctx, &op->outputs->out);
+    udfs_leave(op);
     return status;
 }
 
-/* Returns the memory that the records needed. */
-static size_t process_piece(struct function_op *self, const struct batch *batch)
+static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     const skink_batch theirs = {batch->records, batch->timestamps, batch->count};
-    const skink_fn *fn = &self->function.fn;
-    struct op *op = &self->op;
-    size_t copied = 0;
+    struct udf *udf = op->udfs;
+    const skink_fn *fn = &udf->function.fn;
 
-    enter(self, batch->lasting);
-    self->ctx.timestamps = batch->timestamps;
-    self->records = batch->records;
-    if (fn->kind == SKINK_FN_REDUCE) {
-        rolling_select(&self->rolling, op, batch);
-        fn->reduce(&self->ctx, &theirs, self->rolling.accumulators, &op->output.out);
-    } else {
-        if (self->selects_keys)
-            backend_select(&op->backend, batch->records, op->input_type->value_size, batch->count);
-        fn->process(&self->ctx, &theirs, &op->output.out);
+    udf->ctx.timestamps = batch->timestamps;
+    udf->on_broadcast = op->spec->inputs.items[input->index].broadcast;
+    if (udf->needs_keys && input->key.type != NULL) {
+        backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
+                       batch->count);
+        udf->entries = op->backend.entries;
     }
-    if (fn->kind == SKINK_FN_MAP || fn->kind == SKINK_FN_REDUCE) {
-        copied = op->output.copies.retired + op->output.copies.used;
-        link_send_in_place(&op->output, batch->timestamps, batch->count);
-    }
-    return copied + leave(self);
+    (input->index == 0 ? fn->process : fn->process_second)(&udf->ctx, &theirs, &op->outputs->out);
+    if (fn->kind == SKINK_FN_MAP || fn->kind == SKINK_FN_CO_MAP)
+        link_send_in_place(op->outputs, batch->timestamps, batch->count);
 }
 
-static void process(struct op *op, const struct batch *batch)
+static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
-    struct function_op *self = self_of(op);
-    struct batch piece = *batch;
-
-    for (size_t left = batch->count; left > 0 && !task_is_over(op->task); left -= piece.count) {
-        size_t used;
-
-        piece.count = left < self->piece ? left : self->piece;
-        used = process_piece(self, &piece);
-        if (used > SCRATCH_TARGET)
-            self->piece = piece.count * SCRATCH_TARGET / used + 1;
-        else if (used < SCRATCH_TARGET / 2 && piece.count == self->piece)
-            self->piece *= 2;
-        piece.records += piece.count * op->input_type->value_size;
-        piece.timestamps += piece.count;
-    }
-}
-
-static void finish(struct op *op)
-{
-    CALL_HOOK(self_of(op), finish, &self_of(op)->ctx);
-}
-
-static void snapshot(struct op *op, uint64_t checkpoint)
-{
-    CALL_HOOK(self_of(op), snapshot, &self_of(op)->ctx, checkpoint);
-}
-
-static void commit(struct op *op, uint64_t checkpoint)
-{
-    CALL_HOOK(self_of(op), commit, &self_of(op)->ctx, checkpoint);
-}
-
-static void close_function(struct op *op)
-{
-    struct function_op *self = self_of(op);
-
-    if (self->opened && self->function.opts.close != NULL)
-        self->function.opts.close(self->ctx.local);
-    arena_free(&self->scratch);
-    arena_free(&self->strings);
+    udfs_process(op, input, batch, process_piece);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        drop_stale_timers((struct function_op *)op, i);
 }
 
 const struct op_kind function_kind = {.name = "function",
@@ -202,7 +150,5 @@ const struct op_kind function_kind = {.name = "function",
                                       .open = open_function,
                                       .poll = poll_source,
                                       .process = process,
-                                      .finish = finish,
-                                      .snapshot = snapshot,
-                                      .commit = commit,
-                                      .close = close_function};
+                                      .on_timers = on_timers,
+                                      UDF_HOOKS};

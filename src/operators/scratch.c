@@ -2,13 +2,13 @@
 #include <skink.h>
 #include <stdio.h>
 
-#include "operators/function.h"
+#include "operators/udf.h"
 
-static void *take(struct function_op *self, struct arena *arena, size_t size, size_t alignment)
+static void *take(struct udf *self, struct arena *arena, size_t size, size_t alignment)
 {
     if (size > LIMIT_SCRATCH_BYTES || arena->retired + arena->used + size > LIMIT_SCRATCH_BYTES) {
-        function_misused(self, 0, "%zu more bytes of scratch memory are past the limit of %zu MiB",
-                         size, LIMIT_SCRATCH_BYTES / MIB);
+        udf_misused(self, 0, "%zu more bytes of scratch memory are past the limit of %zu MiB", size,
+                    LIMIT_SCRATCH_BYTES / MIB);
         return NULL;
     }
     return arena_take(arena, size, alignment);
@@ -16,14 +16,14 @@ static void *take(struct function_op *self, struct arena *arena, size_t size, si
 
 void *skink_alloc(skink_ctx *ctx, size_t size)
 {
-    struct function_op *self = function_op_of(ctx);
+    struct udf *self = udf_of(ctx);
 
     return take(self, &self->scratch, size, _Alignof(max_align_t));
 }
 
 static char *new_string(skink_ctx *ctx, size_t length)
 {
-    struct function_op *self = function_op_of(ctx);
+    struct udf *self = udf_of(ctx);
     char *text = take(self, &self->strings, length + 1, 1);
 
     self->lasting_strings.base = self->strings.base;

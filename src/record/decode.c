@@ -12,6 +12,10 @@
 
 enum { REFUSED = -1 };
 
+/* One byte can stand for a whole item of a list, so what lists may take is tied to the input. */
+#define LIST_BYTES_FREE     LIMIT_RECORD_BYTES
+#define LIST_BYTES_PER_BYTE 32
+
 /* An open msgpack array. With neither an item nor a field left, its tokens are skipped. */
 struct frame {
     char *base;
@@ -180,7 +184,8 @@ int record_decode_many(const skink_type *type, skink_bytes *input, struct arena 
         return 0;
     memset(values, 0, count * type->value_size);
     frames[0] = (struct frame){.base = values, .item = type, .tokens_left = count};
-    context.user = (struct decoder){frames, arena, input->len, 2 * LIMIT_RECORD_BYTES};
+    context.user = (struct decoder){frames, arena, input->len,
+                                    LIST_BYTES_FREE + LIST_BYTES_PER_BYTE * input->len};
     for (size_t i = 0; i < count; i++) {
         int status = 0;
 

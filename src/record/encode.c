@@ -25,7 +25,7 @@ static inline __attribute__((always_inline)) void encode(const skink_type *type,
 
     if (type->kind == SKINK_TYPE_INT) {
         pack_int64(&cursor, scalar_int(type, value));
-    } else if (type->kind == SKINK_TYPE_STR || type->kind == SKINK_TYPE_BYTES) {
+    } else if (type_is_text(type)) {
         struct slice slice = slice_at(value);
 
         cursor = buffer_reserve(out, TOKEN_MAX + slice.count);

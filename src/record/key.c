@@ -20,7 +20,7 @@ static bool has_float(const skink_type *type)
 
 static enum key_form form_of(const skink_type *type)
 {
-    if (type->kind == SKINK_TYPE_STR || type->kind == SKINK_TYPE_BYTES)
+    if (type_is_text(type))
         return KEY_TEXT;
     return type->kind <= SKINK_TYPE_UINT ? KEY_WORD : KEY_ENCODED;
 }
@@ -47,9 +47,30 @@ int key_selector_init(struct key_selector *selector, const skink_type *record, s
                              STR_ARG(str_trim(path)));
     }
     if (view->count == 1)
-        *selector = (struct key_selector){form_of(parts->type), parts->type, parts->offset};
+        *selector = (struct key_selector){form_of(parts->type), parts->type, parts->offset, NULL};
     else
-        *selector = (struct key_selector){KEY_ENCODED, view, 0};
+        *selector = (struct key_selector){KEY_ENCODED, view, 0, NULL};
+    return 0;
+}
+
+static void compute_constant(const void *records, size_t count, void *keys)
+{
+    (void)records;
+    memset(keys, 0, count * sizeof(int64_t));
+}
+
+struct key_selector key_selector_constant(void)
+{
+    return (struct key_selector){KEY_WORD, skink_type_of(int64_t), 0, compute_constant};
+}
+
+int key_selector_computed(struct key_selector *selector, const skink_type *type,
+                          void (*compute)(const void *, size_t, void *), struct error *error)
+{
+    if (has_float(type))
+        return error_set(error, ERROR_INVALID,
+                         "a %s cannot be a key, since it holds floating point", type->name);
+    *selector = (struct key_selector){form_of(type), type, 0, compute};
     return 0;
 }
 
@@ -106,13 +127,18 @@ static void extract_encoded(const skink_type *type, const char *at, size_t strid
 }
 
 void keys_extract(const struct key_selector *selector, const void *records, size_t record_size,
-                  size_t count, struct key *keys, struct buffer *scratch)
+                  size_t count, struct key *keys, struct key_scratch *scratch)
 {
     const char *at = (const char *)records + selector->offset;
     const skink_type type = *selector->type;
 
+    if (selector->compute != NULL) {
+        record_size = type.value_size;
+        at = (const char *)buffer_reserve(&scratch->computed, count * record_size);
+        selector->compute(records, count, scratch->computed.data);
+    }
     if (selector->form == KEY_ENCODED) {
-        extract_encoded(&type, at, record_size, count, keys, scratch);
+        extract_encoded(&type, at, record_size, count, keys, &scratch->encoded);
     } else if (selector->form == KEY_TEXT) {
         for (size_t i = 0; i < count; i++, at += record_size)
             keys[i] = key_from((const uint8_t *)slice_at(at).items, slice_at(at).count);

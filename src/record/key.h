@@ -31,15 +31,34 @@ struct key_selector {
     /* The key, seen at `offset` in a record. Several fields form a record that skips the others. */
     const skink_type *type;
     size_t offset;
+
+    /* Or the job's function that gives the keys of a batch, as an array of that type. */
+    void (*compute)(const void *records, size_t count, void *keys);
 };
+
+/* The one key that all records of a window without a key share. */
+struct key_selector key_selector_constant(void);
+
+int key_selector_computed(struct key_selector *selector, const skink_type *type,
+                          void (*compute)(const void *, size_t, void *), struct error *error);
 
 /* `fields` are paths with commas between. Refuses floating point, whose equality is treacherous. */
 int key_selector_init(struct key_selector *selector, const skink_type *record, skink_str fields,
                       struct arena *arena, struct error *error);
 
-/* Long keys point into the records' slices or into `scratch`, which this empties first. */
+struct key_scratch {
+    struct buffer computed, encoded;
+};
+
+static inline void key_scratch_free(struct key_scratch *scratch)
+{
+    buffer_free(&scratch->computed);
+    buffer_free(&scratch->encoded);
+}
+
+/* Long keys point into the records' slices, or into `scratch` until its next use. */
 void keys_extract(const struct key_selector *selector, const void *records, size_t record_size,
-                  size_t count, struct key *keys, struct buffer *scratch);
+                  size_t count, struct key *keys, struct key_scratch *scratch);
 void keys_hash(enum key_form form, const struct key *keys, size_t count, uint64_t *hashes);
 
 /* Writes the key as a value of `type`, which has the shape of the selector's. */

@@ -47,6 +47,24 @@ static inline char *slice_copy(char *to, struct slice slice)
     return to + size;
 }
 
+/* Records are mostly a few words, which two overlapping moves copy without a call. */
+static inline void value_copy(void *to, const void *from, size_t size)
+{
+    if (size >= 16 && size <= 32) {
+        memcpy(to, from, 16);
+        memcpy((char *)to + size - 16, (const char *)from + size - 16, 16);
+    } else if (size == 8) {
+        memcpy(to, from, 8);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+static inline bool type_is_text(const skink_type *type)
+{
+    return type->kind == SKINK_TYPE_STR || type->kind == SKINK_TYPE_BYTES;
+}
+
 /* What a list, an array or an optional holds. */
 static inline struct slice type_items(const skink_type *type, const void *value)
 {

@@ -2,6 +2,9 @@
 
 #include "base/limits.h"
 
+/* State puts a job's types inside a few levels of Skink's own. */
+enum { OWN_DEPTH = 6, DEPTH_MOST = LIMIT_TYPE_DEPTH + OWN_DEPTH };
+
 /* A schema lists a type and then, in order, the types inside it. These records are stored. */
 SKINK_RECORD(schema_node, (skink_str, name), (uint32_t, kind), (uint64_t, size), (uint32_t, align),
              (uint64_t, count), (skink_str, field), (uint64_t, offset));
@@ -31,7 +34,7 @@ static int list_nodes(const skink_field *field, int depth, struct buffer *nodes,
 
     if (abi_import(&type, sizeof type, field->type, error) != 0)
         return -1;
-    if (depth > LIMIT_TYPE_DEPTH)
+    if (depth > DEPTH_MOST)
         return error_set(error, ERROR_LIMIT, "the type \"%s\" lies more than %d levels deep",
                          type.name, LIMIT_TYPE_DEPTH);
     BUFFER_PUSH(nodes, schema_node, str_of(type.name), (uint32_t)type.kind, type.value_size,
@@ -111,7 +114,7 @@ static const skink_type *build_type(schema_nodes *rest, int depth, struct arena 
     const schema_node *node = rest->items;
     skink_type *type;
 
-    if (rest->len == 0 || depth > LIMIT_TYPE_DEPTH)
+    if (rest->len == 0 || depth > DEPTH_MOST)
         return NULL;
     *rest = (schema_nodes){node + 1, rest->len - 1};
     type = ARENA_NEW(arena, skink_type, 1);
@@ -158,7 +161,7 @@ const skink_type *type_import(const skink_type *theirs, struct arena *arena, str
     const skink_type *type = NULL;
     struct buffer nodes = {0};
 
-    if (list_nodes(&(skink_field){.type = theirs}, 0, &nodes, error) == 0)
+    if (list_nodes(&(skink_field){.type = theirs}, OWN_DEPTH, &nodes, error) == 0)
         type = type_of_nodes(nodes_in(&nodes), arena, error);
     buffer_free(&nodes);
     return type;
@@ -185,6 +188,43 @@ const skink_type *schema_type(skink_bytes schema, struct arena *arena, struct er
     if (record_decode(skink_type_of(schema_nodes), schema, arena, &nodes, error) != 0)
         return NULL;
     return type_of_nodes(nodes, arena, error);
+}
+
+const skink_type *type_list_of(const skink_type *item, struct arena *arena)
+{
+    const skink_type list = {sizeof list,         "list",      SKINK_TYPE_LIST, sizeof(skink_str),
+                             _Alignof(skink_str), .item = item};
+
+    return arena_copy(arena, &list, sizeof list);
+}
+
+const skink_type *type_record_of(const char *name, skink_field *fields, size_t count, size_t extra,
+                                 struct arena *arena)
+{
+    enum { ALIGNMENT = sizeof(int64_t) };
+    skink_field *kept = ARENA_NEW(arena, skink_field, count);
+    skink_type type = {sizeof type, name,         SKINK_TYPE_RECORD, 0,
+                       ALIGNMENT,   .flat = true, .fields = kept};
+
+    for (skink_field *field = fields; field < fields + count; field++) {
+        field->size = sizeof *field;
+        field->offset = type.value_size;
+        if (field->type == NULL)
+            continue;
+        kept[type.count++] = *field;
+        type.value_size += align_up(field->type->value_size, ALIGNMENT);
+        type.flat &= field->type->flat;
+    }
+    type.value_size += extra;
+    return arena_copy(arena, &type, sizeof type);
+}
+
+const skink_type *type_stamped(const skink_type *record, struct arena *arena)
+{
+    skink_field fields[] = {{.name = "timestamp", .type = skink_type_of(int64_t)},
+                            {.name = "record", .type = record}};
+
+    return type_record_of("stamped", fields, COUNT_OF(fields), 0, arena);
 }
 
 bool type_matches(const skink_type *a, const skink_type *b, enum type_likeness likeness)

@@ -17,6 +17,19 @@ const skink_type *type_import(const skink_type *theirs, struct arena *arena, str
 skink_bytes schema_of(const skink_type *type, struct arena *arena);
 const skink_type *schema_type(skink_bytes schema, struct arena *arena, struct error *error);
 
+/* Types that Skink puts together from a job's. Their parts are borrowed. */
+const skink_type *type_list_of(const skink_type *item, struct arena *arena);
+
+/*
+ * Lays the fields out in order, and sets their offsets. Those without a type are left out. `extra`
+ * bytes after the last belong to no field: they are not stored, and are zero after a restore.
+ */
+const skink_type *type_record_of(const char *name, skink_field *fields, size_t count, size_t extra,
+                                 struct arena *arena);
+
+/* A timestamp, and in the next eight bytes a record. */
+const skink_type *type_stamped(const skink_type *record, struct arena *arena);
+
 enum type_likeness {
     TYPE_SAME_SHAPE,  /* kinds and widths: one decodes what the other encodes */
     TYPE_SAME_FIELDS, /* and the names of fields */

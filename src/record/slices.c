@@ -1,10 +1,5 @@
 #include "record/slices.h"
 
-static bool is_text(const skink_type *type)
-{
-    return type->kind == SKINK_TYPE_STR || type->kind == SKINK_TYPE_BYTES;
-}
-
 size_t slices_size(const skink_type *type, const void *value)
 {
     struct slice items;
@@ -12,7 +7,7 @@ size_t slices_size(const skink_type *type, const void *value)
 
     if (type->flat)
         return 0;
-    if (is_text(type))
+    if (type_is_text(type))
         return slice_at(value).count + 1;
     if (type->kind == SKINK_TYPE_RECORD) {
         for (size_t i = 0; i < type->count; i++)
@@ -43,7 +38,7 @@ char *slices_move(const skink_type *type, void *value, char *space)
 
     if (type->flat)
         return space;
-    if (is_text(type)) {
+    if (type_is_text(type)) {
         space = move_items(value, 1, space);
         *space = '\0';
         return space + 1;
@@ -77,7 +72,7 @@ static bool collect_offsets(const skink_type *type, size_t base, struct buffer *
 {
     if (type->flat)
         return true;
-    if (is_text(type)) {
+    if (type_is_text(type)) {
         BUFFER_PUSH(offsets, uint32_t, (uint32_t)base);
         return true;
     }

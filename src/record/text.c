@@ -34,7 +34,8 @@ static inline void put_unsigned(struct buffer *out, uint64_t number)
 static int shortest_digits(double number, bool single, char digits[static DBL_DECIMAL_DIG + 1])
 {
     char text[40], *exponent;
-    int count = single ? FLT_DIG : DBL_DIG;
+    /* A subnormal number has less precision, and Java gives at least two digits. */
+    int count = number < (single ? FLT_MIN : DBL_MIN) ? 2 : single ? FLT_DIG : DBL_DIG;
 
     for (;; count++) {
         snprintf(text, sizeof text, "%.*e", count - 1, number);

@@ -1,7 +1,10 @@
 /*
- * All the state of one subtask of one operator, in memory. Keyed state lives in the entries of a
- * key table (key_table.h), and operator state in lists. snapshot.h writes it out and reads it
- * back, and checkpoint.h says how snapshots make up a checkpoint. One thread owns a backend.
+ * All the state of one subtask of one operator, in memory. One thread owns a backend.
+ *
+ * Whatever its kind, a state is one owned value (owned.h) of a described type: per key, in the
+ * entries of a key table (key_table.h), or once for the operator. Lists, maps, timers and windows
+ * are such values too, so snapshot.h writes and reads them all alike. checkpoint.h says how
+ * snapshots make up a checkpoint.
  *
  * Keyed state is used a batch at a time: select the batch's keys, work on their entries, release.
  */
@@ -9,26 +12,34 @@
 #define SKINK_STATE_BACKEND_H
 
 #include "state/key_table.h"
+#include "state/owned.h"
 
-enum { BACKEND_STATES_MAX = SKINK_STATES_MAX };
+/* As many as an entry has bits for: a function's own, and a few of its operator's. */
+enum { BACKEND_STATES_MAX = 16 };
+
+/* Who holds a state, and so how it is handed out again on restore. These values are stored. */
+enum state_scope {
+    SCOPE_KEY,       /* each key */
+    SCOPE_SUBTASK,   /* each subtask, a list */
+    SCOPE_UNION,     /* each subtask, a list; each gets all of them back */
+    SCOPE_BROADCAST, /* each subtask, all the same */
+};
 
 struct state {
     const char *name;
-    int64_t kind;
+    enum state_scope scope;
     const skink_type *type;
-
-    /* Keyed: where the value lies in an entry. The block that holds its slices, if any, follows. */
-    size_t offset;
-    uint16_t bit;
-
-    /* An operator list. */
-    struct buffer items;
-    struct buffer blocks; /* of void *: the slices of the items */
+    size_t offset;         /* of the value in an entry */
+    uint16_t bit;          /* in the entry's `present` */
+    struct key_entry *own; /* the one entry of a state that is not keyed */
 };
 
 struct backend {
     struct state states[BACKEND_STATES_MAX];
     size_t state_count;
+    struct pool pool;
+    struct arena types; /* for the owner's use too */
+
     const struct key_selector *key; /* NULL without one */
     struct key_table table;
 
@@ -37,13 +48,12 @@ struct backend {
     struct key *keys;
     uint64_t *hashes;
     size_t capacity;
-    struct buffer key_scratch;
+    struct key_scratch key_scratch;
     struct buffer maybe_empty; /* of struct key_entry * */
-    struct buffer garbage;     /* of void *: slices that records in the batch may still point to */
 };
 
 /* A zeroed backend takes declarations. The name and the type are borrowed for its life. */
-struct state *backend_declare(struct backend *backend, const char *name, int64_t kind,
+struct state *backend_declare(struct backend *backend, const char *name, enum state_scope scope,
                               const skink_type *type);
 
 /* Ends the declarations. No batch will have more than `capacity` records. */
@@ -51,42 +61,59 @@ void backend_open(struct backend *backend, const struct key_selector *key, uint3
                   size_t capacity);
 void backend_free(struct backend *backend);
 
-/* Fills backend->entries with one for each record, or for each of the first backend->keys. */
-void backend_select(struct backend *backend, const void *records, size_t record_size, size_t count);
-void backend_select_keys(struct backend *backend, size_t count);
+/* Fills backend->entries with one for each record. `key` has the form of the backend's. */
+void backend_select(struct backend *backend, const struct key_selector *key, const void *records,
+                    size_t record_size, size_t count);
 
-/* Drops the entries that hold nothing, and the slices of replaced values. */
+/* Drops the entries that hold nothing, and the slices of values that were replaced. */
 void backend_release(struct backend *backend);
-
-static inline void *state_value(const struct state *state, struct key_entry *entry)
-{
-    return (char *)entry + state->offset;
-}
 
 static inline bool state_is_present(const struct state *state, const struct key_entry *entry)
 {
     return (entry->present & state->bit) != 0;
 }
 
-/* Stores a deep copy. The value may be, or point into, the one that it replaces. */
-void backend_put(struct backend *backend, const struct state *state, struct key_entry *entry,
-                 const void *value);
-
 /* An absent value is all zeroes. */
+static inline void *state_value(const struct state *state, struct key_entry *entry)
+{
+    return (char *)entry + state->offset;
+}
+
+/* The value, to be changed. It is present from now on. */
+static inline void *state_edit(const struct state *state, struct key_entry *entry)
+{
+    entry->present |= state->bit;
+    return state_value(state, entry);
+}
+
 void backend_clear(struct backend *backend, const struct state *state, struct key_entry *entry);
 
-static inline size_t state_list_count(const struct state *state)
+/* For a state that is a list: an empty one takes no room. */
+static inline void backend_clear_if_empty(struct backend *backend, const struct state *state,
+                                          struct key_entry *entry)
 {
-    return state->items.size / state->type->value_size;
+    if (((const struct slice *)state_value(state, entry))->count == 0)
+        backend_clear(backend, state, entry);
 }
 
-static inline void *state_list_at(const struct state *state, size_t index)
+/* ---- A list of the subtask's, which is what most connectors keep ---- */
+
+struct state *backend_declare_list(struct backend *backend, const char *name,
+                                   const skink_type *item);
+
+static inline struct slice state_list(const struct state *state)
 {
-    return state->items.data + index * state->type->value_size;
+    return slice_at(state_value(state, state->own));
 }
 
-/* Adds a deep copy. Items may move, but until backend_release what they were is still readable. */
-void backend_list_add(struct backend *backend, struct state *state, const void *value);
-void backend_list_clear(struct backend *backend, struct state *state);
+static inline void backend_list_add(struct backend *backend, const struct state *state,
+                                    const void *item)
+{
+    owned_append(&backend->pool, state_edit(state, state->own), state->type->item, item);
+}
+
+/* Replaces the list by copies of the items, which may be some of its own. */
+void backend_list_set(struct backend *backend, const struct state *state, const void *items,
+                      size_t count);
 
 #endif

@@ -53,6 +53,13 @@ void key_table_free(struct key_table *table);
 void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
                     struct key_entry **entries, struct buffer *made);
 
+/* Hides the cache miss of a removal that is to come. */
+static inline void key_table_prefetch_slot(const struct key_table *table,
+                                           const struct key_entry *entry)
+{
+    __builtin_prefetch(&table->slots[entry->tag >> (32 - table->slot_bits)], 1);
+}
+
 void key_table_remove(struct key_table *table, struct key_entry *entry);
 
 /* `number` lies between 1 and table->numbered. The entry may be a free one. */
@@ -63,6 +70,11 @@ static inline struct key_entry *key_table_entry(const struct key_table *table, u
     return (struct key_entry *)(chunk +
                                 (number & ((1U << table->chunk_bits) - 1)) * table->entry_size);
 }
+
+/* Each entry that has been handed out, free ones included: they have nothing present. */
+#define FOR_EACH_ENTRY(table, entry)                                 \
+    for (uint32_t number = 1; number <= (table)->numbered; number++) \
+        for (struct key_entry *entry = key_table_entry(table, number); entry != NULL; entry = NULL)
 
 static inline const struct key *key_entry_key(const struct key_entry *entry)
 {

@@ -6,7 +6,7 @@
 enum { BLOCK_BYTES = 64 << 10 };
 
 /* These records are stored. */
-SKINK_RECORD(stored_state, (skink_str, name), (uint32_t, kind), (skink_bytes, schema));
+SKINK_RECORD(stored_state, (skink_str, name), (uint32_t, scope), (skink_bytes, schema));
 SKINK_LIST(stored_states, stored_state);
 SKINK_RECORD(snapshot_header, (skink_bytes, key_schema), (stored_states, states));
 
@@ -59,8 +59,7 @@ static void write_keyed(const struct backend *backend, uint32_t index, struct bu
     const struct state *state = &backend->states[index];
     struct open_block *blocks = NEW_ARRAY(struct open_block, table->key_groups);
 
-    for (uint32_t number = 1; number <= table->numbered; number++) {
-        struct key_entry *entry = key_table_entry(table, number);
+    FOR_EACH_ENTRY (table, entry) {
         struct open_block *block;
 
         if (!state_is_present(state, entry))
@@ -77,16 +76,11 @@ static void write_keyed(const struct backend *backend, uint32_t index, struct bu
     free(blocks);
 }
 
-static void write_list(const struct state *state, uint32_t index, struct buffer *out)
+static void write_own(const struct state *state, uint32_t index, struct buffer *out)
 {
-    struct open_block block = {0};
+    struct open_block block = {.count = state_is_present(state, state->own)};
 
-    for (size_t i = 0; i < state_list_count(state); i++) {
-        block.count++;
-        record_encode(state->type, state_list_at(state, i), &block.values);
-        if (block.values.size >= BLOCK_BYTES)
-            close_block(&block, index, 0, out);
-    }
+    record_encode(state->type, state_value(state, state->own), &block.values);
     end_block(&block, index, 0, out);
 }
 
@@ -99,9 +93,8 @@ static void write_header(const struct backend *backend, struct buffer *out)
     if (backend->key != NULL)
         header.key_schema = schema_of(backend->key->type, &arena);
     for (size_t i = 0; i < backend->state_count; i++)
-        states[i] =
-            (stored_state){str_of(backend->states[i].name), (uint32_t)backend->states[i].kind,
-                           schema_of(backend->states[i].type, &arena)};
+        states[i] = (stored_state){str_of(backend->states[i].name), backend->states[i].scope,
+                                   schema_of(backend->states[i].type, &arena)};
     record_encode(format.type, &header, out);
     arena_free(&arena);
 }
@@ -115,8 +108,8 @@ void snapshot_write(const struct backend *backend, bool with_keyed_state, struct
     start = envelope_begin(&format, out);
     write_header(backend, out);
     for (uint32_t i = 0; i < backend->state_count; i++) {
-        if (backend->states[i].bit == 0)
-            write_list(&backend->states[i], i, out);
+        if (backend->states[i].scope != SCOPE_KEY)
+            write_own(&backend->states[i], i, out);
         else if (with_keyed_state)
             write_keyed(backend, i, out);
     }
@@ -127,6 +120,7 @@ struct reader {
     struct backend *backend;
     struct state **states; /* the backend's, by their index in the snapshot */
     size_t state_count;
+    bool union_only;
     struct arena lasting;
     struct arena scratch;
     struct error *error;
@@ -150,7 +144,7 @@ static int match_state(struct reader *reader, const stored_state *stored, struct
     struct backend *backend = reader->backend;
 
     for (*found = backend->states; *found < backend->states + backend->state_count; ++*found)
-        if (str_is(stored->name, (*found)->name) && stored->kind == (*found)->kind)
+        if (str_is(stored->name, (*found)->name) && stored->scope == (*found)->scope)
             return check_schema(reader, stored->schema, (*found)->type, TYPE_SAME_FIELDS);
     return error_set(reader->error, ERROR_INVALID, "the operator does not declare it");
 }
@@ -175,44 +169,36 @@ static int read_header(struct reader *reader, skink_bytes *body)
     return 0;
 }
 
-static int select_stored_keys(struct reader *reader, skink_bytes *encoded, size_t count)
+static void *decode_many(struct reader *reader, const skink_type *type, skink_bytes *encoded,
+                         size_t count)
+{
+    void *values = arena_take(&reader->scratch, count * type->value_size, _Alignof(max_align_t));
+
+    return record_decode_many(type, encoded, &reader->scratch, values, count, reader->error) == 0
+               ? values
+               : NULL;
+}
+
+static int read_keyed(struct reader *reader, const struct state *state, snapshot_block block)
 {
     struct backend *backend = reader->backend;
     bool words = backend->key->form == KEY_WORD;
-    struct key_selector plain = {words ? KEY_WORD : KEY_TEXT,
-                                 words ? skink_type_of(int64_t) : skink_type_of(skink_bytes), 0};
-    void *keys = arena_zeroed(&reader->scratch, count * plain.type->value_size);
+    const struct key_selector plain = {words ? KEY_WORD : KEY_TEXT,
+                                       words ? skink_type_of(int64_t) : skink_type_of(skink_bytes),
+                                       0, NULL};
 
-    if (record_decode_many(plain.type, encoded, &reader->scratch, keys, count, reader->error) != 0)
-        return -1;
-    keys_extract(&plain, keys, plain.type->value_size, count, backend->keys, &backend->key_scratch);
-    backend_select_keys(backend, count);
-    return 0;
-}
-
-static int read_block(struct reader *reader, snapshot_block block)
-{
-    struct backend *backend = reader->backend;
-    struct state *state;
-
-    if (block.state >= reader->state_count)
-        return error_set(reader->error, ERROR_CORRUPT, "a block belongs to no state");
-    state = reader->states[block.state];
     while (block.count > 0) {
-        size_t most = state->bit != 0 ? backend->capacity : 1, size = state->type->value_size;
-        size_t count = block.count < most ? block.count : most;
-        char *values = arena_zeroed(&reader->scratch, count * size);
+        size_t count = block.count < backend->capacity ? block.count : backend->capacity;
+        const char *keys = decode_many(reader, plain.type, &block.keys, count);
+        const char *values =
+            keys != NULL ? decode_many(reader, state->type, &block.values, count) : NULL;
 
-        if (record_decode_many(state->type, &block.values, &reader->scratch, values, count,
-                               reader->error) != 0 ||
-            (state->bit != 0 && select_stored_keys(reader, &block.keys, count) != 0))
+        if (values == NULL)
             return -1;
-        for (size_t i = 0; i < count; i++) {
-            if (state->bit != 0)
-                backend_put(backend, state, backend->entries[i], values + i * size);
-            else
-                backend_list_add(backend, state, values + i * size);
-        }
+        backend_select(backend, &plain, keys, plain.type->value_size, count);
+        for (size_t i = 0; i < count; i++)
+            owned_copy(&backend->pool, state->type, state_edit(state, backend->entries[i]),
+                       values + i * state->type->value_size);
         backend_release(backend);
         arena_reset(&reader->scratch);
         block.count -= count;
@@ -220,9 +206,39 @@ static int read_block(struct reader *reader, snapshot_block block)
     return 0;
 }
 
-int snapshot_read(struct backend *backend, skink_bytes snapshot, struct error *error)
+/* Lists add up, since a subtask may get those of several. */
+static int read_own(struct reader *reader, const struct state *state, snapshot_block block)
 {
-    struct reader reader = {.backend = backend, .error = error};
+    const struct slice *value = decode_many(reader, state->type, &block.values, 1);
+
+    if (value == NULL)
+        return -1;
+    if (state->scope == SCOPE_BROADCAST)
+        owned_assign(&reader->backend->pool, state->type, state_edit(state, state->own), value);
+    for (size_t i = 0; state->scope != SCOPE_BROADCAST && i < value->count; i++)
+        backend_list_add(reader->backend, state,
+                         list_item(value, state->type->item->value_size, i));
+    arena_reset(&reader->scratch);
+    return 0;
+}
+
+static int read_block(struct reader *reader, snapshot_block block)
+{
+    const struct state *state;
+
+    if (block.state >= reader->state_count)
+        return error_set(reader->error, ERROR_CORRUPT, "a block belongs to no state");
+    state = reader->states[block.state];
+    if (reader->union_only && state->scope != SCOPE_UNION)
+        return 0;
+    return state->scope == SCOPE_KEY ? read_keyed(reader, state, block)
+                                     : read_own(reader, state, block);
+}
+
+int snapshot_read(struct backend *backend, skink_bytes snapshot, bool union_only,
+                  struct error *error)
+{
+    struct reader reader = {.backend = backend, .union_only = union_only, .error = error};
     skink_bytes body = {0};
     int status;
 

@@ -11,7 +11,11 @@
 /* Appends nothing if there is nothing to keep. */
 void snapshot_write(const struct backend *backend, bool with_keyed_state, struct buffer *out);
 
-/* Adds to an open backend. Refuses state that the backend does not declare with the same type. */
-int snapshot_read(struct backend *backend, skink_bytes snapshot, struct error *error);
+/*
+ * Adds to an open backend, and refuses state that it does not declare with the same type. Of
+ * another subtask's snapshot, only the union lists are wanted.
+ */
+int snapshot_read(struct backend *backend, skink_bytes snapshot, bool union_only,
+                  struct error *error);
 
 #endif

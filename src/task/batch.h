@@ -21,10 +21,13 @@ struct batch {
     const struct lasting *lasting; /* where its slices are likely to lie; may be NULL */
 };
 
-/* An operator's input, or an output to other tasks. Watermarks only rise. */
+/*
+ * An operator's input, or an output to other tasks. Watermarks never fall. An idle sender holds
+ * no watermark back, until it says otherwise.
+ */
 struct receiver {
     void (*take)(struct receiver *receiver, const struct batch *batch);
-    void (*watermark)(struct receiver *receiver, int64_t ms);
+    void (*watermark)(struct receiver *receiver, int64_t ms, bool idle);
 };
 
 #endif

@@ -8,6 +8,7 @@
 #ifndef SKINK_TASK_CHANNEL_H
 #define SKINK_TASK_CHANNEL_H
 
+#include "graph/job_graph.h"
 #include "task/mailbox.h"
 
 /* What a channel may hold before its consumer has measured its own pace. */
@@ -15,6 +16,7 @@ enum { CHANNEL_FIRST_WINDOW = 8 << 10 };
 
 struct channel {
     channel_id id;
+    const graph_edge *edge;
     struct mailbox *producer; /* either is NULL if that end is in another worker */
     struct mailbox *consumer;
     struct peer *peer; /* that worker */

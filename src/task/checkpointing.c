@@ -7,20 +7,8 @@ enum { INLINE_BYTES_MOST = 16 << 10 };
 
 /* ---- Restoring ---- */
 
-static const operator_snapshot *find_snapshot(const checkpoint_metadata *metadata,
-                                              const struct op *op)
-{
-    for (size_t i = 0; i < metadata->operators.len; i++) {
-        const operator_snapshot *snapshot = &metadata->operators.items[i];
-
-        if (snapshot->subtask == op->task->subtask && str_equal(snapshot->uid, op->spec->uid) &&
-            snapshot->parallelism == op->task->vertex->parallelism)
-            return snapshot;
-    }
-    return NULL;
-}
-
-static int restore_from_file(struct op *op, const operator_snapshot *snapshot, struct error *error)
+static int restore_from_file(struct op *op, const operator_snapshot *snapshot, bool union_only,
+                             struct error *error)
 {
     const char *metadata = op->task->plan->restore_from.ptr;
     char *path =
@@ -31,25 +19,46 @@ static int restore_from_file(struct op *op, const operator_snapshot *snapshot, s
     if (status == 0 && bytes.size != snapshot->size)
         status = error_set(error, ERROR_CORRUPT, "\"%s\" has %zu bytes instead of %llu", path,
                            bytes.size, (unsigned long long)snapshot->size);
-    else if (status == 0 && snapshot_read(&op->backend, buffer_bytes(&bytes), error) != 0)
+    else if (status == 0 &&
+             snapshot_read(&op->backend, buffer_bytes(&bytes), union_only, error) != 0)
         status = error_prefix(error, "\"%s\"", path);
     buffer_free(&bytes);
     free(path);
     return status;
 }
 
+static bool has_union_state(const struct op *op)
+{
+    for (size_t i = 0; i < op->backend.state_count; i++)
+        if (op->backend.states[i].scope == SCOPE_UNION)
+            return true;
+    return false;
+}
+
 static int restore_operator(struct op *op, const checkpoint_metadata *metadata, struct error *error)
 {
-    const operator_snapshot *snapshot = find_snapshot(metadata, op);
+    bool wants_others = has_union_state(op), found = false;
 
-    if (snapshot == NULL)
-        return error_set(error, ERROR_CORRUPT, "it has no state for the uid \"%s\"",
-                         op->spec->uid.ptr);
-    op->ended = snapshot->ended;
-    op->watermark = snapshot->watermark;
-    if (snapshot->file.len > 0)
-        return restore_from_file(op, snapshot, error);
-    return snapshot_read(&op->backend, snapshot->bytes, error);
+    for (size_t i = 0; i < metadata->operators.len; i++) {
+        const operator_snapshot *snapshot = &metadata->operators.items[i];
+        bool own = snapshot->subtask == op->task->subtask &&
+                   snapshot->parallelism == op->task->vertex->parallelism;
+
+        if ((!own && !wants_others) || !str_equal(snapshot->uid, op->spec->uid))
+            continue;
+        if ((snapshot->file.len > 0
+                 ? restore_from_file(op, snapshot, !own, error)
+                 : snapshot_read(&op->backend, snapshot->bytes, !own, error)) != 0)
+            return -1;
+        if (own) {
+            op->ended = snapshot->ended;
+            op->watermark = snapshot->watermark;
+            found = true;
+        }
+    }
+    return found ? 0
+                 : error_set(error, ERROR_CORRUPT, "it has no state for the uid \"%s\"",
+                             op->spec->uid.ptr);
 }
 
 void task_restore(struct task *task)

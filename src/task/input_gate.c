@@ -17,8 +17,11 @@ enum {
 
 struct lane {
     struct channel *channel;
+    struct op_input *input;
     struct parcel *held; /* what has come behind its barrier */
     int64_t watermark;
+    bool idle;
+    uint64_t probed; /* the round of its last probe; past all of them once it has ended */
     uint64_t consumed;
     uint64_t granted_at; /* what it had consumed at its last credit */
     uint64_t window;
@@ -27,14 +30,15 @@ struct lane {
 
 struct input_gate {
     struct task *task;
-    const skink_type *type;
-    struct receiver *receiver;
     struct lane *lanes;
     size_t lane_count;
     size_t blocked_count;
     size_t ended_count;
     uint64_t checkpoint; /* the one whose barriers count */
     int64_t watermark;
+    bool idle;
+    uint64_t probed; /* the last round that all lanes have delivered */
+    bool active[2];  /* what the probes of the next two rounds have said */
 
     struct parcel *queue; /* of all lanes, in the order of arrival */
 
@@ -51,23 +55,25 @@ struct input_gate {
     struct arena lists;
 };
 
-struct input_gate *input_gate_new(struct task *task, const skink_type *type,
-                                  struct receiver *receiver, struct channel *const *channels,
-                                  size_t count)
+struct input_gate *input_gate_new(struct task *task)
 {
     struct input_gate *gate = ARENA_NEW(&task->arena, struct input_gate, 1);
+    size_t widest = 0;
 
     *gate = (struct input_gate){.task = task,
-                                .type = type,
-                                .receiver = receiver,
-                                .lanes = ARENA_NEW(&task->arena, struct lane, count),
-                                .lane_count = count,
+                                .lanes = ARENA_NEW(&task->arena, struct lane, task->input_count),
+                                .lane_count = task->input_count,
                                 .watermark = INT64_MIN,
-                                .step = 1,
-                                .decoded = xrealloc(NULL, task->capacity, type->value_size)};
-    for (size_t i = 0; i < count; i++)
-        gate->lanes[i] = (struct lane){
-            .channel = channels[i], .watermark = INT64_MIN, .window = CHANNEL_FIRST_WINDOW};
+                                .step = 1};
+    for (size_t i = 0; i < gate->lane_count; i++) {
+        struct op_input *input = &task->operators[0]->inputs[task->inputs[i]->edge->to_input];
+
+        gate->lanes[i] = (struct lane){task->inputs[i], input, .watermark = INT64_MIN,
+                                       .window = CHANNEL_FIRST_WINDOW};
+        if (input->type->value_size > widest)
+            widest = input->type->value_size;
+    }
+    gate->decoded = xrealloc(NULL, task->capacity, widest);
     return gate;
 }
 
@@ -119,22 +125,51 @@ static void account(struct input_gate *gate, struct lane *lane, uint64_t cost)
     channel_send(credit);
 }
 
-static void advance_watermark(struct input_gate *gate, struct lane *lane, int64_t ms)
+/*
+ * The watermark is the lowest of the lanes that count. One that has come back from idleness counts
+ * once it has caught up. With all lanes idle, nothing is to wait for up to the highest of them. A
+ * lane that has finished never counts, or it would end time for an idle one.
+ */
+static void combine_watermarks(struct input_gate *gate)
 {
-    bool was_slowest = lane->watermark == gate->watermark;
+    int64_t lowest = INT64_MAX, highest_idle = INT64_MIN, ms;
+    bool any_active = false, any_idle = false;
 
-    lane->watermark = ms;
-    for (size_t i = 0; was_slowest && i < gate->lane_count; i++)
-        if (gate->lanes[i].watermark < ms)
-            ms = gate->lanes[i].watermark;
-    if (was_slowest && ms > gate->watermark) {
-        gate->watermark = ms;
-        gate->receiver->watermark(gate->receiver, ms);
+    for (const struct lane *lane = gate->lanes; lane < gate->lanes + gate->lane_count; lane++) {
+        if (lane->watermark == INT64_MAX)
+            continue;
+        any_idle |= lane->idle;
+        any_active |= !lane->idle;
+        if (lane->idle && lane->watermark > highest_idle)
+            highest_idle = lane->watermark;
+        if (!lane->idle && lane->watermark >= gate->watermark && lane->watermark < lowest)
+            lowest = lane->watermark;
     }
+    ms = any_active ? (lowest < INT64_MAX ? lowest : INT64_MIN)
+         : any_idle ? highest_idle
+                    : INT64_MAX;
+    if (ms <= gate->watermark && gate->idle == (any_idle && !any_active))
+        return;
+    gate->idle = any_idle && !any_active;
+    gate->watermark = ms > gate->watermark ? ms : gate->watermark;
+    gate->lanes->input->receiver.watermark(&gate->lanes->input->receiver, gate->watermark,
+                                           gate->idle);
+}
+
+static void take_mark(struct input_gate *gate, struct lane *lane, const parcel_mark *mark)
+{
+    bool matters = lane->watermark <= gate->watermark || lane->idle || mark->idle ||
+                   mark->watermark == INT64_MAX;
+
+    lane->watermark = mark->watermark;
+    lane->idle = mark->idle;
+    if (matters)
+        combine_watermarks(gate);
 }
 
 static void deliver(struct input_gate *gate, const struct parcel *parcel, size_t count)
 {
+    struct op_input *input = gate->lanes[parcel->channel->lane].input;
     struct lasting bytes = {parcel->bytes.data, parcel->bytes.size, &gate->task->constants};
     struct batch batch = {gate->decoded, gate->task->no_timestamps, count, &bytes};
     struct error error;
@@ -142,16 +177,16 @@ static void deliver(struct input_gate *gate, const struct parcel *parcel, size_t
     if (parcel->head.timed)
         batch.timestamps = parcel->timestamps + gate->records_done;
     if (parcel->records != NULL) {
-        batch.records = parcel->records + gate->records_done * gate->type->value_size;
+        batch.records = parcel->records + gate->records_done * input->type->value_size;
     } else {
         arena_reset(&gate->lists);
-        if (record_decode_many(gate->type, &gate->encoded, &gate->lists, gate->decoded, count,
+        if (record_decode_many(input->type, &gate->encoded, &gate->lists, gate->decoded, count,
                                &error) != 0) {
             task_fail(gate->task, &error);
             return;
         }
     }
-    gate->receiver->take(gate->receiver, &batch);
+    input->receiver.take(&input->receiver, &batch);
     gate->records_done += count;
 }
 
@@ -188,7 +223,7 @@ static void work_on_records(struct input_gate *gate)
         deliver_a_step(gate, parcel, until - gate->records_done);
     while (gate->marks_done < marks.len &&
            marks.items[gate->marks_done].after == gate->records_done)
-        advance_watermark(gate, lane, marks.items[gate->marks_done++].watermark);
+        take_mark(gate, lane, &marks.items[gate->marks_done++]);
     if (gate->records_done == parcel->head.count) {
         account(gate, lane, parcel->head.cost);
         parcel_free(parcel);
@@ -224,6 +259,38 @@ static enum gate_event take_barrier(struct input_gate *gate, struct lane *lane, 
     return GATE_ALIGNED;
 }
 
+/* A probe does not block its lane, which may so be one round ahead of the others. */
+static void join_probes(struct input_gate *gate)
+{
+    uint64_t round = UINT64_MAX;
+
+    for (size_t i = 0; i < gate->lane_count; i++)
+        if (gate->lanes[i].probed < round)
+            round = gate->lanes[i].probed;
+    if (round == gate->probed || round == UINT64_MAX)
+        return;
+    gate->probed = round;
+    gate->task->probe = (struct probe){round, gate->active[round % 2]};
+    gate->active[round % 2] = false;
+}
+
+static enum gate_event take_event(struct input_gate *gate, struct lane *lane,
+                                  const parcel_head *head)
+{
+    if (head->kind == PARCEL_BARRIER)
+        return take_barrier(gate, lane, head->value);
+    if (head->kind == PARCEL_PROBE) {
+        lane->probed = head->value / 2;
+        gate->active[lane->probed % 2] |= head->value % 2;
+    } else {
+        lane->probed = UINT64_MAX;
+        gate->ended_count++;
+    }
+    if (gate->task->vertex->loop != 0)
+        join_probes(gate);
+    return gate->ended_count == gate->lane_count ? GATE_ENDED : GATE_WORKED;
+}
+
 enum gate_event input_gate_step(struct input_gate *gate)
 {
     while (gate->in_hand == NULL) {
@@ -242,9 +309,7 @@ enum gate_event input_gate_step(struct input_gate *gate)
             begin_records(gate, parcel);
         } else {
             parcel_free(parcel);
-            if (head.kind == PARCEL_BARRIER)
-                return take_barrier(gate, lane, head.value);
-            return ++gate->ended_count == gate->lane_count ? GATE_ENDED : GATE_WORKED;
+            return take_event(gate, lane, &head);
         }
     }
     work_on_records(gate);

@@ -5,7 +5,6 @@
 #ifndef SKINK_TASK_INPUT_GATE_H
 #define SKINK_TASK_INPUT_GATE_H
 
-#include "task/batch.h"
 #include "task/channel.h"
 
 struct input_gate;
@@ -18,10 +17,8 @@ enum gate_event {
     GATE_ENDED,   /* every channel has ended */
 };
 
-/* `channels` is borrowed, and each one's lane is its index there. */
-struct input_gate *input_gate_new(struct task *task, const skink_type *type,
-                                  struct receiver *receiver, struct channel *const *channels,
-                                  size_t count);
+/* Leads the task's input channels to its first operator. */
+struct input_gate *input_gate_new(struct task *task);
 void input_gate_free(struct input_gate *gate);
 
 /* Takes a list of parcels. */

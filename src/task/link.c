@@ -1,6 +1,6 @@
 #include "task/link.h"
 
-#include "base/limits.h"
+#include "base/clock.h"
 #include "task/task.h"
 
 /* With this much in copied slices, a batch leaves before it is full. */
@@ -44,8 +44,12 @@ void link_send(struct link *link, const struct batch *batch)
     struct receiver **receivers = BUFFER_ITEMS(&link->receivers, struct receiver *);
     size_t count = batch->count > 0 ? BUFFER_COUNT(&link->receivers, struct receiver *) : 0;
 
+    int64_t began_ns = link->spent_ns != NULL ? clock_monotonic_ns() : 0;
+
     for (size_t i = 0; i < count && !task_is_over(link->task); i++)
         receivers[i]->take(receivers[i], batch);
+    if (link->spent_ns != NULL)
+        *link->spent_ns += clock_monotonic_ns() - began_ns;
 }
 
 void link_send_in_place(struct link *link, const int64_t *timestamps, size_t count)
@@ -59,12 +63,25 @@ void link_send_in_place(struct link *link, const int64_t *timestamps, size_t cou
         arena_reset(&link->copies);
 }
 
+void link_emit(struct link *link, const void *record, int64_t timestamp)
+{
+    skink_link *out = &link->out;
+    char *to = (char *)out->records + out->count * link->type->value_size;
+
+    value_copy(to, record, link->type->value_size);
+    out->timestamps[out->count++] = timestamp;
+    if (!link->type->flat)
+        skink_raw_keep(out, to);
+    if (out->count >= out->capacity)
+        link_flush(link);
+}
+
 void link_flush(struct link *link)
 {
     link_send_in_place(link, link->out.timestamps, link->out.count);
 }
 
-void link_send_watermark(struct link *link, int64_t ms)
+void link_send_watermark(struct link *link, int64_t ms, bool idle)
 {
     struct receiver **receivers = BUFFER_ITEMS(&link->receivers, struct receiver *);
     size_t count = BUFFER_COUNT(&link->receivers, struct receiver *);
@@ -72,7 +89,7 @@ void link_send_watermark(struct link *link, int64_t ms)
     if (link->out.count > 0)
         link_flush(link);
     for (size_t i = 0; i < count && !task_is_over(link->task); i++)
-        receivers[i]->watermark(receivers[i], ms);
+        receivers[i]->watermark(receivers[i], ms, idle);
 }
 
 void skink_raw_flush(skink_link *link)
@@ -101,6 +118,7 @@ static char *room_for_copy(struct link *link, void *record, size_t size)
     }
     if (link->copies.retired + link->copies.used + size > COPIES_TARGET)
         link->out.capacity = 0;
+    link->copied += size;
     return arena_take(&link->copies, size, 1);
 }
 

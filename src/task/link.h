@@ -14,6 +14,8 @@ struct link {
     struct buffer receivers;       /* of struct receiver * */
     const struct lasting *lasting; /* slices in here need no copy */
     struct arena copies;           /* the others */
+    size_t copied;                 /* in all */
+    int64_t *spent_ns;             /* if set, the time that its receivers take is added here */
 };
 
 void link_init(struct link *link, struct task *task, const skink_type *type);
@@ -29,9 +31,12 @@ void link_send(struct link *link, const struct batch *batch);
 /* Hands on `count` records that were written in place, with the timestamps of their inputs. */
 void link_send_in_place(struct link *link, const int64_t *timestamps, size_t count);
 
+/* Adds one record, whose slices are copied unless they last. */
+void link_emit(struct link *link, const void *record, int64_t timestamp);
+
 void link_flush(struct link *link);
 
 /* Flushes first. */
-void link_send_watermark(struct link *link, int64_t ms);
+void link_send_watermark(struct link *link, int64_t ms, bool idle);
 
 #endif

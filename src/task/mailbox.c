@@ -41,6 +41,7 @@ void mailbox_put(struct mailbox *mailbox, struct mail mail)
     if (mail.commit > held->commit)
         held->commit = mail.commit;
     held->start |= mail.start;
+    held->poke |= mail.poke;
     mailbox->has_mail = true;
     unlock_and_ring(mailbox);
 }

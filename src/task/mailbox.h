@@ -16,6 +16,7 @@ struct mail {
     checkpoint_trigger *trigger; /* one block, for free() */
     uint64_t commit;
     bool start;
+    bool poke; /* an operator has something to wake up for */
 };
 
 struct mailbox {

@@ -18,6 +18,7 @@ struct lane {
     size_t target;         /* the bytes at which it is full */
     uint64_t sent;
     int64_t watermark; /* the last one put into a parcel */
+    bool idle;
 };
 
 struct output {
@@ -25,8 +26,9 @@ struct output {
     struct task *task;
     const skink_type *type;
     struct slice_offsets slices;
-    enum partitioner partitioner;
+    uint32_t partitioner;
     int64_t watermark;
+    bool idle;
     bool timed;   /* a record has had a timestamp; from then on all carry one */
     bool starved; /* a lane may be out of credit */
 
@@ -42,7 +44,9 @@ struct output {
     uint16_t *lane_of_group;
     struct key *keys;
     uint64_t *hashes;
-    struct buffer key_scratch;
+    struct key_scratch key_scratch;
+    skink_fn custom;
+    uint64_t dice;
 };
 
 static bool is_local(const struct lane *lane)
@@ -107,10 +111,12 @@ static void catch_up(struct output *output, struct lane *lane)
 {
     struct parcel *parcel;
 
-    if (lane->watermark == output->watermark)
+    if (lane->watermark == output->watermark && lane->idle == output->idle)
         return;
     parcel = open_parcel(output, lane);
-    parcel->marks[parcel->head.marks.len++] = (parcel_mark){parcel->head.count, output->watermark};
+    parcel->marks[parcel->head.marks.len++] =
+        (parcel_mark){parcel->head.count, output->watermark, output->idle};
+    lane->idle = output->idle;
     lane->watermark = output->watermark;
     if (parcel->head.marks.len == PARCEL_MARKS_MAX)
         seal(output, lane);
@@ -271,6 +277,63 @@ static void pick_in_turn(struct output *output, const struct batch *batch)
     output->next_lane = (output->next_lane + batch->count) % output->lane_count;
 }
 
+static void pick(struct output *output, size_t lane, size_t index)
+{
+    output->picks[lane * BATCH_RECORDS_MAX + output->pick_counts[lane]++] = (uint16_t)index;
+}
+
+static void pick_at_random(struct output *output, const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        output->dice = output->dice * 6364136223846793005 + 1442695040888963407;
+        pick(output, (output->dice >> 32) * output->lane_count >> 32, i);
+    }
+}
+
+static void pick_by_function(struct output *output, const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        int64_t lane = output->custom.measure(NULL, batch->records + i * output->type->value_size,
+                                              (int64_t)output->lane_count);
+        struct error error;
+
+        if ((uint64_t)lane >= output->lane_count) {
+            error_set(&error, ERROR_JOB,
+                      "the partitioner \"%s\" chose subtask %lld, and there are only 0 to %zu",
+                      output->custom.name, (long long)lane, output->lane_count - 1);
+            task_fail(output->task, &error);
+            return;
+        }
+        pick(output, (size_t)lane, i);
+    }
+}
+
+/* The whole batch for each of the first lanes. */
+static void pick_all(struct output *output, const struct batch *batch, size_t lanes)
+{
+    for (size_t lane = 0; lane < lanes; lane++) {
+        for (size_t i = 0; i < batch->count; i++)
+            output->picks[lane * BATCH_RECORDS_MAX + i] = (uint16_t)i;
+        output->pick_counts[lane] = (uint32_t)batch->count;
+    }
+}
+
+static void partition(struct output *output, const struct batch *batch)
+{
+    if (output->partitioner == SKINK_CUSTOM)
+        pick_by_function(output, batch);
+    else if (output->lane_count == 1 || output->partitioner == SKINK_GLOBAL)
+        pick_all(output, batch, 1);
+    else if (output->partitioner == SKINK_HASH)
+        pick_by_key(output, batch);
+    else if (output->partitioner == SKINK_BROADCAST)
+        pick_all(output, batch, output->lane_count);
+    else if (output->partitioner == SKINK_SHUFFLE)
+        pick_at_random(output, batch);
+    else
+        pick_in_turn(output, batch);
+}
+
 static void notice_timestamps(struct output *output, const struct batch *batch)
 {
     if (batch->timestamps == output->task->no_timestamps ||
@@ -287,10 +350,7 @@ static void take(struct receiver *receiver, const struct batch *batch)
 
     if (!output->timed)
         notice_timestamps(output, batch);
-    if (output->partitioner == PARTITION_HASH && output->lane_count > 1)
-        pick_by_key(output, batch);
-    else
-        pick_in_turn(output, batch);
+    partition(output, batch);
     for (size_t i = 0; i < output->lane_count; i++) {
         if (output->pick_counts[i] > 0)
             append(output, &output->lanes[i], batch, output->picks + i * BATCH_RECORDS_MAX,
@@ -299,16 +359,19 @@ static void take(struct receiver *receiver, const struct batch *batch)
     }
 }
 
-static void take_watermark(struct receiver *receiver, int64_t ms)
+static void take_watermark(struct receiver *receiver, int64_t ms, bool idle)
 {
-    CONTAINER_OF(receiver, struct output, receiver)->watermark = ms;
+    struct output *output = CONTAINER_OF(receiver, struct output, receiver);
+
+    output->watermark = ms;
+    output->idle = idle;
 }
 
 static int set_up_keys(struct output *output, const graph_edge *edge, struct error *error)
 {
     struct task *task = output->task;
     const job_graph *graph = task->host->graph;
-    skink_str fields = graph->vertices.items[edge->to_vertex].operators.items[0].key;
+    const graph_inputs inputs = graph->vertices.items[edge->to_vertex].operators.items[0].inputs;
 
     output->keys = ARENA_NEW(&task->arena, struct key, task->capacity);
     output->hashes = ARENA_NEW(&task->arena, uint64_t, task->capacity);
@@ -316,7 +379,9 @@ static int set_up_keys(struct output *output, const graph_edge *edge, struct err
     for (uint32_t group = 0; group < graph->key_groups; group++)
         output->lane_of_group[group] =
             (uint16_t)key_group_owner(group, graph->key_groups, (uint32_t)output->lane_count);
-    return key_selector_init(&output->key, output->type, fields, &task->arena, error);
+    if (edge->to_input >= inputs.len)
+        return error_set(error, ERROR_INVALID, "an edge of the JobGraph leads to no input");
+    return operator_key(task, &inputs.items[edge->to_input].key, output->type, &output->key, error);
 }
 
 struct output *output_new(struct task *task, const graph_edge *edge, const skink_type *type,
@@ -339,7 +404,11 @@ struct output *output_new(struct task *task, const graph_edge *edge, const skink
                               .pick_counts = ARENA_NEW(&task->arena, uint32_t, count)};
     for (size_t i = 0; i < count; i++)
         output->lanes[i] = (struct lane){.channel = channels[i], .watermark = INT64_MIN};
-    if (edge->partitioner == PARTITION_HASH && set_up_keys(output, edge, error) != 0)
+    arc4random_buf(&output->dice, sizeof output->dice);
+    if ((edge->partitioner == SKINK_HASH && set_up_keys(output, edge, error) != 0) ||
+        (edge->partitioner == SKINK_CUSTOM &&
+         program_import_fn(task->host->program, edge->function, &output->custom, &task->arena,
+                           error) != 0))
         return NULL;
     return output;
 }
@@ -348,7 +417,7 @@ void output_free(struct output *output)
 {
     for (size_t i = 0; i < output->lane_count; i++)
         parcel_free(output->lanes[i].parcel);
-    buffer_free(&output->key_scratch);
+    key_scratch_free(&output->key_scratch);
 }
 
 struct receiver *output_receiver(struct output *output)
@@ -383,13 +452,13 @@ void output_flush(struct output *output)
             flush_lane(output, &output->lanes[i]);
 }
 
-void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t checkpoint)
+void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t value)
 {
     for (size_t i = 0; i < output->lane_count; i++) {
         struct parcel *event = parcel_new(output->lanes[i].channel, kind);
 
         flush_lane(output, &output->lanes[i]);
-        event->head.value = checkpoint;
+        event->head.value = value;
         channel_send(event);
     }
 }

@@ -26,6 +26,6 @@ bool output_has_credit(struct output *output);
 void output_flush(struct output *output);
 
 /* Sends all that is waiting and then the event, on every channel. */
-void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t checkpoint);
+void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t value);
 
 #endif

@@ -8,6 +8,7 @@ enum parcel_kind {
     PARCEL_RECORDS,
     PARCEL_BARRIER,
     PARCEL_END,    /* of the records; barriers still follow */
+    PARCEL_PROBE,  /* of an iteration (feedback.h): twice its round, plus 1 if it is active */
     PARCEL_CREDIT, /* the only kind that goes from consumer to producer */
 };
 
@@ -16,13 +17,13 @@ enum { PARCEL_MARKS_MAX = 32 };
 SKINK_RECORD(channel_id, (uint32_t, edge), (uint32_t, producer), (uint32_t, consumer));
 
 /* A watermark that follows the parcel's first `after` records. */
-SKINK_RECORD(parcel_mark, (uint32_t, after), (int64_t, watermark));
+SKINK_RECORD(parcel_mark, (uint32_t, after), (int64_t, watermark), (bool, idle));
 SKINK_LIST(parcel_marks, parcel_mark);
 
 SKINK_RECORD(parcel_head, (channel_id, channel), (uint32_t, kind),
              (uint32_t, count), /* of records */
              (uint64_t, cost),  /* the credit that they use; or, of a credit, the window */
-             (uint64_t, value), /* a barrier's checkpoint; or all the credit so far */
+             (uint64_t, value), /* a barrier's checkpoint, a probe, or all the credit so far */
              (bool, timed),     /* the records have timestamps */
              (parcel_marks, marks));
 

@@ -99,6 +99,7 @@ static int receive_trigger(struct peers *peers, skink_bytes frame, struct error 
 static void come_up(struct peer *peer)
 {
     peer->up = true;
+    peer->connection->paced = true;
     peer->silent_ticks = 0;
     if (--peer->peers->down_count == 0)
         peer->peers->handlers->connected(peer->peers->arg);

@@ -1,15 +1,13 @@
 #include "task/task.h"
 
 #include "base/clock.h"
+#include "task/chain.h"
 #include "task/checkpointing.h"
 #include "task/crash.h"
 #include "task/input_gate.h"
 #include "task/output.h"
 
-enum {
-    FLUSH_INTERVAL_NS = NS_PER_MS,
-    BATCH_BYTES_MOST = 256 << 10, /* large records make shorter batches */
-};
+enum { FLUSH_INTERVAL_NS = NS_PER_MS };
 
 void task_tell(struct task *task, struct task_news news)
 {
@@ -44,109 +42,10 @@ void task_wait(struct task *task)
     mailbox_wait(&task->mailbox, NO_DEADLINE);
 }
 
-/* ---- Setting up ---- */
-
-static void fit_capacity(struct task *task, const skink_type *type)
+int64_t task_wall_ms(const struct task *task)
 {
-    while (type != NULL && task->capacity > 1 &&
-           task->capacity * type->value_size > BATCH_BYTES_MOST)
-        task->capacity /= 2;
+    return task->test_clock_ms != NULL ? *task->test_clock_ms : clock_wall_ms();
 }
-
-static int make_operators(struct task *task, struct error *error)
-{
-    const graph_operators specs = task->vertex->operators;
-    skink_bytes constants = program_constants(task->host->program);
-    int64_t *no_timestamps = ARENA_NEW(&task->arena, int64_t, BATCH_RECORDS_MAX);
-
-    for (size_t i = 0; i < BATCH_RECORDS_MAX; i++)
-        no_timestamps[i] = SKINK_NO_TIMESTAMP;
-    task->no_timestamps = no_timestamps;
-    task->constants = (struct lasting){constants.ptr, constants.len, NULL};
-    task->capacity = BATCH_RECORDS_MAX;
-    task->operators = ARENA_NEW(&task->arena, struct op *, specs.len);
-    for (size_t i = 0; i < specs.len; i++) {
-        struct op *op = operator_new(task, &specs.items[i], error);
-
-        if (op == NULL)
-            return error_prefix(error, "operator \"%s\"", specs.items[i].name.ptr);
-        task->operators[task->operator_count++] = op;
-        fit_capacity(task, op->input_type);
-        fit_capacity(task, op->output_type);
-    }
-    return 0;
-}
-
-static int wire_operators(struct task *task, struct error *error)
-{
-    struct op *head = task->operators[0];
-
-    for (size_t i = 0; i < task->operator_count; i++) {
-        struct op *op = task->operators[i];
-
-        if (op->output_type != NULL)
-            link_init(&op->output, task, op->output_type);
-        if (op != head)
-            link_add_receiver(&task->operators[op->spec->parent]->output, &op->input);
-    }
-    for (struct task_edge *out = task->edges; out < task->edges + task->edge_count; out++) {
-        struct link *link = &task->operators[out->edge->from_operator]->output;
-
-        out->output =
-            output_new(task, out->edge, link->type, out->channels, out->channel_count, error);
-        if (out->output == NULL)
-            return -1;
-        link_add_receiver(link, output_receiver(out->output));
-    }
-    if (task->input_count > 0)
-        task->gate =
-            input_gate_new(task, head->input_type, &head->input, task->inputs, task->input_count);
-    return 0;
-}
-
-static void set_up(struct task *task)
-{
-    struct error error;
-
-    if (make_operators(task, &error) != 0 || wire_operators(task, &error) != 0) {
-        task_fail(task, &error);
-        return;
-    }
-    for (size_t i = 0; i < task->operator_count; i++) {
-        struct op *op = task->operators[i];
-
-        OPERATOR_CALL(op, prepare, op);
-        backend_open(&op->backend, op->key.type != NULL ? &op->key : NULL,
-                     task->host->graph->key_groups, task->capacity);
-    }
-    if (!task->failed && task_is_restored(task))
-        task_restore(task);
-
-    /* Downstream first, so that each has somewhere to emit to. */
-    for (size_t i = task->operator_count; i-- > 0;)
-        OPERATOR_CALL(task->operators[i], open, task->operators[i]);
-
-    /* Channels begin without a watermark, so restored ones are sent again. */
-    for (size_t i = 0; i < task->operator_count; i++)
-        link_send_watermark(&task->operators[i]->output, task->operators[i]->watermark);
-    if (!task->failed)
-        task_tell(task, (struct task_news){.kind = TASK_OPENED});
-}
-
-static void tear_down(struct task *task)
-{
-    background_finish(&task->background);
-    for (size_t i = 0; i < task->operator_count; i++)
-        operator_free(task->operators[i]);
-    for (size_t i = 0; i < task->edge_count; i++)
-        if (task->edges[i].output != NULL)
-            output_free(task->edges[i].output);
-    input_gate_free(task->gate);
-    free(task->trigger);
-    arena_free(&task->arena);
-}
-
-/* ---- Running ---- */
 
 static void broadcast(struct task *task, enum parcel_kind kind, uint64_t checkpoint)
 {
@@ -157,6 +56,7 @@ static void broadcast(struct task *task, enum parcel_kind kind, uint64_t checkpo
 /* Once the task is over, links drop records: a barrier or an end after that would hide the loss. */
 static void take_checkpoint(struct task *task)
 {
+    task->aligning = false;
     for (size_t i = 0; i < task->operator_count && !task_is_over(task); i++)
         OPERATOR_CALL(task->operators[i], snapshot, task->operators[i], task->trigger->checkpoint);
     if (task_is_over(task))
@@ -175,10 +75,68 @@ static void flush(struct task *task)
     task->held_back = false;
 }
 
-/* An operator that was restored as ended has finished before, and does not again. */
-static void end_input(struct task *task)
+static bool any_owes(const struct task *task)
 {
-    operator_advance(task->operators[0], INT64_MAX);
+    for (size_t i = 0; i < task->operator_count; i++)
+        if (task->operators[i]->owes)
+            return true;
+    return false;
+}
+
+static bool any_stays(const struct task *task)
+{
+    for (size_t i = 0; i < task->operator_count; i++)
+        if (task->operators[i]->stays)
+            return true;
+    return any_owes(task);
+}
+
+static bool any_is_full(const struct task *task)
+{
+    for (size_t i = 0; i < task->operator_count; i++)
+        if (task->operators[i]->full)
+            return true;
+    return false;
+}
+
+static void wake_all_soon(struct task *task)
+{
+    for (size_t i = 0; i < task->operator_count; i++)
+        operator_wake_at(task->operators[i], 0);
+}
+
+static void wake_operators(struct task *task)
+{
+    task->wake_ns = NO_DEADLINE;
+    for (size_t i = 0; i < task->operator_count; i++) {
+        struct op *op = task->operators[i];
+
+        if (op->wake_ns <= task->now_ns)
+            operator_wake(op);
+        operator_wake_at(op, op->wake_ns);
+    }
+}
+
+/* A probe follows all that the records before it have caused, timers that they set included. */
+static void pass_probe(struct task *task)
+{
+    struct probe probe = task->probe;
+
+    for (size_t i = 0; i < task->operator_count; i++)
+        operator_fire_event_timers(task->operators[i]);
+    if (any_owes(task) || task_is_over(task))
+        return;
+    task->probe.round = 0;
+    for (size_t i = 0; i < task->operator_count; i++)
+        OPERATOR_CALL(task->operators[i], probe, task->operators[i], probe);
+    for (size_t i = 0; i < task->edge_count; i++)
+        if (task->edges[i].edge->in_loop)
+            output_broadcast(task->edges[i].output, PARCEL_PROBE, 2 * probe.round + probe.active);
+}
+
+/* An operator that was restored as ended has finished before, and does not again. */
+static void finish(struct task *task)
+{
     for (size_t i = 0; i < task->operator_count && !task_is_over(task); i++) {
         struct op *op = task->operators[i];
 
@@ -203,11 +161,14 @@ static void read_mail(struct task *task)
         input_gate_add(task->gate, mail.parcels);
     else
         parcels_free(mail.parcels);
+    if (mail.poke || mail.trigger != NULL)
+        wake_all_soon(task);
     if (mail.commit != 0 && !task->failed)
         task_commit(task, mail.commit);
     if (mail.trigger != NULL) {
         free(task->trigger);
         task->trigger = mail.trigger;
+        task->aligning = true;
         if (task->gate != NULL)
             input_gate_expect(task->gate, task->trigger->checkpoint);
         else
@@ -218,17 +179,24 @@ static void read_mail(struct task *task)
 static bool step_source(struct task *task)
 {
     struct op *source = task->operators[0];
+    bool timed = source->outputs->spent_ns != NULL;
+    int64_t began_ns = timed ? clock_monotonic_ns() : 0;
     skink_status status = SKINK_END;
 
-    if (task->ended || task->now_ns < task->resume_ns)
+    if (task->input_ended || task->now_ns < task->resume_ns)
         return false;
-    task->resume_ns = 0;
+    task->resume_ns = task->downstream_ns = 0;
     task->place = source->label;
     if (!source->ended)
         status = source->kind->poll(source);
     task->place = NULL;
-    if (status == SKINK_END)
-        end_input(task);
+    if (timed)
+        task->looking_ns += clock_monotonic_ns() - began_ns - task->downstream_ns;
+    if (status == SKINK_END) {
+        operator_advance(source, INT64_MAX, false);
+        task->input_ended = true;
+        task->resume_ns = 0;
+    }
     return task->resume_ns == 0;
 }
 
@@ -238,9 +206,25 @@ static bool step_gate(struct task *task)
 
     if (event == GATE_ALIGNED)
         take_checkpoint(task);
-    else if (event == GATE_ENDED)
-        end_input(task);
+    if (event == GATE_ENDED) {
+        task->input_ended = true;
+        wake_all_soon(task);
+    }
     return event != GATE_EMPTY;
+}
+
+/* Returns whether there may be more to do at once. */
+static bool step(struct task *task)
+{
+    if (task->now_ns >= task->wake_ns && !task->ended)
+        wake_operators(task);
+    if (task->probe.round != 0)
+        pass_probe(task);
+    if (task->input_ended && !task->ended && !any_stays(task))
+        finish(task);
+    if (!task->input_ended && any_is_full(task))
+        return false;
+    return task->gate != NULL ? step_gate(task) : step_source(task);
 }
 
 static bool has_credit(struct task *task)
@@ -251,34 +235,47 @@ static bool has_credit(struct task *task)
     return true;
 }
 
-static void idle(struct task *task, int64_t until_ns)
+static void sleep_until(struct task *task, int64_t until_ns)
 {
     if (!task->mailbox.has_mail && !task_is_over(task))
         mailbox_wait(&task->mailbox, until_ns);
 }
 
+static void wait_for_work(struct task *task)
+{
+    int64_t until_ns = task->ended ? NO_DEADLINE : task->wake_ns, began_ns;
+    bool full = any_is_full(task);
+
+    if (until_ns <= task->now_ns)
+        return;
+    flush(task);
+    if (task->resume_ns != 0 && task->resume_ns < until_ns && !full)
+        until_ns = task->resume_ns;
+    began_ns = clock_monotonic_ns();
+    sleep_until(task, until_ns);
+    if (!full && !task->aligning)
+        task->looking_ns += clock_monotonic_ns() - began_ns;
+}
+
 static void run(struct task *task)
 {
     while (!task_is_over(task)) {
-        if (atomic_load_explicit(&task->mailbox.has_mail, memory_order_relaxed)) {
+        if (atomic_load_explicit(&task->mailbox.has_mail, memory_order_relaxed))
             read_mail(task);
+        if (!task->started) {
+            sleep_until(task, NO_DEADLINE);
             continue;
         }
         task->now_ns = clock_monotonic_ns();
-        if (!task->started) {
-            idle(task, NO_DEADLINE);
-            continue;
-        }
         if (task->now_ns >= task->flush_ns)
             flush(task);
         if (!task->ended && !has_credit(task)) {
             /* Parcels of the other channels may fill up further, if credit comes soon. */
-            idle(task, task->held_back ? task->flush_ns : NO_DEADLINE);
-        } else if (task->gate != NULL ? step_gate(task) : step_source(task)) {
-            task->held_back = true;
+            sleep_until(task, task->held_back ? task->flush_ns : NO_DEADLINE);
         } else {
-            flush(task);
-            idle(task, task->resume_ns != 0 && !task->ended ? task->resume_ns : NO_DEADLINE);
+            task->held_back = true;
+            if (!task_is_over(task) && !step(task))
+                wait_for_work(task);
         }
     }
     /* A commit that came just before the order to stop is still carried out. */
@@ -292,9 +289,16 @@ static void *run_thread(void *arg)
 
     crash_watch_begin(&watch, &task->place);
     background_init(&task->background, tell_failure, task);
-    set_up(task);
+    chain_build(task);
+    if (!task->failed && task_is_restored(task))
+        task_restore(task);
+    chain_open(task);
+    if (!task->failed)
+        task_tell(task, (struct task_news){.kind = TASK_OPENED});
     run(task);
-    tear_down(task);
+    background_finish(&task->background);
+    chain_free(task);
+    free(task->trigger);
     crash_watch_end(&watch);
     task_tell(task, (struct task_news){.kind = TASK_EXITED});
     return NULL;

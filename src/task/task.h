@@ -14,8 +14,10 @@
 #include "base/limits.h"
 #include "task/background.h"
 #include "task/channel.h"
+#include "task/feedback.h"
 #include "task/host.h"
 #include "task/operator.h"
+#include "task/splits.h"
 
 /* What a task tells its execution. */
 struct task_news {
@@ -44,7 +46,8 @@ struct task {
     size_t input_count;
     struct task_edge *edges;
     size_t edge_count;
-    loop_fn *hear; /* is posted each struct task_news, and frees it */
+    struct feedback *feedback; /* of the iteration that it is part of */
+    loop_fn *hear;             /* is posted each struct task_news, and frees it */
     void *owner;
 
     struct mailbox mailbox;
@@ -61,12 +64,28 @@ struct task {
     struct lasting constants;
     const char *place; /* the label of the operator that is running */
 
-    int64_t now_ns;              /* at the start of this step */
-    int64_t resume_ns;           /* a source has nothing to do before then */
-    int64_t flush_ns;            /* when output that is held back has to leave */
+    struct splits splits;
+    struct quarantine *quarantine;
+
+    int64_t now_ns;               /* at the start of this step */
+    int64_t resume_ns;            /* a source has nothing to do before then */
+    int64_t wake_ns;              /* the earliest of its operators' */
+    int64_t flush_ns;             /* when output that is held back has to leave */
+    bool held_back;               /* there may be some */
+    const int64_t *test_clock_ms; /* stands in for the wall clock, if set */
+
+    /*
+     * How long it has been looking or waiting for input, which is the clock of idleness. Time spent
+     * on records, on credit or on an alignment says nothing about a silent input.
+     */
+    int64_t looking_ns;
+    int64_t downstream_ns; /* within a source's poll, if an operator has asked its link to count */
+
     checkpoint_trigger *trigger; /* the latest */
-    bool held_back;              /* there may be some */
+    bool aligning;               /* for that one */
+    struct probe probe;          /* to be passed on */
     bool started;
+    bool input_ended;
     bool ended;
     bool failed;
 };
@@ -77,7 +96,16 @@ int task_start(struct task *task, struct error *error);
 /* On the task's thread or its background thread. */
 void task_tell(struct task *task, struct task_news news);
 
+/* Has its operators' wake hooks called soon. For any thread, until the operators have closed. */
+static inline void task_poke(struct task *task)
+{
+    mailbox_put(&task->mailbox, (struct mail){.poke = true});
+}
+
 /* The rest is for the task's own thread. */
+
+/* Processing time. */
+int64_t task_wall_ms(const struct task *task);
 
 /* The first failure counts. */
 void task_fail(struct task *task, const struct error *error);

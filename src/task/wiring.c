@@ -43,6 +43,7 @@ static struct channel *new_channel(const struct seating *seating, size_t edge,
     struct channel *channel = ARENA_NEW(&seating->wiring->arena, struct channel, 1);
 
     channel->id = (channel_id){(uint32_t)edge, from->placement.subtask, to->placement.subtask};
+    channel->edge = &seating->graph->edges.items[edge];
     channel->credit = channel->window = CHANNEL_FIRST_WINDOW;
     if (from->task != NULL)
         channel->producer = &from->task->mailbox;
@@ -69,7 +70,8 @@ static bool wire_edge(const struct seating *seating, const struct seat *seat, si
         find_seats(seating, outgoing ? edge->to_vertex : edge->from_vertex, range);
     struct channel **channels = NULL;
 
-    if (others == NULL)
+    if (others == NULL ||
+        (!outgoing && edge->to_input >= seat->task->vertex->operators.items[0].inputs.len))
         return false;
     if (outgoing) {
         channels = ARENA_NEW(&seating->wiring->arena, struct channel *, range.count);
@@ -121,6 +123,19 @@ static void make_task(struct wiring *wiring, struct task_host *host, const deplo
     mailbox_init(&task->mailbox);
 }
 
+/* A loop's head is the first of its vertices, and so is made before its tail. */
+static void join_loop(struct wiring *wiring, struct task *task)
+{
+    for (struct task *other = wiring->tasks; other < task; other++) {
+        if (other->vertex->loop == task->vertex->loop && other->subtask == task->subtask) {
+            task->feedback = other->feedback;
+            return;
+        }
+    }
+    task->feedback = ARENA_NEW(&wiring->arena, struct feedback, 1);
+    feedback_init(task->feedback, &task->mailbox);
+}
+
 static bool seat_all(struct seating *seating, struct task_host *host, const deployment_plan *plan)
 {
     const graph_vertices vertices = host->graph->vertices;
@@ -141,6 +156,8 @@ static bool seat_all(struct seating *seating, struct task_host *host, const depl
             return false;
         if (seat->placement.peer == plan->self)
             make_task(seating->wiring, host, plan, seat);
+        if (seat->task != NULL && seat->task->vertex->loop != 0)
+            join_loop(seating->wiring, seat->task);
     }
     return local > 0;
 }
@@ -162,8 +179,11 @@ int wiring_init(struct wiring *wiring, struct task_host *host, const deployment_
 
 void wiring_free(struct wiring *wiring)
 {
-    for (size_t i = 0; i < wiring->task_count; i++)
-        mailbox_free(&wiring->tasks[i].mailbox);
+    for (struct task *task = wiring->tasks; task < wiring->tasks + wiring->task_count; task++) {
+        if (task->feedback != NULL && task->feedback->head == &task->mailbox)
+            feedback_free(task->feedback);
+        mailbox_free(&task->mailbox);
+    }
     free(wiring->tasks);
     arena_free(&wiring->arena);
 }

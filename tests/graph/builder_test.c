@@ -90,7 +90,7 @@ static const job_graph *graph_of(struct scene *scene, const char *entry)
 static void assert_shape(struct scene *scene, const char *entry, const char *expected)
 {
     static const char *const arrows[] = {
-        [PARTITION_FORWARD] = "->", [PARTITION_REBALANCE] = "~>", [PARTITION_HASH] = "#>"};
+        [SKINK_FORWARD] = "->", [SKINK_REBALANCE] = "~>", [SKINK_HASH] = "#>"};
     const job_graph *graph = graph_of(scene, entry);
     const char *shape = "";
 
@@ -174,7 +174,7 @@ static void the_first_mistake_is_reported_with_its_line(void **state)
     } cases[] = {
         CASE(no_key, "has the keyed state \"seen\", so its input needs skink_key_by"),
         CASE(no_key_to_ask, "\"by_text\" asks for a key, so its input needs skink_key_by"),
-        CASE(other_key, "asks for a key of type skink_str, which \"id\" is not"),
+        CASE(other_key, "asks for a key of type skink_str, and its input has another"),
         CASE(real_key, "\"price\" cannot be a key"),
         CASE(no_params, "\"limited\" needs .params of type int64_t"),
         CASE(other_params, "takes .params of type int64_t, not double"),
@@ -241,8 +241,9 @@ static void an_uploaded_graph_with_bad_indices_is_refused(void **state)
 {
     const job_graph *sound = graph_of(*state, "branches");
     const graph_edge edges[] = {
-        {0, 0, 3, PARTITION_HASH},    {1, 0, 1, PARTITION_HASH},    {0, 3, 1, PARTITION_HASH},
-        {0, 0, 1, PARTITIONER_COUNT}, {0, 0, 2, PARTITION_FORWARD},
+        {0, 0, 3, .partitioner = SKINK_HASH},    {1, 0, 1, .partitioner = SKINK_HASH},
+        {0, 3, 1, .partitioner = SKINK_HASH},    {0, 0, 1, .partitioner = SKINK_CUSTOM + 1},
+        {0, 0, 2, .partitioner = SKINK_FORWARD},
     };
     struct outcome outcome = {.scene = *state};
     job_graph graph = *sound;

@@ -13,7 +13,7 @@ SKINK_RECORD(user, (bool, active), (int64_t, id), (uint32_t, rank), (place, home
 static uint64_t hash_of(struct scene *scene, const user *record, const char *fields)
 {
     struct key_selector selector;
-    struct buffer scratch = {0};
+    struct key_scratch scratch = {0};
     struct error error;
     struct key key;
     uint64_t hash;
@@ -23,7 +23,7 @@ static uint64_t hash_of(struct scene *scene, const user *record, const char *fie
             &error);
     keys_extract(&selector, record, sizeof *record, 1, &key, &scratch);
     keys_hash(selector.form, &key, 1, &hash);
-    buffer_free(&scratch);
+    key_scratch_free(&scratch);
     return hash;
 }
 

@@ -37,6 +37,12 @@
     (SKINKP_REQUIRE(SKINKP_IS(p, T *) || SKINKP_IS(p, const T *), #p " points to the wrong type"), \
      (p))
 
+/* A function that may be NULL, as a constant pointer of that name. */
+#define SKINKP_NULLABLE(name, f, Ret, ...)                                 \
+    SKINKP_ASSERT(SKINKP_IS(f, Ret (*)(__VA_ARGS__)) || SKINKP_IS_NULL(f), \
+                  "expected NULL or " #Ret " " #f "(" #__VA_ARGS__ ")");   \
+    static Ret (*const name)(__VA_ARGS__) = f
+
 #define SKINKP_SIGNATURE(f, Ret, ...) \
     SKINKP_ASSERT(SKINKP_IS(&f, Ret (*)(__VA_ARGS__)), "expected " #Ret " " #f "(" #__VA_ARGS__ ")")
 
@@ -88,25 +94,10 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
             skink_raw_flush(skinkp_link);                             \
     })
 
-/* ---- State ---- */
-
-#define SKINKP_STATE(state_kind, id, T, ...)                                          \
-    typedef T skinkp_value_##id;                                                      \
-    enum { skinkp_editable_##id = SKINKP_FLAT(T), skinkp_state_##id = (state_kind) }; \
-    static const skink_state_def id = {.size = sizeof(skink_state_def),               \
-                                       .name = #id,                                   \
-                                       .kind = (state_kind),                          \
-                                       .type = skink_type_of(T),                      \
-                                       __VA_ARGS__}
-
-#define SKINKP_VALUE(id)                                              \
-    (SKINKP_REQUIRE((int)skinkp_state_##id == (int)SKINK_STATE_VALUE, \
-                    #id " is not a value state"),                     \
-     &(id))
-#define SKINKP_LISTED(id)                                                     \
-    (SKINKP_REQUIRE((int)skinkp_state_##id == (int)SKINK_STATE_OPERATOR_LIST, \
-                    #id " is not a list state"),                              \
-     &(id))
+#define SKINKP_SIDE_OUTPUT(id, T)                    \
+    typedef skink_out(T) skinkp_side_out_##id;       \
+    typedef skink_stream(T) skinkp_side_stream_##id; \
+    static const skink_side_def id = {#id, skink_type_of(T)}
 
 /* ---- Bindings ---- */
 
@@ -132,13 +123,13 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
         __VA_ARGS__                                                               \
     })
 
-#define SKINKP_PROCESS_HEAD(f)                                                          \
-    static void skinkp_call_##f(skink_ctx *skinkp_ctx, const skink_batch *skinkp_batch, \
-                                skink_link *skinkp_out)
+#define SKINKP_BATCH_HEAD(thunk)                                              \
+    static void thunk(skink_ctx *skinkp_ctx, const skink_batch *skinkp_batch, \
+                      skink_link *skinkp_out)
 
-#define SKINKP_MAP(f, In, Out, ...)                                    \
+#define SKINKP_MAP_THUNK(thunk, f, In, Out)                            \
     SKINKP_SIGNATURE(f, void, skink_ctx *, const In *, Out *);         \
-    SKINKP_PROCESS_HEAD(f)                                             \
+    SKINKP_BATCH_HEAD(thunk)                                           \
     {                                                                  \
         static const Out skinkp_zero SKINKP_0;                         \
         Out *__restrict skinkp_to = (Out *)skinkp_out->records;        \
@@ -148,13 +139,78 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
             if (!SKINKP_FLAT(Out))                                     \
                 skinkp_keep(skinkp_out, &skinkp_to[skinkp_i]);         \
         })                                                             \
-    }                                                                  \
+    }
+
+#define SKINKP_EMIT_THUNK(thunk, f, In, Out)                                 \
+    SKINKP_SIGNATURE(f, void, skink_ctx *, const In *, skink_out(Out));      \
+    SKINKP_BATCH_HEAD(thunk)                                                 \
+    {                                                                        \
+        SKINKP_LOOP(In, {                                                    \
+            skinkp_out->timestamp = skinkp_batch->timestamps[skinkp_i];      \
+            f(skinkp_ctx, &skinkp_in[skinkp_i], (skink_out(Out))skinkp_out); \
+        })                                                                   \
+    }
+
+#define SKINKP_TIMER_THUNK(id, f, Out)                                                           \
+    SKINKP_NULLABLE(skinkp_timer_of_##id, f, void, skink_ctx *, skink_timer, skink_out(Out));    \
+    static void skinkp_timer_##id(skink_ctx *skinkp_ctx, skink_timer skinkp_timer,               \
+                                  skink_link *skinkp_out)                                        \
+    {                                                                                            \
+        (void)skinkp_ctx;                                                                        \
+        SKINKP_GUARD(skinkp_timer_of_##id(skinkp_ctx, skinkp_timer, (skink_out(Out))skinkp_out)) \
+    }
+
+#define SKINKP_FOLD_THUNK(thunk, f, Acc, In)                                          \
+    SKINKP_NULLABLE(thunk##_of, f, void, Acc *, const In *);                          \
+    static void thunk(skink_ctx *skinkp_ctx, void *skinkp_acc, const void *skinkp_in) \
+    {                                                                                 \
+        (void)skinkp_ctx;                                                             \
+        SKINKP_GUARD(thunk##_of((Acc *)skinkp_acc, (const In *)skinkp_in))            \
+    }
+
+/* The thunk, or NULL where the job gave NULL. */
+#define SKINKP_UNLESS_NULL(f, thunk) (SKINKP_IS_NULL(f) ? NULL : (thunk))
+
+#define SKINKP_MAP(f, In, Out, ...)               \
+    SKINKP_MAP_THUNK(skinkp_call_##f, f, In, Out) \
     SKINKP_BIND(f, SKINK_FN_MAP, In, Out, (.process = skinkp_call_##f), __VA_ARGS__)
+
+#define SKINKP_FLAT_MAP(f, In, Out, ...)           \
+    SKINKP_EMIT_THUNK(skinkp_call_##f, f, In, Out) \
+    SKINKP_BIND(f, SKINK_FN_FLAT_MAP, In, Out, (.process = skinkp_call_##f), __VA_ARGS__)
+
+#define SKINKP_PROCESS(f, In, Out, timer, ...)                                                 \
+    SKINKP_EMIT_THUNK(skinkp_call_##f, f, In, Out)                                             \
+    SKINKP_TIMER_THUNK(f, timer, Out)                                                          \
+    SKINKP_BIND(                                                                               \
+        f, SKINK_FN_PROCESS, In, Out,                                                          \
+        (.process = skinkp_call_##f, .on_timer = SKINKP_UNLESS_NULL(timer, skinkp_timer_##f)), \
+        __VA_ARGS__)
+
+#define SKINKP_CO_MAP(id, A, B, Out, first_fn, second_fn, ...)             \
+    SKINKP_MAP_THUNK(skinkp_first_##id, first_fn, A, Out)                  \
+    SKINKP_MAP_THUNK(skinkp_second_##id, second_fn, B, Out)                \
+    typedef B skinkp_second_input_##id;                                    \
+    SKINKP_BIND(id, SKINK_FN_CO_MAP, A, Out,                               \
+                (.second = skink_type_of(B), .process = skinkp_first_##id, \
+                 .process_second = skinkp_second_##id),                    \
+                __VA_ARGS__)
+
+#define SKINKP_CO_PROCESS(id, A, B, Out, first_fn, second_fn, timer, ...)   \
+    SKINKP_EMIT_THUNK(skinkp_first_##id, first_fn, A, Out)                  \
+    SKINKP_EMIT_THUNK(skinkp_second_##id, second_fn, B, Out)                \
+    SKINKP_TIMER_THUNK(id, timer, Out)                                      \
+    typedef B skinkp_second_input_##id;                                     \
+    SKINKP_BIND(id, SKINK_FN_CO_PROCESS, A, Out,                            \
+                (.second = skink_type_of(B), .process = skinkp_first_##id,  \
+                 .process_second = skinkp_second_##id,                      \
+                 .on_timer = SKINKP_UNLESS_NULL(timer, skinkp_timer_##id)), \
+                __VA_ARGS__)
 
 /* Each record is copied and then perhaps counted: a branch here would often be mispredicted. */
 #define SKINKP_FILTER(f, T, ...)                                          \
     SKINKP_SIGNATURE(f, bool, skink_ctx *, const T *);                    \
-    SKINKP_PROCESS_HEAD(f)                                                \
+    SKINKP_BATCH_HEAD(skinkp_call_##f)                                    \
     {                                                                     \
         const int64_t *__restrict skinkp_from = skinkp_batch->timestamps; \
         int64_t *__restrict skinkp_times = skinkp_out->timestamps;        \
@@ -170,47 +226,45 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
     }                                                                     \
     SKINKP_BIND(f, SKINK_FN_FILTER, T, T, (.process = skinkp_call_##f), __VA_ARGS__)
 
-#define SKINKP_FLAT_MAP(f, In, Out, ...)                                 \
-    SKINKP_SIGNATURE(f, void, skink_ctx *, const In *, skink_out(Out));  \
-    SKINKP_PROCESS_HEAD(f){SKINKP_LOOP(In, {                             \
-        skinkp_out->timestamp = skinkp_batch->timestamps[skinkp_i];      \
-        f(skinkp_ctx, &skinkp_in[skinkp_i], (skink_out(Out))skinkp_out); \
-    })} SKINKP_BIND(f, SKINK_FN_FLAT_MAP, In, Out, (.process = skinkp_call_##f), __VA_ARGS__)
-
 #define SKINKP_SINK(f, In, ...)                                   \
     SKINKP_SIGNATURE(f, void, skink_ctx *, const In *);           \
-    SKINKP_PROCESS_HEAD(f)                                        \
+    SKINKP_BATCH_HEAD(skinkp_call_##f)                            \
     {                                                             \
         (void)skinkp_out;                                         \
         SKINKP_LOOP(In, { f(skinkp_ctx, &skinkp_in[skinkp_i]); }) \
     }                                                             \
     SKINKP_BIND(f, SKINK_FN_SINK, In, In, (.process = skinkp_call_##f), __VA_ARGS__)
 
-#define SKINKP_REDUCE(f, T, ...)                                                        \
-    SKINKP_SIGNATURE(f, void, T *, const T *);                                          \
-    static void skinkp_call_##f(skink_ctx *skinkp_ctx, const skink_batch *skinkp_batch, \
-                                void *const *skinkp_accs, skink_link *skinkp_out)       \
-    {                                                                                   \
-        T *__restrict skinkp_to = (T *)skinkp_out->records;                             \
-        SKINKP_LOOP(T, {                                                                \
-            T *skinkp_acc = (T *)skinkp_accs[skinkp_i];                                 \
-            if (skinkp_acc == NULL) {                                                   \
-                skinkp_to[skinkp_i] = skinkp_in[skinkp_i];                              \
-                continue;                                                               \
-            }                                                                           \
-            T skinkp_next = *skinkp_acc;                                                \
-            f(&skinkp_next, &skinkp_in[skinkp_i]);                                      \
-            skinkp_to[skinkp_i] = skinkp_next;                                          \
-            if (SKINKP_FLAT(T) ||                                                       \
-                skinkp_same_slices(skinkp_out, skinkp_acc, &skinkp_to[skinkp_i])) {     \
-                *skinkp_acc = skinkp_next;                                              \
-            } else {                                                                    \
-                skink_raw_accumulate(skinkp_ctx, &skinkp_to[skinkp_i]);                 \
-                skinkp_to[skinkp_i] = *skinkp_acc;                                      \
-            }                                                                           \
-        })                                                                              \
-    }                                                                                   \
-    SKINKP_BIND(f, SKINK_FN_REDUCE, T, T, (.reduce = skinkp_call_##f), __VA_ARGS__)
+#define SKINKP_REDUCE(f, T, ...)                                                            \
+    SKINKP_SIGNATURE(f, void, T *, const T *);                                              \
+    static void skinkp_call_##f(skink_ctx *skinkp_ctx, const skink_batch *skinkp_batch,     \
+                                void *const *skinkp_accs, skink_link *skinkp_out)           \
+    {                                                                                       \
+        T *__restrict skinkp_to = (T *)skinkp_out->records;                                 \
+        SKINKP_LOOP(T, {                                                                    \
+            T *skinkp_acc = (T *)skinkp_accs[skinkp_i];                                     \
+            if (skinkp_acc == NULL) {                                                       \
+                skinkp_to[skinkp_i] = skinkp_in[skinkp_i];                                  \
+                continue;                                                                   \
+            }                                                                               \
+            T skinkp_next = *skinkp_acc;                                                    \
+            f(&skinkp_next, &skinkp_in[skinkp_i]);                                          \
+            skinkp_to[skinkp_i] = skinkp_next;                                              \
+            if (SKINKP_FLAT(T) ||                                                           \
+                skinkp_same_slices(skinkp_out, skinkp_acc, &skinkp_to[skinkp_i])) {         \
+                *skinkp_acc = skinkp_next;                                                  \
+            } else {                                                                        \
+                skink_raw_accumulate(skinkp_ctx, &skinkp_to[skinkp_i]);                     \
+                skinkp_to[skinkp_i] = *skinkp_acc;                                          \
+            }                                                                               \
+        })                                                                                  \
+    }                                                                                       \
+    SKINKP_FOLD_THUNK(skinkp_add_##f, f, T, T)                                              \
+    typedef T skinkp_acc_##f;                                                               \
+    SKINKP_BIND(f, SKINK_FN_REDUCE, T, T,                                                   \
+                (.acc = skink_type_of(T), .reduce = skinkp_call_##f, .add = skinkp_add_##f, \
+                 .merge = skinkp_add_##f),                                                  \
+                __VA_ARGS__)
 
 #define SKINKP_SOURCE(f, Out, ...)                                                     \
     SKINKP_SIGNATURE(f, skink_status, skink_ctx *, skink_out(Out));                    \
@@ -221,5 +275,118 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
         return skinkp_status;                                                          \
     }                                                                                  \
     SKINKP_BIND(f, SKINK_FN_SOURCE, Out, Out, (.poll = skinkp_call_##f), __VA_ARGS__)
+
+/* ---- Functions for windows and joins ---- */
+
+#define SKINKP_APPLY_THUNK(id, ...)                                             \
+    static void skinkp_apply_##id(skink_ctx *skinkp_ctx, skink_group skinkp_a,  \
+                                  skink_group skinkp_b, skink_link *skinkp_out) \
+    {                                                                           \
+        (void)skinkp_b;                                                         \
+        SKINKP_GUARD(__VA_ARGS__)                                               \
+    }
+
+#define SKINKP_AGGREGATE(id, In, Acc, Out, add_fn, merge_fn, result_fn, ...)                \
+    SKINKP_SIGNATURE(add_fn, void, Acc *, const In *);                                      \
+    SKINKP_SIGNATURE(result_fn, void, skink_ctx *, const Acc *, skink_out(Out));            \
+    SKINKP_FOLD_THUNK(skinkp_add_##id, add_fn, Acc, In)                                     \
+    SKINKP_FOLD_THUNK(skinkp_merge_##id, merge_fn, Acc, Acc)                                \
+    SKINKP_APPLY_THUNK(                                                                     \
+        id, result_fn(skinkp_ctx, (const Acc *)skinkp_a.items, (skink_out(Out))skinkp_out)) \
+    typedef Acc skinkp_acc_##id;                                                            \
+    SKINKP_BIND(id, SKINK_FN_AGGREGATE, In, Out,                                            \
+                (.acc = skink_type_of(Acc), .add = skinkp_add_##id,                         \
+                 .merge = SKINKP_UNLESS_NULL(merge_fn, skinkp_merge_##id),                  \
+                 .apply = skinkp_apply_##id),                                               \
+                __VA_ARGS__)
+
+#define SKINKP_WINDOW(f, In, Out, ...)                                                            \
+    SKINKP_SIGNATURE(f, void, skink_ctx *, const In *, size_t, skink_out(Out));                   \
+    SKINKP_APPLY_THUNK(                                                                           \
+        f, f(skinkp_ctx, (const In *)skinkp_a.items, skinkp_a.count, (skink_out(Out))skinkp_out)) \
+    SKINKP_BIND(f, SKINK_FN_WINDOW, In, Out, (.apply = skinkp_apply_##f), __VA_ARGS__)
+
+#define SKINKP_JOIN(f, A, B, Out, ...)                                                             \
+    SKINKP_SIGNATURE(f, void, skink_ctx *, const A *, const B *, skink_out(Out));                  \
+    SKINKP_APPLY_THUNK(                                                                            \
+        f, for (size_t skinkp_i = 0; skinkp_i < skinkp_a.count;                                    \
+                skinkp_i++) for (size_t skinkp_j = 0; skinkp_j < skinkp_b.count; skinkp_j++)       \
+               f(skinkp_ctx, (const A *)skinkp_a.items + skinkp_i,                                 \
+                 (const B *)skinkp_b.items + skinkp_j, (skink_out(Out))skinkp_out))                \
+    typedef B skinkp_second_input_##f;                                                             \
+    SKINKP_BIND(f, SKINK_FN_JOIN, A, Out, (.second = skink_type_of(B), .apply = skinkp_apply_##f), \
+                __VA_ARGS__)
+
+#define SKINKP_CO_GROUP(f, A, B, Out, ...)                                                        \
+    SKINKP_SIGNATURE(f, void, skink_ctx *, const A *, size_t, const B *, size_t, skink_out(Out)); \
+    SKINKP_APPLY_THUNK(f,                                                                         \
+                       f(skinkp_ctx, (const A *)skinkp_a.items, skinkp_a.count,                   \
+                         (const B *)skinkp_b.items, skinkp_b.count, (skink_out(Out))skinkp_out))  \
+    typedef B skinkp_second_input_##f;                                                            \
+    SKINKP_BIND(f, SKINK_FN_CO_GROUP, A, Out,                                                     \
+                (.second = skink_type_of(B), .apply = skinkp_apply_##f), __VA_ARGS__)
+
+#define SKINKP_TRIGGER(id, In, State, record_fn, timer_fn, merge_fn, ...)                        \
+    SKINKP_SIGNATURE(record_fn, skink_firing, skink_ctx *, State *, const In *);                 \
+    SKINKP_NULLABLE(skinkp_timer_of_##id, timer_fn, skink_firing, skink_ctx *, State *,          \
+                    skink_timer);                                                                \
+    SKINKP_FOLD_THUNK(skinkp_merge_##id, merge_fn, State, State)                                 \
+    static skink_firing skinkp_call_##id(skink_ctx *skinkp_ctx, void *skinkp_state,              \
+                                         const void *skinkp_in, const skink_timer *skinkp_timer) \
+    {                                                                                            \
+        skink_firing skinkp_firing = SKINK_CONTINUE;                                             \
+        SKINKP_GUARD(if (skinkp_timer == NULL) skinkp_firing =                                   \
+                         record_fn(skinkp_ctx, (State *)skinkp_state, (const In *)skinkp_in);    \
+                     else if (!SKINKP_IS_NULL(timer_fn)) skinkp_firing =                         \
+                         skinkp_timer_of_##id(skinkp_ctx, (State *)skinkp_state, *skinkp_timer)) \
+        return skinkp_firing;                                                                    \
+    }                                                                                            \
+    SKINKP_BIND(id, SKINK_FN_TRIGGER, In, In,                                                    \
+                (.acc = skink_type_of(State),                                                    \
+                 .merge = SKINKP_UNLESS_NULL(merge_fn, skinkp_merge_##id),                       \
+                 .trigger = skinkp_call_##id),                                                   \
+                __VA_ARGS__)
+
+/* ---- Functions that say something about a record ---- */
+
+#define SKINKP_KEY(f, In, Key)                                                                 \
+    SKINKP_SIGNATURE(f, Key, const In *);                                                      \
+    static void skinkp_call_##f(const void *skinkp_in, size_t skinkp_count, void *skinkp_keys) \
+        SKINKP_NOEXCEPT                                                                        \
+    {                                                                                          \
+        for (size_t skinkp_i = 0; skinkp_i < skinkp_count; skinkp_i++)                         \
+            ((Key *)skinkp_keys)[skinkp_i] = f((const In *)skinkp_in + skinkp_i);              \
+    }                                                                                          \
+    SKINKP_BIND(f, SKINK_FN_KEY, In, Key, (.keys = skinkp_call_##f), )
+
+#define SKINKP_MEASURE(f, kind, In, call, ...)                                       \
+    static int64_t skinkp_call_##f(skink_ctx *skinkp_ctx, const void *skinkp_record, \
+                                   int64_t skinkp_argument) SKINKP_NOEXCEPT          \
+    {                                                                                \
+        const In *skinkp_in = (const In *)skinkp_record;                             \
+        (void)skinkp_ctx, (void)skinkp_argument;                                     \
+        return f call;                                                               \
+    }                                                                                \
+    SKINKP_BIND(f, kind, In, In, (.measure = skinkp_call_##f), __VA_ARGS__)
+
+#define SKINKP_PARTITIONER(f, In)                      \
+    SKINKP_SIGNATURE(f, int64_t, const In *, int64_t); \
+    SKINKP_MEASURE(f, SKINK_FN_PARTITIONER, In, (skinkp_in, skinkp_argument), )
+
+#define SKINKP_GAP(f, In)                     \
+    SKINKP_SIGNATURE(f, int64_t, const In *); \
+    SKINKP_MEASURE(f, SKINK_FN_GAP, In, (skinkp_in), )
+
+#define SKINKP_WATERMARKS(f, In, ...)                      \
+    SKINKP_SIGNATURE(f, int64_t, skink_ctx *, const In *); \
+    SKINKP_MEASURE(f, SKINK_FN_WATERMARKS, In, (skinkp_ctx, skinkp_in), __VA_ARGS__)
+
+#define SKINKP_DELTA(f, In)                                                                   \
+    SKINKP_SIGNATURE(f, double, const In *, const In *);                                      \
+    static double skinkp_call_##f(const void *skinkp_a, const void *skinkp_b) SKINKP_NOEXCEPT \
+    {                                                                                         \
+        return f((const In *)skinkp_a, (const In *)skinkp_b);                                 \
+    }                                                                                         \
+    SKINKP_BIND(f, SKINK_FN_DELTA, In, In, (.delta = skinkp_call_##f), )
 
 #endif

@@ -18,13 +18,17 @@ template <bool ok> struct skinkp_require {
 #define SKINKP_ALIGNOF          alignof
 #define SKINKP_EXPORT           extern "C" SKINK_API
 #define SKINKP_IS(x, ...)       (std::is_convertible<decltype(x), __VA_ARGS__>::value)
+#define SKINKP_NOEXCEPT         noexcept
+#define SKINKP_IS_NULL(x)       (!std::is_function<decltype(x)>::value)
 #define SKINKP_TEMP(T, ...)     skinkp_address(std::type_identity_t<T>{__VA_ARGS__})
 #define SKINKP_REQUIRE(ok, why) ((void)sizeof(skinkp_require<(ok) != 0>))
 #else
-#define SKINKP_ASSERT       _Static_assert
-#define SKINKP_ALIGNOF      _Alignof
-#define SKINKP_EXPORT       SKINK_API
-#define SKINKP_IS(x, ...)   _Generic((x), __VA_ARGS__ : 1, default : 0)
+#define SKINKP_ASSERT     _Static_assert
+#define SKINKP_ALIGNOF    _Alignof
+#define SKINKP_EXPORT     SKINK_API
+#define SKINKP_IS(x, ...) _Generic((x), __VA_ARGS__ : 1, default : 0)
+#define SKINKP_NOEXCEPT
+#define SKINKP_IS_NULL(x)   SKINKP_IS(x, void *)
 #define SKINKP_TEMP(T, ...) (&(const T){__VA_ARGS__})
 #define SKINKP_REQUIRE(ok, why)  \
     ((void)__extension__({       \

@@ -1,0 +1,35 @@
+/* The settings of operators, by kind. These records are stored, as part of a JobGraph. */
+#ifndef SKINK_GRAPH_SPECS_H
+#define SKINK_GRAPH_SPECS_H
+
+#include "graph/job_graph.h"
+
+/* The side output that takes a window's late records. No job can name one so. */
+#define LATE_OUTPUT_NAME "late records"
+
+/* "rolling": sum, min and so on of a field. Empty where the operator has a function. */
+SKINK_RECORD(fold_spec, (skink_str, how), (skink_str, field));
+
+/* "time": no field means the time of ingestion. */
+SKINK_RECORD(time_spec, (skink_str, field), (int64_t, out_of_order_ms), (int64_t, idle_after_ms));
+
+/* As skink_policy; kind 0 is none. */
+SKINK_RECORD(policy_spec, (int64_t, kind), (int64_t, number), (int64_t, clock), (double, threshold),
+             (graph_function, function));
+
+/* "window". A count window has become a global one. */
+SKINK_RECORD(window_spec, (int64_t, kind), (int64_t, clock), (int64_t, size_ms), (int64_t, step_ms),
+             (int64_t, offset_ms), (int64_t, lateness_ms), (skink_str, gap_function),
+             (policy_spec, trigger), (bool, purge), (policy_spec, evictor), (bool, evict_after),
+             (fold_spec, fold));
+
+/* "interval-join" */
+SKINK_RECORD(interval_spec, (int64_t, lower_ms), (int64_t, upper_ms));
+
+/* Times and spans stay below this, so that a few of them can be added. */
+#define TIME_MOST (INT64_MAX / 8)
+
+/* What is waited for stays below this, a century, so that it fits in nanoseconds. */
+#define SPAN_MOST_MS (INT64_C(100) * 365 * 24 * 3600 * 1000)
+
+#endif

@@ -1,0 +1,52 @@
+/* Folding records into an accumulator that is owned state: by a job's function, or a built-in. */
+#ifndef SKINK_OPERATORS_AGGREGATOR_H
+#define SKINK_OPERATORS_AGGREGATOR_H
+
+#include "graph/specs.h"
+#include "task/operator.h"
+
+struct aggregator {
+    const skink_type *type; /* of the accumulator */
+    struct pool *pool;
+
+    /* A reduce or an aggregate function. */
+    const skink_fn *fn;
+    skink_ctx *ctx;
+    void *spare; /* room for an accumulator */
+
+    /* Or else. */
+    enum { FOLD_SUM, FOLD_MIN, FOLD_MAX, FOLD_MIN_BY, FOLD_MAX_BY } how;
+    skink_field field;
+};
+
+void aggregator_of_function(struct aggregator *self, struct op *op, const skink_fn *fn,
+                            skink_ctx *ctx);
+
+/* False if it has failed the task. */
+bool aggregator_of_fold(struct aggregator *self, struct op *op, const fold_spec *fold);
+
+void aggregator_add_slowly(const struct aggregator *self, void *acc, bool first,
+                           const void *record);
+
+/* `acc` is all zeroes before its first record. */
+static inline void aggregator_add(const struct aggregator *self, void *acc, bool first,
+                                  const void *record)
+{
+    if (self->fn != NULL && self->type->flat && !first)
+        self->fn->add(self->ctx, acc, record);
+    else
+        aggregator_add_slowly(self, acc, first, record);
+}
+
+/* `other` has had a record, and stays as it is. */
+void aggregator_merge(const struct aggregator *self, void *acc, bool first, const void *other);
+
+/* Emits the result, with the link's timestamp. */
+void aggregator_emit(const struct aggregator *self, const void *acc, struct link *link);
+
+/* Calls a function that changes an owned value, and then takes over the slices that it has set. */
+void owned_change(struct pool *pool, const skink_type *type, void *value, void *spare,
+                  void (*change)(skink_ctx *, void *, const void *), skink_ctx *ctx,
+                  const void *with);
+
+#endif

@@ -1,0 +1,248 @@
+/* When a window fires: Flink's built-in triggers, and a job's own. */
+#include "operators/window.h"
+
+static bool is_at_end(const struct window_op *self, const struct pane *pane, skink_timer timer)
+{
+    return self->spec.kind != SKINK_WINDOW_GLOBAL && timer.clock == self->spec.clock &&
+           timer.at_ms == pane_last_ms(pane);
+}
+
+bool trigger_take_timer(struct window_op *self, struct pane *pane, skink_timer timer)
+{
+    struct slice *timers = pane_part(pane, self->timers_at);
+
+    if (is_at_end(self, pane, timer) && (pane->marks & PANE_AWAITS_END)) {
+        pane->marks &= ~(uint64_t)PANE_AWAITS_END;
+        return true;
+    }
+    for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
+        const pane_timer *set = list_item(timers, sizeof *set, i);
+
+        if (set->at_ms == timer.at_ms && set->clock == timer.clock) {
+            owned_remove(&self->op.backend.pool, timers, skink_type_of(pane_timer), i, 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void set_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                      skink_timer timer)
+{
+    struct slice *timers = pane_part(pane, self->timers_at);
+
+    if (is_at_end(self, pane, timer)) {
+        pane->marks |= PANE_AWAITS_END;
+        return;
+    }
+    for (size_t i = 0; i < timers->count; i++) {
+        const pane_timer *set = list_item(timers, sizeof *set, i);
+
+        if (set->at_ms == timer.at_ms && set->clock == timer.clock)
+            return;
+    }
+    owned_append(&self->op.backend.pool, timers, skink_type_of(pane_timer),
+                 &(pane_timer){timer.at_ms, timer.clock});
+    operator_add_timer(&self->op, timer.clock, timer.at_ms,
+                       (struct timer_item){entry, pane->window.start_ms});
+}
+
+static void set_timer_for_job(struct udf *udf, skink_timer timer, bool wanted)
+{
+    struct window_op *self = CONTAINER_OF(udf, struct window_op, trigger);
+
+    if (wanted)
+        set_timer(self, udf->entry, self->called, timer);
+    else
+        trigger_take_timer(self, self->called, timer);
+}
+
+bool trigger_prepare(struct window_op *self)
+{
+    const policy_spec *spec = &self->spec.trigger;
+    struct task *task = self->op.task;
+    struct error error;
+
+    if (spec->kind == SKINK_BY_COUNT || spec->kind == SKINK_BY_INTERVAL) {
+        self->trigger_type = skink_type_of(int64_t);
+    } else if (spec->kind == SKINK_BY_DELTA) {
+        self->trigger_type = self->op.inputs[0].type;
+        if (program_import_fn(task->host->program, spec->function.name, &self->trigger_delta,
+                              &task->arena, &error) != 0)
+            operator_fail(&self->op, &error);
+    } else if (spec->kind == SKINK_BY_FUNCTION &&
+               udf_prepare(&self->trigger, &self->op, &spec->function)) {
+        self->trigger_type = self->trigger.function.fn.acc;
+        self->trigger.set_timer = set_timer_for_job;
+    }
+    return !task->failed;
+}
+
+bool trigger_needs_timers(const struct window_op *self)
+{
+    const policy_spec *spec = &self->spec.trigger;
+
+    if (spec->kind == SKINK_BY_TIME)
+        return self->spec.kind == SKINK_WINDOW_GLOBAL || spec->clock != self->spec.clock;
+    return spec->kind == SKINK_BY_INTERVAL || spec->kind == SKINK_BY_FUNCTION;
+}
+
+bool trigger_is_blank(const struct window_op *self, const struct pane *pane)
+{
+    if (self->timers_at != 0 && slice_at(pane_part(pane, self->timers_at)).count > 0)
+        return false;
+    return !(pane->marks & PANE_TRIGGER_SET);
+}
+
+static skink_firing call_job(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                             const void *record, const skink_timer *timer, int64_t timestamp)
+{
+    static const char zeroes[64];
+    struct udf *udf = &self->trigger;
+    void *state = pane_part(pane, self->trigger_at);
+    size_t size = self->trigger_type->value_size;
+    skink_firing firing;
+
+    udf_focus(udf, entry, timestamp);
+    udf->window = &pane->window;
+    self->called = pane;
+    memcpy(self->spare, state, size);
+    firing = udf->function.fn.trigger(&udf->ctx, self->spare, record, timer);
+    owned_assign(&self->op.backend.pool, self->trigger_type, state, self->spare);
+    pane->marks |= PANE_TRIGGER_SET;
+    if (size <= sizeof zeroes && memcmp(state, zeroes, size) == 0)
+        pane->marks &= ~(uint64_t)PANE_TRIGGER_SET;
+    return firing;
+}
+
+/* A continuous trigger fires at each multiple of its interval, and at the window's end. */
+static void await_next_interval(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                                int64_t after_ms)
+{
+    const policy_spec *spec = &self->spec.trigger;
+    int64_t *next_ms = pane_part(pane, self->trigger_at), last_ms = pane_last_ms(pane);
+
+    /* At the end of time, a global window would go through every interval that there is. */
+    bool time_is_over =
+        spec->clock == SKINK_EVENT_TIME && last_ms == INT64_MAX && self->op.watermark == INT64_MAX;
+
+    *next_ms =
+        !time_is_over && after_ms < last_ms - spec->number ? after_ms + spec->number : last_ms;
+    pane->marks |= PANE_TRIGGER_SET;
+    set_timer(self, entry, pane, (skink_timer){*next_ms, spec->clock});
+}
+
+static skink_firing time_on_record(struct window_op *self, struct key_entry *entry,
+                                   struct pane *pane, int64_t timestamp)
+{
+    const policy_spec *spec = &self->spec.trigger;
+    bool event_time = spec->clock == SKINK_EVENT_TIME;
+    int64_t now_ms = event_time ? timestamp : self->now_ms;
+
+    if (event_time && pane_last_ms(pane) <= self->op.watermark)
+        return SKINK_FIRE;
+    if (event_time || spec->kind == SKINK_BY_TIME)
+        set_timer(self, entry, pane, (skink_timer){pane_last_ms(pane), spec->clock});
+    if (spec->kind == SKINK_BY_INTERVAL && !(pane->marks & PANE_TRIGGER_SET))
+        await_next_interval(self, entry, pane, now_ms - now_ms % spec->number);
+    return SKINK_CONTINUE;
+}
+
+static skink_firing count_on_record(const struct window_op *self, struct pane *pane)
+{
+    int64_t *count = pane_part(pane, self->trigger_at);
+
+    pane->marks |= PANE_TRIGGER_SET;
+    if (++*count < self->spec.trigger.number)
+        return SKINK_CONTINUE;
+    *count = 0;
+    pane->marks &= ~(uint64_t)PANE_TRIGGER_SET;
+    return SKINK_FIRE;
+}
+
+/* The first record is only the reference. One that is far enough from it fires, and replaces it. */
+static skink_firing delta_on_record(struct window_op *self, struct pane *pane, const void *record)
+{
+    void *reference = pane_part(pane, self->trigger_at);
+    bool first = !(pane->marks & PANE_TRIGGER_SET);
+    bool fires =
+        !first && self->trigger_delta.delta(reference, record) > self->spec.trigger.threshold;
+
+    if (first || fires)
+        owned_assign(&self->op.backend.pool, self->trigger_type, reference, record);
+    pane->marks |= PANE_TRIGGER_SET;
+    return fires ? SKINK_FIRE : SKINK_CONTINUE;
+}
+
+skink_firing trigger_on_record(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                               const void *record, int64_t timestamp)
+{
+    switch (self->spec.trigger.kind) {
+    case SKINK_BY_TIME:
+    case SKINK_BY_INTERVAL:
+        return time_on_record(self, entry, pane, timestamp);
+    case SKINK_BY_COUNT:
+        return count_on_record(self, pane);
+    case SKINK_BY_DELTA:
+        return delta_on_record(self, pane, record);
+    case SKINK_BY_FUNCTION:
+        return call_job(self, entry, pane, record, NULL, timestamp);
+    default:
+        return SKINK_CONTINUE;
+    }
+}
+
+skink_firing trigger_on_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                              skink_timer timer)
+{
+    const policy_spec *spec = &self->spec.trigger;
+
+    if (spec->kind == SKINK_BY_FUNCTION)
+        return call_job(self, entry, pane, NULL, &timer,
+                        timer.clock == SKINK_EVENT_TIME ? timer.at_ms : SKINK_NO_TIMESTAMP);
+    if ((spec->kind != SKINK_BY_TIME && spec->kind != SKINK_BY_INTERVAL) ||
+        timer.clock != spec->clock)
+        return SKINK_CONTINUE;
+    if (timer.at_ms == pane_last_ms(pane))
+        return SKINK_FIRE;
+    if (spec->kind == SKINK_BY_TIME ||
+        timer.at_ms != *(const int64_t *)pane_part(pane, self->trigger_at))
+        return SKINK_CONTINUE;
+    await_next_interval(self, entry, pane, timer.at_ms);
+    return SKINK_FIRE;
+}
+
+/* The timers of both stay set; those that no longer mean anything are ignored when they fire. */
+void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                    const struct pane *other)
+{
+    const struct slice *timers = pane_part(other, self->timers_at);
+    int64_t *ours = pane_part(pane, self->trigger_at), *theirs = pane_part(other, self->trigger_at);
+    int64_t kind = self->spec.trigger.kind;
+
+    for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
+        const pane_timer *set = list_item(timers, sizeof *set, i);
+
+        set_timer(self, entry, pane, (skink_timer){set->at_ms, set->clock});
+    }
+    if (!(other->marks & PANE_TRIGGER_SET))
+        return;
+    if (kind == SKINK_BY_COUNT)
+        *ours += *theirs;
+    else if (kind == SKINK_BY_INTERVAL && (!(pane->marks & PANE_TRIGGER_SET) || *theirs < *ours))
+        *ours = *theirs;
+    else if (kind == SKINK_BY_FUNCTION)
+        owned_change(&self->op.backend.pool, self->trigger_type, ours, self->spare,
+                     self->trigger.function.fn.merge, &self->trigger.ctx, theirs);
+    pane->marks |= PANE_TRIGGER_SET;
+}
+
+void trigger_follow_growth(struct window_op *self, struct key_entry *entry, struct pane *pane)
+{
+    const policy_spec *spec = &self->spec.trigger;
+
+    pane->marks &= ~(uint64_t)PANE_AWAITS_END;
+    if (spec->kind == SKINK_BY_INTERVAL && (pane->marks & PANE_TRIGGER_SET))
+        set_timer(self, entry, pane,
+                  (skink_timer){*(const int64_t *)pane_part(pane, self->trigger_at), spec->clock});
+}

@@ -1,0 +1,86 @@
+/* The expiry of state: when it is touched, and in the background for keys that never come again. */
+#include "base/clock.h"
+#include "operators/udf.h"
+
+enum {
+    /* A pass over all keys takes about as long as the TTL, in steps that do not hold records up. */
+    SWEEP_STEP_ENTRIES = 4096,
+    SWEEP_PASS_LEAST_MS = 100,
+    SWEEP_PASS_MOST_MS = 60000,
+};
+
+int64_t ttl_now_ms(struct udf *udf)
+{
+    if (udf->now_ms == 0)
+        udf->now_ms = task_wall_ms(udf->op->task);
+    return udf->now_ms;
+}
+
+/* Items are appended in the order of time, and refreshed all at once. */
+static void purge_list(const struct user_state *self, struct udf *udf, struct slice *list)
+{
+    size_t expired = 0;
+
+    while (expired < list->count &&
+           ttl_has_expired(self, udf, list_item(list, self->item->value_size, expired)))
+        expired++;
+    if (expired > 0)
+        owned_remove(&udf->op->backend.pool, list, self->item, 0, expired);
+}
+
+static void purge_map(const struct user_state *self, struct udf *udf, struct user_map *map)
+{
+    if (map->oldest_ms != 0 && ttl_now_ms(udf) - map->oldest_ms < self->ttl_ms)
+        return;
+    map->oldest_ms = ttl_now_ms(udf);
+    for (size_t i = map->map.items.count; i-- > 0;) {
+        void *item = list_item(&map->map.items, self->item->value_size, i);
+
+        if (ttl_has_expired(self, udf, item))
+            owned_map_remove(&udf->op->backend.pool, &map->map, self->item, item);
+        else if (*ttl_written(self, item) < map->oldest_ms)
+            map->oldest_ms = *ttl_written(self, item);
+    }
+}
+
+void ttl_purge(const struct user_state *self, struct udf *udf, struct key_entry *entry)
+{
+    void *value = state_value(self->state, entry);
+
+    if (!state_is_present(self->state, entry))
+        return;
+    if (self->shape == SHAPE_LIST)
+        purge_list(self, udf, value);
+    else if (self->shape == SHAPE_MAP)
+        purge_map(self, udf, value);
+    if (self->shape == SHAPE_SINGLE ? ttl_has_expired(self, udf, value)
+                                    : slice_at(value).count == 0)
+        user_state_clear(self, udf, entry);
+}
+
+static void sweep(struct user_state *self, struct udf *udf, int64_t now_ns)
+{
+    const struct key_table *table = &udf->op->backend.table;
+    int64_t pass_ms = self->ttl_ms < SWEEP_PASS_LEAST_MS  ? SWEEP_PASS_LEAST_MS
+                      : self->ttl_ms > SWEEP_PASS_MOST_MS ? SWEEP_PASS_MOST_MS
+                                                          : self->ttl_ms;
+
+    for (size_t step = 0; step < SWEEP_STEP_ENTRIES && self->swept < table->numbered; step++)
+        ttl_purge(self, udf, key_table_entry(table, ++self->swept));
+    if (self->swept == table->numbered)
+        self->swept = 0;
+    self->sweep_ns = now_ns + pass_ms * NS_PER_MS / (table->numbered / SWEEP_STEP_ENTRIES + 1);
+    udfs_leave(udf->op);
+}
+
+void user_states_clean_up(struct udf *udf)
+{
+    for (struct user_state *self = udf->states; self < udf->states + udf->function.state_count;
+         self++) {
+        if (self->ttl_ms == 0)
+            continue;
+        if (self->sweep_ns <= udf->op->task->now_ns)
+            sweep(self, udf, udf->op->task->now_ns);
+        operator_wake_at(udf->op, self->sweep_ns);
+    }
+}

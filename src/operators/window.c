@@ -1,0 +1,366 @@
+#include "operators/window.h"
+
+#include "operators/operators.h"
+
+static struct pane *pane_at(const struct window_op *self, const struct slice *panes, size_t index)
+{
+    return list_item(panes, self->pane_size, index);
+}
+
+/* When a window's state goes, on its own clock. */
+static int64_t cleanup_ms(const struct window_op *self, int64_t end_ms)
+{
+    return end_ms - 1 + (self->spec.clock == SKINK_EVENT_TIME ? self->spec.lateness_ms : 0);
+}
+
+static bool is_late(const struct window_op *self, int64_t end_ms)
+{
+    return self->spec.clock == SKINK_EVENT_TIME && cleanup_ms(self, end_ms) <= self->op.watermark;
+}
+
+/*
+ * A pane is in the timer queue once, for its end or its clean-up. If that moves later, as a
+ * session's does with every record, it is only queued anew when the old time comes.
+ */
+static inline void queue_pane(struct window_op *self, struct key_entry *entry, struct pane *pane)
+{
+    int64_t due_ms = pane->marks & PANE_AWAITS_END ? pane->window.end_ms - 1
+                                                   : cleanup_ms(self, pane->window.end_ms);
+    int64_t *queued_ms = pane_part(pane, self->queued_at);
+
+    if ((pane->marks & PANE_QUEUED) && *queued_ms <= due_ms)
+        return;
+    pane->marks |= PANE_QUEUED;
+    *queued_ms = due_ms;
+    operator_add_timer(&self->op, self->spec.clock, due_ms,
+                       (struct timer_item){entry, pane->window.start_ms});
+}
+
+static struct pane *insert_pane(struct window_op *self, struct key_entry *entry, size_t index,
+                                skink_window window)
+{
+    struct pane *pane = owned_insert(&self->op.backend.pool, state_edit(self->panes, entry),
+                                     self->pane_size, index);
+
+    memset(pane, 0, self->pane_size);
+    pane->window = window;
+    return pane;
+}
+
+static void remove_pane(struct window_op *self, struct key_entry *entry, const struct pane *pane)
+{
+    struct slice *panes = state_value(self->panes, entry);
+
+    owned_remove(&self->op.backend.pool, panes, self->pane_type,
+                 (size_t)((const char *)pane - panes->items) / self->pane_size, 1);
+    backend_clear_if_empty(&self->op.backend, self->panes, entry);
+}
+
+/* A global window is never cleaned up, but needs no room while it is as good as new. */
+static void settle(struct window_op *self, struct key_entry *entry, struct pane *pane)
+{
+    if (self->spec.kind != SKINK_WINDOW_GLOBAL)
+        queue_pane(self, entry, pane);
+    else if (!(pane->marks & PANE_FILLED) && trigger_is_blank(self, pane))
+        remove_pane(self, entry, pane);
+}
+
+/* One record, on its way into the windows of its key. */
+struct arrival {
+    struct key_entry *entry;
+    size_t input;
+    const void *record;
+    int64_t timestamp;
+};
+
+static inline void add_to_pane(struct window_op *self, const struct arrival *arrival,
+                               struct pane *pane)
+{
+    skink_firing firing;
+
+    pane_add(self, pane, arrival->input, arrival->record, arrival->timestamp);
+
+    /* The usual case by far: the trigger waits for the end, and has said so already. */
+    if (self->spec.trigger.kind == SKINK_BY_TIME && (pane->marks & PANE_AWAITS_END))
+        return;
+    firing = trigger_on_record(self, arrival->entry, pane, arrival->record, arrival->timestamp);
+    if (firing != SKINK_CONTINUE)
+        pane_fire(self, arrival->entry, pane, firing);
+    settle(self, arrival->entry, pane);
+}
+
+/* ---- Assigners. Each returns whether the record went into any window. ---- */
+
+static inline int64_t latest_start(struct window_op *self, int64_t time)
+{
+    int64_t step = self->spec.step_ms, into;
+
+    if ((uint64_t)(time - self->last_start) < (uint64_t)step)
+        return self->last_start;
+    into = (time - self->spec.offset_ms) % step;
+    return self->last_start = time - (into < 0 ? into + step : into);
+}
+
+static inline bool assign_aligned(struct window_op *self, const struct arrival *arrival,
+                                  int64_t time)
+{
+    const struct slice *panes = state_value(self->panes, arrival->entry);
+    int64_t size = self->spec.size_ms, start = latest_start(self, time);
+    size_t until = list_count_until(panes, self->pane_size, start);
+    bool any = false;
+
+    /* The latest first, as in Flink. Once one is late, so are the rest. */
+    for (; start + size > time && !is_late(self, start + size); start -= self->spec.step_ms) {
+        bool exists = until > 0 && pane_at(self, panes, until - 1)->window.start_ms == start;
+
+        add_to_pane(
+            self, arrival,
+            exists ? pane_at(self, panes, --until)
+                   : insert_pane(self, arrival->entry, until, (skink_window){start, start + size}));
+        any = true;
+    }
+    return any;
+}
+
+/* Sessions that merely touch merge too. They never overlap, so they are sorted by their ends as
+ * well. */
+static bool assign_session(struct window_op *self, const struct arrival *arrival, int64_t time)
+{
+    int64_t gap = self->gap.measure != NULL ? self->gap.measure(NULL, arrival->record, 0)
+                                            : self->spec.size_ms;
+    struct slice *panes = state_value(self->panes, arrival->entry);
+    size_t until, first;
+    skink_window merged;
+    struct pane *pane;
+
+    if (gap <= 0 || gap > TIME_MOST) {
+        operator_refuse(&self->op, "\"%s\" gave a gap of %lld ms, and it must be above 0",
+                        self->gap.name, (long long)gap);
+        return true;
+    }
+    merged = (skink_window){time, time + gap};
+    first = until = list_count_until(panes, self->pane_size, merged.end_ms);
+    while (first > 0 && pane_at(self, panes, first - 1)->window.end_ms >= time)
+        first--;
+    if (first == until) {
+        if (is_late(self, merged.end_ms))
+            return false;
+        add_to_pane(self, arrival, insert_pane(self, arrival->entry, first, merged));
+        return true;
+    }
+    pane = pane_at(self, panes, first);
+    if (pane->window.start_ms < merged.start_ms)
+        merged.start_ms = pane->window.start_ms;
+    if (pane_at(self, panes, until - 1)->window.end_ms > merged.end_ms)
+        merged.end_ms = pane_at(self, panes, until - 1)->window.end_ms;
+    if (merged.start_ms != pane->window.start_ms || merged.end_ms != pane->window.end_ms) {
+        pane->window = merged;
+        for (size_t i = first + 1; i < until; i++) {
+            pane_absorb(self, pane, pane_at(self, panes, i));
+            trigger_absorb(self, arrival->entry, pane, pane_at(self, panes, i));
+        }
+        if (until > first + 1)
+            owned_remove(&self->op.backend.pool, panes, self->pane_type, first + 1,
+                         until - first - 1);
+        trigger_follow_growth(self, arrival->entry, pane);
+    }
+    add_to_pane(self, arrival, pane);
+    return true;
+}
+
+static void assign_global(struct window_op *self, const struct arrival *arrival)
+{
+    const struct slice *panes = state_value(self->panes, arrival->entry);
+
+    add_to_pane(self, arrival,
+                panes->count > 0
+                    ? pane_at(self, panes, 0)
+                    : insert_pane(self, arrival->entry, 0, (skink_window){INT64_MIN, INT64_MAX}));
+}
+
+static void assign_by_time(struct window_op *self, const struct arrival *arrival)
+{
+    bool event_time = self->spec.clock == SKINK_EVENT_TIME;
+    int64_t time = event_time ? arrival->timestamp : self->now_ms;
+
+    if (UNLIKELY(time < -TIME_MOST || time > TIME_MOST) &&
+        !operator_accepts_timestamp(&self->op, time))
+        return;
+    if (self->spec.kind == SKINK_WINDOW_ALIGNED ? assign_aligned(self, arrival, time)
+                                                : assign_session(self, arrival, time))
+        return;
+
+    /* A record may also fall between two sliding windows, and is not late for that. */
+    if (!is_late(self, time + 1))
+        return;
+    if (self->late != NULL && arrival->input == 0)
+        link_emit(self->late, arrival->record, time);
+    else
+        self->op.late_records++;
+}
+
+static void prefetch_panes(const struct window_op *self, struct key_entry *entry, bool last)
+{
+    const struct slice *panes = state_value(self->panes, entry);
+    const char *pane = panes->count > 0
+                           ? list_item(panes, self->pane_size, last ? panes->count - 1 : 0)
+                           : (const char *)entry;
+
+    __builtin_prefetch(pane, 1);
+    __builtin_prefetch(pane + self->pane_size - 1, 1);
+}
+
+static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
+{
+    struct window_op *self = (struct window_op *)op;
+
+    self->now_ms = task_wall_ms(op->task);
+    backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
+                   batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        prefetch_panes(self, op->backend.entries[i], true);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct arrival arrival = {op->backend.entries[i], input->index,
+                                        batch->records + i * input->type->value_size,
+                                        batch->timestamps[i]};
+
+        if (self->spec.kind == SKINK_WINDOW_GLOBAL)
+            assign_global(self, &arrival);
+        else
+            assign_by_time(self, &arrival);
+    }
+}
+
+static void process(struct op *op, const struct op_input *input, const struct batch *batch)
+{
+    udfs_process(op, input, batch, process_piece);
+}
+
+/* ---- Timers ---- */
+
+/* A session only grows, so the start that it had when it was queued still lies in it. */
+static struct pane *find_pane(const struct window_op *self, struct timer_item item)
+{
+    const struct slice *panes = state_value(self->panes, item.entry);
+    size_t until = list_count_until(panes, self->pane_size, item.detail);
+
+    return until > 0 ? pane_at(self, panes, until - 1) : NULL;
+}
+
+static void on_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
+                     skink_timer timer)
+{
+    bool own_clock = self->spec.kind != SKINK_WINDOW_GLOBAL && timer.clock == self->spec.clock;
+    bool is_over = own_clock && timer.at_ms == cleanup_ms(self, pane->window.end_ms);
+
+    if (own_clock && *(const int64_t *)pane_part(pane, self->queued_at) == timer.at_ms)
+        pane->marks &= ~(uint64_t)PANE_QUEUED;
+    if (trigger_take_timer(self, pane, timer) || is_over)
+        pane_fire(self, entry, pane, trigger_on_timer(self, entry, pane, timer));
+    if (is_over)
+        remove_pane(self, entry, pane);
+    else
+        settle(self, entry, pane);
+}
+
+static void on_timers(struct op *op, skink_clock clock, const struct due_timers *due)
+{
+    struct window_op *self = (struct window_op *)op;
+
+    udfs_enter(op, NULL);
+    self->now_ms = task_wall_ms(op->task);
+    for (size_t i = 0; i < due->count; i++)
+        prefetch_panes(self, due->items[i].entry, false);
+    for (size_t i = 0; self->keeps_records && i < due->count; i++) {
+        const struct pane *pane = find_pane(self, due->items[i]);
+
+        for (size_t input = 0;
+             pane != NULL && input < OPERATOR_INPUTS_MAX && self->records_at[input] != 0; input++)
+            __builtin_prefetch(slice_at(pane_part(pane, self->records_at[input])).items);
+    }
+    for (size_t i = 0; i < due->count; i++) {
+        struct pane *pane = find_pane(self, due->items[i]);
+
+        if (pane != NULL)
+            on_timer(self, due->items[i].entry, pane, (skink_timer){due->time, clock});
+    }
+    udfs_leave(op);
+}
+
+/* ---- Setting up ---- */
+
+static bool import(struct op *op, skink_str name, skink_fn *fn)
+{
+    struct error error;
+
+    if (name.len > 0 &&
+        program_import_fn(op->task->host->program, name, fn, &op->task->arena, &error) != 0)
+        operator_fail(op, &error);
+    return !op->task->failed;
+}
+
+static bool prepare_function(struct window_op *self)
+{
+    struct op *op = &self->op;
+
+    self->function.op = op;
+    if (op->spec->function.name.len == 0)
+        return aggregator_of_fold(&self->aggregator, op, &self->spec.fold);
+    if (!udf_prepare(&self->function, op, &op->spec->function))
+        return false;
+    if (self->function.function.fn.add != NULL)
+        aggregator_of_function(&self->aggregator, op, &self->function.function.fn,
+                               &self->function.ctx);
+    return true;
+}
+
+static void prepare(struct op *op)
+{
+    struct window_op *self = (struct window_op *)op;
+    const window_spec *spec = &self->spec;
+
+    if (!OPERATOR_SETTINGS(op, window_spec, &self->spec) || !prepare_function(self) ||
+        !trigger_prepare(self) || !import(op, spec->gap_function, &self->gap) ||
+        !import(op, spec->evictor.function.name, &self->evictor_delta))
+        return;
+    self->keeps_records = self->aggregator.type == NULL || spec->evictor.kind != 0;
+    self->late = operator_side(op, LATE_OUTPUT_NAME);
+    self->last_start = spec->offset_ms;
+    panes_declare(self);
+}
+
+static void requeue(struct window_op *self, struct key_entry *entry, struct pane *pane)
+{
+    const struct slice *timers = pane_part(pane, self->timers_at);
+
+    pane->marks &= ~(uint64_t)PANE_QUEUED;
+    if (self->spec.kind != SKINK_WINDOW_GLOBAL)
+        queue_pane(self, entry, pane);
+    for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
+        const pane_timer *timer = list_item(timers, sizeof *timer, i);
+
+        operator_add_timer(&self->op, timer->clock, timer->at_ms,
+                           (struct timer_item){entry, pane->window.start_ms});
+    }
+}
+
+static void open_windows(struct op *op)
+{
+    struct window_op *self = (struct window_op *)op;
+
+    FOR_EACH_ENTRY (&op->backend.table, entry) {
+        const struct slice *panes = state_value(self->panes, entry);
+
+        for (size_t i = 0; i < panes->count; i++)
+            requeue(self, entry, pane_at(self, panes, i));
+    }
+    udfs_open(op);
+}
+
+const struct op_kind window_kind = {.name = "window",
+                                    .size = sizeof(struct window_op),
+                                    .prepare = prepare,
+                                    .open = open_windows,
+                                    .process = process,
+                                    .on_timers = on_timers,
+                                    UDF_HOOKS};

@@ -1,0 +1,159 @@
+#include "state/owned.h"
+
+/*
+ * Stands just before a list's first item, and moves with it. An empty list has no block, and an
+ * empty string none either.
+ */
+struct list_head {
+    uint32_t capacity; /* of the block, in items */
+    uint32_t skipped;  /* items removed from its front */
+};
+
+static struct list_head head_of(const struct slice *list)
+{
+    struct list_head head = {0};
+
+    if (list->count > 0)
+        memcpy(&head, list->items - sizeof head, sizeof head);
+    return head;
+}
+
+static char *new_list(struct pool *pool, size_t item_size, size_t capacity)
+{
+    struct list_head *head;
+
+    if (capacity > UINT32_MAX)
+        memory_exhausted();
+    head = pool_take(pool, sizeof *head + capacity * item_size);
+    *head = (struct list_head){(uint32_t)capacity, 0};
+    return (char *)(head + 1);
+}
+
+static void discard_list(struct pool *pool, const struct slice *list, size_t item_size)
+{
+    struct list_head head = head_of(list);
+
+    if (list->count > 0)
+        pool_discard(pool, list->items - head.skipped * item_size - sizeof head,
+                     sizeof head + head.capacity * item_size);
+}
+
+/* A string keeps a NUL after it, so that a job can hand it to the C library. */
+static void adopt_text(struct pool *pool, void *value)
+{
+    struct slice text = slice_at(value);
+    char *copy;
+
+    if (text.count == 0) {
+        slice_put(value, "", 0);
+        return;
+    }
+    copy = pool_take(pool, text.count + 1);
+    *slice_copy(copy, text) = '\0';
+    slice_put(value, copy, text.count);
+}
+
+void owned_adopt_slices(struct pool *pool, const skink_type *type, void *value)
+{
+    struct slice items;
+
+    if (type_is_text(type)) {
+        adopt_text(pool, value);
+        return;
+    }
+    if (type->kind == SKINK_TYPE_RECORD) {
+        for (const skink_field *field = type->fields; field < type->fields + type->count; field++)
+            if (!field->type->flat)
+                owned_adopt_slices(pool, field->type, (char *)value + field->offset);
+        return;
+    }
+    items = type_items(type, value);
+    if (type->kind == SKINK_TYPE_LIST) {
+        size_t size = type->item->value_size;
+
+        items.items = items.count == 0 ? NULL
+                                       : memcpy(new_list(pool, size, items.count), items.items,
+                                                items.count * size);
+        slice_put(value, items.items, items.count);
+    }
+    for (size_t i = 0; i < items.count && !type->item->flat; i++)
+        owned_adopt_slices(pool, type->item, list_item(&items, type->item->value_size, i));
+}
+
+void owned_drop_slices(struct pool *pool, const skink_type *type, const void *value)
+{
+    struct slice items;
+
+    if (type->kind == SKINK_TYPE_RECORD) {
+        for (const skink_field *field = type->fields; field < type->fields + type->count; field++)
+            if (!field->type->flat)
+                owned_drop_slices(pool, field->type, (const char *)value + field->offset);
+        return;
+    }
+    if (type_is_text(type)) {
+        items = slice_at(value);
+        if (items.count > 0)
+            pool_discard(pool, items.items, items.count + 1);
+        return;
+    }
+    items = type_items(type, value);
+    for (size_t i = 0; i < items.count && !type->item->flat; i++)
+        owned_drop_slices(pool, type->item, list_item(&items, type->item->value_size, i));
+    if (type->kind == SKINK_TYPE_LIST)
+        discard_list(pool, &items, type->item->value_size);
+}
+
+void owned_assign(struct pool *pool, const skink_type *type, void *value, const void *from)
+{
+    if (type->flat) {
+        memmove(value, from, type->value_size);
+    } else if (type->kind == SKINK_TYPE_RECORD) {
+        for (const skink_field *field = type->fields; field < type->fields + type->count; field++)
+            owned_assign(pool, field->type, (char *)value + field->offset,
+                         (const char *)from + field->offset);
+    } else if (memcmp(value, from, type->value_size) != 0) {
+        owned_drop_slices(pool, type, value);
+        memmove(value, from, type->value_size);
+        owned_adopt_slices(pool, type, value);
+    }
+}
+
+void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index)
+{
+    struct list_head head = head_of(list);
+    char *items = (char *)list->items;
+
+    if (head.skipped + list->count == head.capacity) {
+        items = new_list(pool, item_size, list->count > 0 ? 2 * list->count : 1);
+        if (list->count > 0)
+            memcpy(items, list->items, list->count * item_size);
+        discard_list(pool, list, item_size);
+    }
+    if (index < list->count)
+        memmove(items + (index + 1) * item_size, items + index * item_size,
+                (list->count - index) * item_size);
+    *list = (struct slice){items, list->count + 1};
+    return items + index * item_size;
+}
+
+void owned_remove(struct pool *pool, struct slice *list, const skink_type *item, size_t index,
+                  size_t count)
+{
+    struct list_head head = head_of(list);
+    size_t size = item->value_size;
+
+    for (size_t i = 0; i < count && !item->flat; i++)
+        owned_drop_slices(pool, item, list_item(list, size, index + i));
+    if (count == list->count) {
+        discard_list(pool, list, size);
+        list->items = NULL;
+    } else if (index == 0) {
+        head.skipped += (uint32_t)count;
+        list->items += count * size;
+        memcpy((char *)list->items - sizeof head, &head, sizeof head);
+    } else {
+        memmove(list_item(list, size, index), list_item(list, size, index + count),
+                (list->count - index - count) * size);
+    }
+    list->count -= count;
+}

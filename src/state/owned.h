@@ -1,0 +1,77 @@
+/*
+ * Values that own their slices. Each string and each list has a block of the pool, and a list can
+ * grow at its end and shrink at its front in constant time. To a reader, and to the codec, an
+ * owned value is a plain one. All zeroes is an owned value that holds nothing.
+ */
+#ifndef SKINK_STATE_OWNED_H
+#define SKINK_STATE_OWNED_H
+
+#include "record/scalar.h"
+#include "state/pool.h"
+
+void owned_adopt_slices(struct pool *pool, const skink_type *type, void *value);
+void owned_drop_slices(struct pool *pool, const skink_type *type, const void *value);
+
+/* Makes `to`, which owns nothing, a deep copy of `from`. */
+static inline void owned_copy(struct pool *pool, const skink_type *type, void *to, const void *from)
+{
+    value_copy(to, from, type->value_size);
+    if (!type->flat)
+        owned_adopt_slices(pool, type, to);
+}
+
+/* Leaves it all zeroes. */
+static inline void owned_clear(struct pool *pool, const skink_type *type, void *value)
+{
+    if (!type->flat)
+        owned_drop_slices(pool, type, value);
+    memset(value, 0, type->value_size);
+}
+
+/* Overwrites an owned value. Slices that `from` shares with it, field for field, are not copied. */
+void owned_assign(struct pool *pool, const skink_type *type, void *value, const void *from);
+
+/* Opens a gap before item `index` of an owned list, and returns it. It is not initialised. */
+void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index);
+
+/* Removes items, with their slices. */
+void owned_remove(struct pool *pool, struct slice *list, const skink_type *item, size_t index,
+                  size_t count);
+
+static inline void *list_item(const struct slice *list, size_t item_size, size_t index)
+{
+    return (char *)list->items + index * item_size;
+}
+
+/* Adds a deep copy, and returns it. */
+static inline void *owned_append(struct pool *pool, struct slice *list, const skink_type *item,
+                                 const void *value)
+{
+    void *added = owned_insert(pool, list, item->value_size, list->count);
+
+    owned_copy(pool, item, added, value);
+    return added;
+}
+
+/*
+ * In a list whose items begin with an int64_t and are sorted by it: the number of items up to and
+ * including `time`. Time mostly moves forward, so the end is tried first.
+ */
+static inline size_t list_count_until(const struct slice *list, size_t item_size, int64_t time)
+{
+    size_t low = 0, high = list->count;
+
+    if (high == 0 || *(const int64_t *)list_item(list, item_size, high - 1) <= time)
+        return high;
+    for (high--; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (*(const int64_t *)list_item(list, item_size, middle) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* An owned list whose items begin with a key, and a hash index that finds them by it. */
+#ifndef SKINK_STATE_OWNED_MAP_H
+#define SKINK_STATE_OWNED_MAP_H
+
+#include "state/owned.h"
+
+/* Only the items are stored. The index is made when it is first needed, and never for a few. */
+struct owned_map {
+    struct slice items;
+    uint32_t *slots; /* an item's number from 1, or 0 */
+    size_t slot_count;
+};
+
+/* In all of these, `item` is a record type whose first field, at offset 0, is the key. */
+
+/* The item, or NULL. */
+void *owned_map_find(struct pool *pool, struct owned_map *map, const skink_type *item,
+                     const void *key);
+
+/* Adds an item for a key that has none. The rest of it is zero. */
+void *owned_map_add(struct pool *pool, struct owned_map *map, const skink_type *item,
+                    const void *key);
+
+/* The last item takes its place. */
+void owned_map_remove(struct pool *pool, struct owned_map *map, const skink_type *item,
+                      void *found);
+
+/* To be called before the items are cleared. */
+void owned_map_drop_index(struct pool *pool, struct owned_map *map);
+
+#endif

@@ -1,0 +1,54 @@
+/* The memory of one backend's values: many small blocks, one thread, and all freed at the end. */
+#ifndef SKINK_STATE_POOL_H
+#define SKINK_STATE_POOL_H
+
+#include "base/buffer.h"
+
+enum { POOL_GRAIN = 8, POOL_CLASSES = 64 };
+
+/* AddressSanitizer sees only what comes from malloc. */
+#ifdef __SANITIZE_ADDRESS__
+enum { POOL_SMALL_MOST = 0 };
+#else
+enum { POOL_SMALL_MOST = POOL_GRAIN * POOL_CLASSES };
+#endif
+
+/* All zeroes is an empty pool. */
+struct pool {
+    void *free_blocks[POOL_CLASSES + 1]; /* a list for each size, in grains */
+    char *next, *end;                    /* of the newest chunk */
+    struct buffer chunks;
+    struct pool_large *large;
+    struct buffer discarded;
+};
+
+void *pool_take_new(struct pool *pool, size_t size);
+
+/* `size` is above 0. The block is aligned to 8 bytes, and not zeroed. */
+static inline void *pool_take(struct pool *pool, size_t size)
+{
+    size_t grains = (size + POOL_GRAIN - 1) / POOL_GRAIN;
+    void **block = size <= POOL_SMALL_MOST ? pool->free_blocks[grains] : NULL;
+
+    if (block == NULL)
+        return pool_take_new(pool, size);
+    pool->free_blocks[grains] = *block;
+    __builtin_prefetch(*block, 1);
+    return block;
+}
+
+struct pool_block {
+    void *address;
+    size_t size;
+};
+
+/* The block stays readable until pool_collect, since records in the batch may point into it. */
+static inline void pool_discard(struct pool *pool, const void *block, size_t size)
+{
+    BUFFER_PUSH(&pool->discarded, struct pool_block, (void *)block, size);
+}
+
+void pool_collect(struct pool *pool);
+void pool_free(struct pool *pool);
+
+#endif
