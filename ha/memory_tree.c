@@ -64,9 +64,8 @@ static struct node *node_at(struct memory_tree *tree, skink_str path)
     return node;
 }
 
-static void free_node(struct memory_tree *tree, struct node *node)
+static void free_node(struct node *node)
 {
-    HASH_DEL(tree->nodes, node);
     buffer_free(&node->data);
     free(node->path);
     free(node);
@@ -77,8 +76,10 @@ static void prune(struct memory_tree *tree, struct node *node)
     while (!node->shape.exists && node->watches == NULL && node->children == NULL) {
         struct node *parent = node->parent;
 
+        CHECK(tree->nodes != NULL && tree->nodes != node); /* the root comes first, and stays */
         DL_DELETE(parent->children, node);
-        free_node(tree, node);
+        HASH_DEL(tree->nodes, node);
+        free_node(node);
         node = parent;
     }
 }
@@ -98,13 +99,6 @@ static void add_watch(struct memory_session *session, struct node *node, bool on
     DL_APPEND2(session->watches, watch, session_prev, session_next);
 }
 
-static void remove_watch(struct watch *watch)
-{
-    DL_DELETE(watch->node->watches, watch);
-    DL_DELETE2(watch->session->watches, watch, session_prev, session_next);
-    free(watch);
-}
-
 static void fire(struct node *node, bool on_children)
 {
     struct watch *watch, *next;
@@ -112,7 +106,9 @@ static void fire(struct node *node, bool on_children)
     DL_FOREACH_SAFE (node->watches, watch, next) {
         if (watch->on_children == on_children) {
             watch->session->notify(watch->session->arg);
-            remove_watch(watch);
+            DL_DELETE(node->watches, watch);
+            DL_DELETE2(watch->session->watches, watch, session_prev, session_next);
+            free(watch);
         }
     }
 }
@@ -255,8 +251,16 @@ struct memory_tree *memory_tree_new(void)
 
 void memory_tree_free(struct memory_tree *tree)
 {
-    while (tree != NULL && tree->nodes != NULL)
-        free_node(tree, tree->nodes);
+    struct node *node;
+
+    if (tree == NULL)
+        return;
+    node = tree->nodes;
+    HASH_CLEAR(hh, tree->nodes);
+    for (struct node *next; node != NULL; node = next) {
+        next = node->hh.next;
+        free_node(node);
+    }
     free(tree);
 }
 
@@ -274,10 +278,11 @@ void memory_session_end(struct memory_session *session)
 
     if (session == NULL)
         return;
-    while (session->watches != NULL) {
-        node = session->watches->node;
-        remove_watch(session->watches);
-        prune(session->tree, node);
+    for (struct watch *watch = session->watches, *after; watch != NULL; watch = after) {
+        after = watch->session_next;
+        DL_DELETE(watch->node->watches, watch);
+        prune(session->tree, watch->node);
+        free(watch);
     }
     session->tree->transaction++;
     HASH_ITER (hh, session->tree->nodes, node, next) {

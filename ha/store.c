@@ -84,9 +84,8 @@ static struct entry *entry_of(struct store *store, const char *id)
     return entry;
 }
 
-static void free_entry(struct store *store, struct entry *entry)
+static void free_entry(struct entry *entry)
 {
-    HASH_DEL(store->entries, entry);
     free_writes(&entry->queue);
     free(entry->id);
     free(entry);
@@ -228,8 +227,10 @@ static void start_next(struct store *store, struct entry *entry)
 
     entry->busy = write != NULL;
     if (write == NULL) {
-        if (!entry->nodes.has_job && !entry->nodes.has_result)
-            free_entry(store, entry);
+        if (!entry->nodes.has_job && !entry->nodes.has_result) {
+            HASH_DEL(store->entries, entry);
+            free_entry(entry);
+        }
         return;
     }
     DL_DELETE(entry->queue, write);
@@ -392,13 +393,17 @@ void store_remember(struct store *store, const char *id, const struct job_nodes 
 
 void store_close(struct store *store)
 {
+    struct entry *entry = store->entries;
     struct write *write;
 
     DL_FOREACH (store->sent, write)
         write->entry = NULL;
     free_writes(&store->lost);
-    while (store->entries != NULL)
-        free_entry(store, store->entries);
+    HASH_CLEAR(hh, store->entries);
+    for (struct entry *next; entry != NULL; entry = next) {
+        next = entry->hh.next;
+        free_entry(entry);
+    }
     store->history = NULL;
     store->history_count = 0;
     free(store->candidate);

@@ -184,6 +184,13 @@ static void log_library(const char *message)
     log_debug("%s", message);
 }
 
+/* The library's level holds for the whole process, and its messages share a static buffer. */
+static void silence_library(void)
+{
+    if (log_get_level() != LOG_LEVEL_DEBUG)
+        zoo_set_debug_level(0);
+}
+
 static void watch_over_session(struct zookeeper *self)
 {
     while (!self->closing && !self->retiring && self->ticks_away < TICKS_AWAY_MAX) {
@@ -305,6 +312,7 @@ struct znodes *zookeeper_connect(struct loop *loop, const struct ha_zookeeper_se
                                  struct error *error)
 {
     static const struct znodes_ops ops = {submit, close_zookeeper};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     int64_t timeout_ms = settings->session_timeout_ms;
     struct zookeeper *self;
     pthread_condattr_t monotonic;
@@ -319,6 +327,7 @@ struct znodes *zookeeper_connect(struct loop *loop, const struct ha_zookeeper_se
     servers = zookeeper_servers(settings->quorum, error);
     if (servers == NULL)
         return NULL;
+    pthread_once(&once, silence_library);
     self = NEW(struct zookeeper);
     *self = (struct zookeeper){.znodes.ops = &ops,
                                .loop = loop,

@@ -41,7 +41,7 @@ static int parse_duration(const char *flag, const char *text, int64_t *ms, struc
                                          .offset = offsetof(struct config, client_timeout_ms)};
     struct config holder = {0};
     char *kept = option_parse(&option, text, NULL, &holder, error);
-    int status = kept != NULL ? 0 : -1;
+    int status = kept != NULL ? 0 : error_prefix(error, "bad value \"%s\" of %s", text, flag);
 
     free(kept);
     *ms = holder.client_timeout_ms;
