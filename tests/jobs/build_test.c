@@ -31,7 +31,7 @@ static void each_mistake_of_type_fails_to_compile(void **state)
         [1] = "points to the wrong type",
         [2] = "this state holds slices",
         [3] = "points to the wrong type",
-        [4] = "last is not a list state",
+        [4] = "last is another kind of state",
         [5] = "expected void home_of",
         [6] = "home_of does not take the record type of this stream",
         [7] = "home_of is bound as another kind of function",

@@ -74,17 +74,6 @@ static skink_bytes take_checkpoint(struct scene *scene)
     return buffer_bytes(&sealed);
 }
 
-static struct rig *restoring(struct rig *rig, skink_bytes metadata)
-{
-    struct error error;
-
-    folder_remove(rig->scene, "checkpoints");
-    REQUIRE(fs_write_file(fs_local(), scene_path(rig->scene, METADATA), metadata, &error) == 0,
-            &error);
-    rig->completed = rig->triggered = 1;
-    return rig;
-}
-
 static void state_that_does_not_fit_the_code_is_refused_by_name(void **state)
 {
     static const char *const cases[][2] = {
@@ -98,7 +87,8 @@ static void state_that_does_not_fit_the_code_is_refused_by_name(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = cases[i][0]});
 
-        assert_contains(rig_run_to_failure(restoring(rig, metadata)), cases[i][1]);
+        rig_adopt(rig, metadata);
+        assert_contains(rig_run_to_failure(rig), cases[i][1]);
     }
 }
 
@@ -108,7 +98,8 @@ static bool restores(struct rig *rig, const checkpoint_metadata *metadata)
     bool running;
 
     envelope_seal(&checkpoint_metadata_format, metadata, &sealed);
-    running = rig_deploy(restoring(rig, buffer_bytes(&sealed)));
+    rig_adopt(rig, buffer_bytes(&sealed));
+    running = rig_deploy(rig);
     rig_stop(rig);
     buffer_free(&sealed);
     return running;

@@ -23,7 +23,8 @@ static skink_status numbers(skink_ctx *ctx, skink_out(int64_t) out)
     skink_state_add(ctx, next_number, &next);
     return next < end ? SKINK_MORE : SKINK_END;
 }
-SKINK_SOURCE(numbers, int64_t, .params = skink_type_of(int64_t), .state = {&next_number});
+SKINK_SOURCE(numbers, int64_t, .params = skink_type_of(int64_t), .state = {&next_number},
+             .timestamps = true);
 
 #define NUMBERS(env, end, ...) \
     skink_add_source(env, numbers, .params = skink_value(int64_t, end), ##__VA_ARGS__)

@@ -388,12 +388,26 @@ void rig_trigger(struct rig *rig, bool final)
     execution_trigger(rig->workers[id % rig->worker_count].execution, &trigger);
 }
 
+static void write_metadata(struct rig *rig, skink_bytes sealed)
+{
+    const char *path = checkpoint_path(rig, rig->triggered, "/" CHECKPOINT_METADATA_NAME);
+    struct error error;
+
+    REQUIRE(fs_write_file(fs_local(), path, sealed, &error) == 0, &error);
+    rig->completed = rig->triggered;
+}
+
+void rig_adopt(struct rig *rig, skink_bytes metadata)
+{
+    folder_remove(rig->scene, "checkpoints");
+    rig->triggered++;
+    write_metadata(rig, metadata);
+}
+
 bool rig_complete(struct rig *rig)
 {
     checkpoint_metadata metadata = {rig->triggered, str_of(job_id), rig->graph->key_groups, {0}};
-    const char *path = checkpoint_path(rig, rig->triggered, "/" CHECKPOINT_METADATA_NAME);
     struct buffer sealed = {0};
-    struct error error;
 
     RIG_WAIT(rig, is_sound(rig) && rig->acks == rig->worker_count);
     if (rig->declined != NULL)
@@ -401,9 +415,8 @@ bool rig_complete(struct rig *rig)
     metadata.operators = (operator_snapshots){BUFFER_ITEMS(&rig->snapshots, operator_snapshot),
                                               BUFFER_COUNT(&rig->snapshots, operator_snapshot)};
     envelope_seal(&checkpoint_metadata_format, &metadata, &sealed);
-    REQUIRE(fs_write_file(fs_local(), path, buffer_bytes(&sealed), &error) == 0, &error);
+    write_metadata(rig, buffer_bytes(&sealed));
     buffer_free(&sealed);
-    rig->completed = rig->triggered;
     return true;
 }
 

@@ -93,6 +93,9 @@ void rig_trigger(struct rig *rig, bool final);
 /* Waits for the answers and writes the metadata. Returns false if it was declined. */
 bool rig_complete(struct rig *rig);
 
+/* Makes metadata from elsewhere the only checkpoint. */
+void rig_adopt(struct rig *rig, skink_bytes metadata);
+
 /* Has the latest complete checkpoint committed, and waits for that. */
 void rig_commit(struct rig *rig);
 
