@@ -26,6 +26,21 @@ SKINK_RECORD(window_spec, (int64_t, kind), (int64_t, clock), (int64_t, size_ms),
 /* "interval-join" */
 SKINK_RECORD(interval_spec, (int64_t, lower_ms), (int64_t, upper_ms));
 
+/* "text-source": an interval of 0 lists the input once. */
+SKINK_RECORD(read_spec, (int64_t, discovery_interval_ms));
+
+/* "sequence", which is empty if last < first. With a function it is a generator. */
+SKINK_RECORD(sequence_spec, (int64_t, first), (int64_t, last), (double, per_second));
+
+/* "socket-source" and "socket-sink" */
+SKINK_RECORD(socket_spec, (skink_str, host), (uint32_t, port), (int64_t, retries),
+             (int64_t, retry_delay_ms), (skink_str, delimiter));
+
+/* "async", with the defaults filled in. */
+SKINK_RECORD(async_spec, (int64_t, timeout_ms), (int64_t, capacity), (bool, unordered),
+             (int64_t, retries), (int64_t, retry_delay_ms), (double, retry_multiplier),
+             (int64_t, retry_max_delay_ms), (bool, retry_empty));
+
 /* Times and spans stay below this, so that a few of them can be added. */
 #define TIME_MOST (INT64_MAX / 8)
 

@@ -16,7 +16,9 @@
 #ifndef SKINK_H
 #define SKINK_H
 
+#include <skink/async.h>
 #include <skink/build.h>
+#include <skink/connectors.h>
 #include <skink/state.h>
 #include <skink/windows.h>
 
@@ -194,7 +196,9 @@ SKINK_API const char *skink_env_error(const skink_env *env);
 
 #define skink_add_source(/* env, function */...)           SKINKP_ADD_SOURCE(__VA_ARGS__, )
 #define skink_from_elements(/* env, T, items, count */...) SKINKP_ELEMENTS(__VA_ARGS__, )
-#define skink_read_text(/* env, file or folder */...)      SKINKP_READ_TEXT(__VA_ARGS__, )
+
+/* With .discovery_interval_ms it never ends, and looks for new files that often. */
+#define skink_read_text(/* env, file or folder */...) SKINKP_READ_TEXT(__VA_ARGS__, )
 
 /* (stream or keyed, function) */
 #define skink_map(...)      SKINKP_APPLY(SKINK_FN_MAP, SKINKP_UNWINDOWED, __VA_ARGS__, )

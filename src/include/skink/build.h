@@ -59,7 +59,7 @@
 
 #define SKINKP_READ_TEXT(env, path, ...)                                                  \
     ((skink_stream(skink_str))skink_raw_read(env, "text", skink_type_of(skink_str), path, \
-                                             SKINKP_OPTS(__VA_ARGS__)))
+                                             SKINKP_OPTS_OF(skink_read_opts, __VA_ARGS__)))
 
 #define SKINKP_WRITE(format, s, path, ...) \
     skink_raw_write(SKINKP_NODE(SKINKP_UNWINDOWED, s), format, path, SKINKP_OPTS(__VA_ARGS__))
