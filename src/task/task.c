@@ -227,6 +227,20 @@ static bool step(struct task *task)
     return task->gate != NULL ? step_gate(task) : step_source(task);
 }
 
+bool task_step_all(struct task *task)
+{
+    bool worked = task->mailbox.has_mail;
+
+    if (worked)
+        read_mail(task);
+    while (!task_is_over(task) && (step(task) || (task->wake_ns == 0 && !task->ended)))
+        worked = true;
+    if (task_is_over(task))
+        return false;
+    flush(task);
+    return worked;
+}
+
 static bool has_credit(struct task *task)
 {
     for (size_t i = 0; i < task->edge_count; i++)

@@ -104,6 +104,12 @@ static inline void task_poke(struct task *task)
 
 /* The rest is for the task's own thread. */
 
+/*
+ * In place of a thread, for the test harness: does all that can be done at task->now_ns, and sends
+ * what it has emitted. Returns whether there was anything.
+ */
+bool task_step_all(struct task *task);
+
 /* Processing time. */
 int64_t task_wall_ms(const struct task *task);
 
