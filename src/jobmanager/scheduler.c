@@ -38,9 +38,17 @@ static void blame(struct scheduler *scheduler, struct region *region)
 }
 
 /* Trouble costs nothing if it was found at a takeover, or if it follows from a planned stop. */
-static bool counts_trouble(const struct scheduler *scheduler, const struct region *region)
+static void suspect_trouble(struct scheduler *scheduler, const struct deployment *deployment,
+                            enum cause_weight weight, const task_failure *failure)
 {
-    return region->state == REGION_DEPLOYED || scheduler->weight != CAUSE_NONE;
+    const struct registration *taskmanager = deployment->lease->taskmanager;
+
+    if (taskmanager->leaving) {
+        if (scheduler->weight < weight)
+            forget_cause(scheduler); /* that was a peer's view of this */
+    } else if (deployment->region->state == REGION_DEPLOYED || scheduler->weight != CAUSE_NONE) {
+        suspect(scheduler, weight, failure, taskmanager);
+    }
 }
 
 static void fail(struct scheduler *scheduler, const struct deployment *deployment,
@@ -58,8 +66,9 @@ static void fail(struct scheduler *scheduler, const struct deployment *deploymen
     } else if (failure->retry == RETRY_SOME) {
         blame(scheduler, region);
         suspect(scheduler, CAUSE_OWN_CODE, failure, taskmanager);
-    } else if (counts_trouble(scheduler, region) && !taskmanager->leaving) {
-        suspect(scheduler, worker_died ? CAUSE_WORKER_DIED : CAUSE_TROUBLE, failure, taskmanager);
+    } else {
+        suspect_trouble(scheduler, deployment, worker_died ? CAUSE_WORKER_DIED : CAUSE_TROUBLE,
+                        failure);
     }
     region_stop(scheduler->graph, region);
 }
@@ -89,15 +98,13 @@ void scheduler_take_reports(struct scheduler *scheduler, const struct registrati
 void scheduler_lose(struct scheduler *scheduler, struct lease *lease, const struct error *why)
 {
     struct execution_graph *graph = scheduler->graph;
-    const struct registration *taskmanager = lease->taskmanager;
-    char *message = xprintf("lost TaskManager %s: %s", taskmanager->address, why->message);
+    char *message = xprintf("lost TaskManager %s: %s", lease->taskmanager->address, why->message);
 
     while (lease->deployments != NULL) {
         struct region *region = lease->deployments->region;
 
-        if (counts_trouble(scheduler, region) && !taskmanager->leaving)
-            suspect(scheduler, CAUSE_TASKMANAGER_LOST, &(task_failure){.message = str_of(message)},
-                    taskmanager);
+        suspect_trouble(scheduler, lease->deployments, CAUSE_TASKMANAGER_LOST,
+                        &(task_failure){.message = str_of(message)});
         deployment_remove(graph, lease->deployments);
         region_stop(graph, region);
     }

@@ -317,7 +317,7 @@ static void on_exited(void *arg, const struct worker_exit *exit)
             has_failed(deployment, &failure);
         has_stopped(job, deployment);
     }
-    send_reports(job, !by_us);
+    send_reports(job, true);
     arena_free(&arena);
     close_worker(job);
     start_waiting_deployments(job);

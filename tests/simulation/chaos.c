@@ -339,7 +339,7 @@ static void storm(struct chaos *chaos)
 
     for (int64_t i = sim_between(world, 1, 3); i > 0; i--)
         sim_after(world, NULL, sim_between(world, 0, STORM_MS / 2), submit, chaos);
-    for (int64_t i = sim_between(world, 2, 12); i > 0; i--) {
+    for (int64_t i = sim_between(world, 2, 30); i > 0; i--) {
         loop_fn *fault = sim_one_in(world, 2) ? strike : lie_in_wait;
 
         sim_after(world, NULL, sim_between(world, 0, STORM_MS), fault, chaos);

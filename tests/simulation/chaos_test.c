@@ -6,13 +6,8 @@
  * With arguments it runs only those seeds. SKINK_SIM_TRACE=1 chaos_test 1 SEED replays one.
  */
 #include <inttypes.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 
-#include <cmocka.h>
-
-#include "tests/simulation/sim.h"
+#include "tests/simulation/script.h"
 
 enum { SEEDS_IN_CI = 1000, FAILURES_SHOWN = 20 };
 

@@ -4,6 +4,8 @@
 
 enum { TICK_MS = 200, LATENCY_MAX_MS = 3, SILENCE_MS = SIM_SESSION_TIMEOUT_MS * 2 / 3 };
 
+enum { EARLY_ANSWER_LEAD_MS = 200 }; /* for SIM_COMMIT_BEFORE_POINTER */
+
 enum news { NEWS_REPLY, NEWS_CHANGED, NEWS_CONNECTED, NEWS_NEW_SESSION, NEWS_DISCONNECTED };
 
 /* A request on its way to the server, or news on its way to the client. */
@@ -253,6 +255,7 @@ static void sabotage(struct sim_session *self, struct item *item)
         add(self, &self->local, (struct item){.done = item->done, .arg = item->arg})->reply =
             RECORD_CLONE(znode_reply, &(znode_reply){.status = ZNODE_OK});
         item->done = NULL;
+        sim_schedule(self->keeper->world, &self->serving, EARLY_ANSWER_LEAD_MS);
     }
 }
 

@@ -56,7 +56,8 @@ struct sim_plan {
     bool shuffles;   /* one region; otherwise one for each subtask */
     int64_t records; /* for each subtask; 0 for no end */
     bool attached;
-    bool stateless; /* its snapshots need no files */
+    bool stateless;             /* its snapshots need no files */
+    uint64_t silent_checkpoint; /* the id of one that its workers never answer */
     size_t program_bytes;
     size_t name_bytes;
     const char *settings[6][2];
@@ -91,7 +92,7 @@ struct sim_client {
     bool gone;
     bool persistent; /* it submits again when refused */
     bool wants_cancel;
-    bool may_be_cancelled;
+    bool may_be_cancelled; /* for the verdict */
     const char *cursor;
 
     bool accepted;

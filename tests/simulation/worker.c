@@ -286,7 +286,8 @@ static void on_trigger(void *arg)
                               &snapshots[i], &error) != 0)
             ack.declined = str_of(error.message);
     print_line(worker);
-    say(worker, WORKER_ACK, skink_type_of(checkpoint_ack), &ack);
+    if (ack.checkpoint != worker->job->plan.silent_checkpoint)
+        say(worker, WORKER_ACK, skink_type_of(checkpoint_ack), &ack);
 }
 
 /* ---- Orders ---- */
