@@ -5,6 +5,8 @@
 #include "taskmanager/heartbeat.h"
 #include "taskmanager/worker_failure.h"
 
+static const char DID_NOT_STOP[] = "some of its tasks did not stop in time";
+
 /* A deployment is kept, even when it has stopped, until a leader has told it to stop. */
 struct hosted_deployment {
     struct hosted_job *job;
@@ -105,7 +107,7 @@ static void on_grace_over(void *arg)
 {
     struct hosted_deployment *deployment = arg;
 
-    kill_worker(deployment->job, "some of its tasks did not stop in time");
+    kill_worker(deployment->job, DID_NOT_STOP);
 }
 
 static void expect_stop(struct hosted_deployment *deployment)
@@ -306,14 +308,14 @@ static void on_exited(void *arg, const struct worker_exit *exit)
     struct hosted_deployment *deployment, *next;
     struct arena arena = {0};
     task_failure failure = worker_failure(exit, job->killed_for, &arena);
-    bool by_us = job->killed_for != NULL && failure.retry == RETRY_ALWAYS;
+    bool to_stop = job->killed_for == DID_NOT_STOP && failure.retry == RETRY_ALWAYS;
 
-    if (!by_us)
+    if (job->killed_for == NULL)
         log_warn("job %s: " STR_FORMAT, job->id, STR_ARG(failure.message));
     DL_FOREACH_SAFE (job->deployments, deployment, next) {
         if (!deployment->in_worker && (job->started || !is_waiting(deployment)))
             continue;
-        if (!by_us || deployment->grace == NULL)
+        if (!to_stop || deployment->grace == NULL)
             has_failed(deployment, &failure);
         has_stopped(job, deployment);
     }

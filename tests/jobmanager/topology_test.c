@@ -15,11 +15,16 @@ static graph_vertex vertex(uint32_t parallelism, const char *slot_group)
     return (graph_vertex){.parallelism = parallelism, .slot_group = str_of(slot_group)};
 }
 
+static graph_edge edge_of(uint32_t from, uint32_t to, uint32_t partitioner)
+{
+    return (graph_edge){.from_vertex = from, .to_vertex = to, .partitioner = partitioner};
+}
+
 /* TaskManagers and the HA store hold these numbers while a leader of another version takes over. */
 static void the_numbering_is_fixed(void **state)
 {
     graph_vertex vertices[] = {vertex(2, "a"), vertex(1, "b"), vertex(2, "b"), vertex(3, "a")};
-    graph_edge edges[] = {{0, 0, 2, PARTITION_FORWARD}, {1, 0, 3, PARTITION_HASH}};
+    graph_edge edges[] = {edge_of(0, 2, SKINK_FORWARD), edge_of(1, 3, SKINK_HASH)};
     job_graph graph = {.vertices = {vertices, 4}, .edges = {edges, 2}};
     static const uint32_t slots[][4] = {{0, 3}, {1, 4}, {3, 0, 1, 2}};
     struct arena arena = {0};
@@ -100,8 +105,10 @@ static void regions_are_the_connected_tasks(void **state)
             uint32_t from = (uint32_t)dice_below(&dice, to);
             bool alike = vertices[from].parallelism == vertices[to].parallelism;
 
-            edges[graph.edges.len++] =
-                (graph_edge){from, 0, to, alike ? PARTITION_FORWARD : PARTITION_REBALANCE};
+            edges[graph.edges.len++] = edge_of(from, to,
+                                               dice_below(&dice, 3) == 0 ? SKINK_HASH
+                                               : alike                   ? SKINK_FORWARD
+                                                                         : SKINK_RESCALE);
         }
         check_regions(&graph, task_count);
     }

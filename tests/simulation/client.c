@@ -202,9 +202,10 @@ static void make_graph(struct sim_job *job)
 {
     const struct sim_plan *plan = &job->plan;
     graph_operator head = {.parent = GRAPH_NONE};
-    graph_vertex vertices[] = {{str_of("Source"), plan->parallelism, {0}, {&head, 1}},
-                               {str_of("Sink"), plan->parallelism, {0}, {&head, 1}}};
-    graph_edge edge = {0, 0, 1, plan->shuffles ? PARTITION_HASH : PARTITION_FORWARD};
+    graph_vertex vertices[] = {
+        {.name = str_of("Source"), .parallelism = plan->parallelism, .operators = {&head, 1}},
+        {.name = str_of("Sink"), .parallelism = plan->parallelism, .operators = {&head, 1}}};
+    graph_edge edge = {.to_vertex = 1, .partitioner = plan->shuffles ? SKINK_HASH : SKINK_FORWARD};
     graph_setting settings[COUNT_OF(plan->settings)];
     char *name = memset(xmalloc(plan->name_bytes + 1), 'n', plan->name_bytes + 1);
     job_graph graph = {.name = {name, plan->name_bytes + 1},
