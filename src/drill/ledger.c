@@ -1,6 +1,7 @@
 #include "drill/ledger.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <uthash.h>
 #include <xxhash.h>
 
@@ -28,6 +29,8 @@ struct run {
 
 struct ledger {
     char *folder;
+    struct timespec changed;
+    bool is_changing;
     struct part *parts;
     struct run numbers[CANARY_PARALLELISM];
     uint64_t declared_ends[CANARY_PARALLELISM];
@@ -122,7 +125,7 @@ static bool read_part(const struct ledger *ledger, const char *name, struct buff
     return was_read;
 }
 
-/* A part that cannot be read now is tried again at the next update. */
+/* A part that cannot be read now is tried again with the next one. */
 static bool enter_part(struct ledger *ledger, const char *name)
 {
     struct buffer text = {0};
@@ -145,8 +148,8 @@ static bool enter_part(struct ledger *ledger, const char *name)
     return is_new;
 }
 
-/* Not through fs.h, which would look at each of thousands of parts many times a second. */
-bool ledger_update(struct ledger *ledger)
+/* Not through fs.h, which would look at each of thousands of parts every time. */
+static bool enter_parts(struct ledger *ledger)
 {
     DIR *folder = opendir(ledger->folder);
     bool any = false;
@@ -160,6 +163,20 @@ bool ledger_update(struct ledger *ledger)
     return any;
 }
 
+/* A folder's time is coarse, so it is listed once more after that has stopped changing. */
+bool ledger_update(struct ledger *ledger)
+{
+    bool was_changing = ledger->is_changing;
+    struct stat status;
+
+    if (stat(ledger->folder, &status) != 0)
+        return false;
+    ledger->is_changing = status.st_mtim.tv_sec != ledger->changed.tv_sec ||
+                          status.st_mtim.tv_nsec != ledger->changed.tv_nsec;
+    ledger->changed = status.st_mtim;
+    return (was_changing || ledger->is_changing) && enter_parts(ledger);
+}
+
 uint64_t ledger_restarts(const struct ledger *ledger)
 {
     return ledger->life;
@@ -169,7 +186,7 @@ struct ledger_totals ledger_close(struct ledger *ledger)
 {
     struct ledger_totals totals;
 
-    ledger_update(ledger);
+    enter_parts(ledger);
     totals = ledger->totals;
     totals.ended = true;
     for (size_t i = 0; i < CANARY_PARALLELISM; i++) {
