@@ -199,15 +199,25 @@ static void assign_by_time(struct window_op *self, const struct arrival *arrival
         self->op.late_records++;
 }
 
-static void prefetch_panes(const struct window_op *self, struct key_entry *entry, bool last)
+static void prefetch_records(const struct window_op *self, const struct pane *pane, size_t input)
 {
-    const struct slice *panes = state_value(self->panes, entry);
-    const char *pane = panes->count > 0
-                           ? list_item(panes, self->pane_size, last ? panes->count - 1 : 0)
-                           : (const char *)entry;
+    owned_prefetch(pane_part(pane, self->records_at[input]),
+                   self->op.inputs[input].type->value_size);
+}
 
-    __builtin_prefetch(pane, 1);
-    __builtin_prefetch(pane + self->pane_size - 1, 1);
+/* Each pass follows a pointer that the one before has fetched. */
+static void prefetch_batch(const struct window_op *self, size_t input, const struct batch *batch)
+{
+    struct key_entry *const *entries = self->op.backend.entries;
+
+    for (size_t i = 0; i < batch->count; i++)
+        owned_prefetch(state_value(self->panes, entries[i]), self->pane_size);
+    for (size_t i = 0; self->keeps_records && i < batch->count; i++) {
+        const struct slice *panes = state_value(self->panes, entries[i]);
+
+        if (panes->count > 0)
+            prefetch_records(self, pane_at(self, panes, panes->count - 1), input);
+    }
 }
 
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
@@ -217,8 +227,7 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     self->now_ms = task_wall_ms(op->task);
     backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
                    batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        prefetch_panes(self, op->backend.entries[i], true);
+    prefetch_batch(self, input->index, batch);
     for (size_t i = 0; i < batch->count; i++) {
         const struct arrival arrival = {op->backend.entries[i], input->index,
                                         batch->records + i * input->type->value_size,
@@ -270,13 +279,13 @@ static void on_timers(struct op *op, skink_clock clock, const struct due_timers 
     udfs_enter(op, NULL);
     self->now_ms = task_wall_ms(op->task);
     for (size_t i = 0; i < due->count; i++)
-        prefetch_panes(self, due->items[i].entry, false);
+        owned_prefetch(state_value(self->panes, due->items[i].entry), self->pane_size);
     for (size_t i = 0; self->keeps_records && i < due->count; i++) {
         const struct pane *pane = find_pane(self, due->items[i]);
 
         for (size_t input = 0;
              pane != NULL && input < OPERATOR_INPUTS_MAX && self->records_at[input] != 0; input++)
-            __builtin_prefetch(slice_at(pane_part(pane, self->records_at[input])).items);
+            prefetch_records(self, pane, input);
     }
     for (size_t i = 0; i < due->count; i++) {
         struct pane *pane = find_pane(self, due->items[i]);

@@ -60,6 +60,7 @@ void key_table_free(struct key_table *table)
     for (size_t i = 0; i < BUFFER_COUNT(&table->chunks, char *); i++)
         pages_free(BUFFER_ITEMS(&table->chunks, char *)[i], chunk_size(table));
     buffer_free(&table->chunks);
+    buffer_free(&table->free_numbers);
     pages_free(table->slots, index_size(table->slot_bits));
     *table = (struct key_table){0};
 }
@@ -88,11 +89,16 @@ static void grow_index(struct key_table *table)
 
 static uint32_t take_number(struct key_table *table)
 {
-    uint32_t number = table->first_free;
+    enum { AHEAD = 8 };
+    const uint32_t *free_numbers = BUFFER_ITEMS(&table->free_numbers, uint32_t);
+    size_t count = BUFFER_COUNT(&table->free_numbers, uint32_t);
+    uint32_t number;
 
-    if (number != 0) {
-        table->first_free = key_table_entry(table, number)->tag;
-        return number;
+    if (count > AHEAD)
+        prefetch(key_table_entry(table, free_numbers[count - 1 - AHEAD]));
+    if (count > 0) {
+        table->free_numbers.size -= sizeof(uint32_t);
+        return free_numbers[count - 1];
     }
     number = ++table->numbered;
     if (number >> table->chunk_bits == BUFFER_COUNT(&table->chunks, char *))
@@ -100,16 +106,15 @@ static uint32_t take_number(struct key_table *table)
     return number;
 }
 
-static bool holds(const struct key_table *table, const struct key_entry *entry,
-                  const struct key *key)
+static inline bool holds(const struct key_table *table, const struct key_entry *entry,
+                         const struct key *key)
 {
     if (table->form == KEY_WORD)
         return entry->key[0] == key->low;
-    if (entry->key[1] != key->high)
-        return false;
-    if (!key_is_long(key))
-        return entry->key[0] == key->low;
-    return memcmp(key_bytes(key_entry_key(entry)).ptr, key_bytes(key).ptr, key_bytes(key).len) == 0;
+    if (LIKELY(!key_is_long(key)))
+        return entry->key[0] == key->low && entry->key[1] == key->high;
+    return entry->key[1] == key->high &&
+           memcmp(key_bytes(key_entry_key(entry)).ptr, key_bytes(key).ptr, key_bytes(key).len) == 0;
 }
 
 static struct key_entry *find_or_make(struct key_table *table, const struct key *key, uint64_t hash,
@@ -150,7 +155,7 @@ static void guess_entries(const struct key_table *shared, const uint64_t *hashes
     const struct key_table table = *shared;
 
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&table.slots[home_of(&table, tag_of(&table, hashes[i]))]);
+        prefetch(&table.slots[home_of(&table, tag_of(&table, hashes[i]))]);
     for (size_t i = 0; i < count; i++) {
         uint32_t tag = tag_of(&table, hashes[i]);
         size_t home = home_of(&table, tag);
@@ -160,8 +165,8 @@ static void guess_entries(const struct key_table *shared, const uint64_t *hashes
             ((uint32_t)second & -(uint32_t)((second >> 32 == tag) & (first >> 32 != tag)));
 
         entries[i] = key_table_entry(&table, number);
-        __builtin_prefetch(entries[i], 1);
-        __builtin_prefetch((char *)entries[i] + table.entry_size - 1, 1);
+        prefetch(entries[i]);
+        prefetch((char *)entries[i] + table.entry_size - 1);
     }
 }
 
@@ -203,6 +208,5 @@ void key_table_remove(struct key_table *table, struct key_entry *entry)
     free_key(table, entry);
     memset(entry, 0, table->entry_size);
     entry->key_group = KEY_ENTRY_FREE;
-    entry->tag = table->first_free;
-    table->first_free = number;
+    BUFFER_PUSH(&table->free_numbers, uint32_t, number);
 }

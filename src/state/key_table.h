@@ -14,7 +14,7 @@ enum { KEY_ENTRY_FREE = UINT16_MAX };
 
 /* The key follows (a word in 8 bytes, any other in 16), and then the payload. */
 struct key_entry {
-    uint32_t tag;       /* places it in the index; in a free entry, the next free one */
+    uint32_t tag;       /* places it in the index */
     uint16_t key_group; /* or KEY_ENTRY_FREE */
     uint16_t present;   /* for the owner: a bit for each state that holds something */
     uint64_t key[];
@@ -31,9 +31,9 @@ struct key_table {
 
     size_t entry_size;
     unsigned chunk_bits;
-    struct buffer chunks; /* of char * */
-    uint32_t numbered;    /* entries 1 to this have been handed out */
-    uint32_t first_free;
+    struct buffer chunks;       /* of char * */
+    uint32_t numbered;          /* entries 1 to this have been handed out */
+    struct buffer free_numbers; /* a stack of uint32_t */
 };
 
 static inline size_t key_table_payload_offset(enum key_form form)
@@ -57,7 +57,7 @@ void key_table_find(struct key_table *table, const struct key *keys, size_t coun
 static inline void key_table_prefetch_slot(const struct key_table *table,
                                            const struct key_entry *entry)
 {
-    __builtin_prefetch(&table->slots[entry->tag >> (32 - table->slot_bits)], 1);
+    prefetch(&table->slots[entry->tag >> (32 - table->slot_bits)]);
 }
 
 void key_table_remove(struct key_table *table, struct key_entry *entry);

@@ -43,6 +43,19 @@ static inline void *list_item(const struct slice *list, size_t item_size, size_t
     return (char *)list->items + index * item_size;
 }
 
+/* Hides the cache misses of a change to either end of a list. It need not have any items. */
+static inline void owned_prefetch(const struct slice *list, size_t item_size)
+{
+    uintptr_t first = (uintptr_t)list->items, end = first + list->count * item_size;
+
+    if (list->count == 0)
+        return;
+    prefetch((void *)(first - 1));
+    prefetch((void *)(first + item_size - 1));
+    prefetch((void *)(end - item_size));
+    prefetch((void *)(end - 1));
+}
+
 /* Adds a deep copy, and returns it. */
 static inline void *owned_append(struct pool *pool, struct slice *list, const skink_type *item,
                                  const void *value)

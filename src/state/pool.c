@@ -42,10 +42,8 @@ void pool_collect(struct pool *pool)
             DL_DELETE(pool->large, large);
             free(large);
         } else {
-            void **list = &pool->free_blocks[(blocks[i].size + POOL_GRAIN - 1) / POOL_GRAIN];
-
-            *(void **)blocks[i].address = *list;
-            *list = blocks[i].address;
+            BUFFER_PUSH(&pool->free_blocks[(blocks[i].size + POOL_GRAIN - 1) / POOL_GRAIN], void *,
+                        blocks[i].address);
         }
     }
     pool->discarded.size = 0;
@@ -60,6 +58,8 @@ void pool_free(struct pool *pool)
         free(large);
     for (size_t i = 0; i < BUFFER_COUNT(&pool->chunks, struct pool_block); i++)
         pages_free(chunks[i].address, chunks[i].size);
+    for (size_t i = 0; i < COUNT_OF(pool->free_blocks); i++)
+        buffer_free(&pool->free_blocks[i]);
     buffer_free(&pool->chunks);
     buffer_free(&pool->discarded);
     *pool = (struct pool){0};

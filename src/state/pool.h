@@ -15,8 +15,10 @@ enum { POOL_SMALL_MOST = POOL_GRAIN * POOL_CLASSES };
 
 /* All zeroes is an empty pool. */
 struct pool {
-    void *free_blocks[POOL_CLASSES + 1]; /* a list for each size, in grains */
-    char *next, *end;                    /* of the newest chunk */
+    /* A stack of addresses for each size, in grains. A list through the blocks would miss the cache
+     * at each step. */
+    struct buffer free_blocks[POOL_CLASSES + 1];
+    char *next, *end; /* of the newest chunk */
     struct buffer chunks;
     struct pool_large *large;
     struct buffer discarded;
@@ -27,14 +29,20 @@ void *pool_take_new(struct pool *pool, size_t size);
 /* `size` is above 0. The block is aligned to 8 bytes, and not zeroed. */
 static inline void *pool_take(struct pool *pool, size_t size)
 {
-    size_t grains = (size + POOL_GRAIN - 1) / POOL_GRAIN;
-    void **block = size <= POOL_SMALL_MOST ? pool->free_blocks[grains] : NULL;
+    enum { AHEAD = 8 };
+    struct buffer *stack =
+        &pool->free_blocks[size <= POOL_SMALL_MOST ? (size + POOL_GRAIN - 1) / POOL_GRAIN : 0];
+    void **blocks = BUFFER_ITEMS(stack, void *);
+    size_t count = BUFFER_COUNT(stack, void *);
 
-    if (block == NULL)
+    if (count == 0)
         return pool_take_new(pool, size);
-    pool->free_blocks[grains] = *block;
-    __builtin_prefetch(*block, 1);
-    return block;
+    if (count > AHEAD) {
+        prefetch(blocks[count - 1 - AHEAD]);
+        prefetch((char *)blocks[count - 1 - AHEAD] + size - 1);
+    }
+    stack->size -= sizeof(void *);
+    return blocks[count - 1];
 }
 
 struct pool_block {

@@ -85,7 +85,7 @@ bool timer_queue_take(struct timer_queue *queue, int64_t limit, struct due_timer
     due->count = left < TIMERS_AT_ONCE ? left : TIMERS_AT_ONCE;
     for (size_t i = 0; i < due->count; i++) {
         due->items[i] = BUFFER_ITEMS(&bucket->items, struct timer_item)[bucket->taken++];
-        __builtin_prefetch(due->items[i].entry, 1);
+        prefetch(due->items[i].entry);
     }
     queue->count -= due->count;
     if (due->count == left) {

@@ -269,6 +269,22 @@ static void a_peer_that_does_not_read_is_dropped(void **state)
     close(peer);
 }
 
+static void a_paced_sender_may_have_any_backlog(void **state)
+{
+    struct rig *rig = *state;
+    int peer = take_plain(rig, &rig->client);
+    skink_bytes body = {xcalloc(16, MIB), 16 * MIB};
+
+    rig->client.connection->paced = true;
+    for (size_t sent = 0; sent <= 2 * LIMIT_FRAME_BYTES + body.len; sent += body.len)
+        connection_send_parts(rig->client.connection, 1, &body, 1);
+    assert_false(rig->client.lost);
+    rig_turn(rig);
+    assert_false(rig->client.lost);
+    free((void *)body.ptr);
+    close(peer);
+}
+
 static void addresses_split_and_join(void **state)
 {
     static const char *const good[] = {"host:1", "10.0.0.1:65535", "[::1]:0"};
@@ -311,6 +327,7 @@ int main(void)
         RIG_TEST(memory_follows_the_bytes_that_came),
         RIG_TEST(an_idle_connection_gives_its_buffers_back),
         RIG_TEST(a_peer_that_does_not_read_is_dropped),
+        RIG_TEST(a_paced_sender_may_have_any_backlog),
         cmocka_unit_test(addresses_split_and_join),
     };
 
