@@ -3,7 +3,7 @@
  * JobMaster, and ends in job.c; job_view.c describes it.
  *
  * An end is stored first, and that is what makes it so: a later leader that finds the result stops
- * whatever still runs. It is reported when the tasks have stopped and the slots are free. The
+ * whatever still runs. It is reported when the workers have exited and the slots are free. The
  * files go last, and then the result is marked clean.
  */
 #ifndef SKINK_JOBMANAGER_JOB_H

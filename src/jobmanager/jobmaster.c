@@ -8,6 +8,8 @@ struct jobmaster {
     struct checkpoint_coordinator checkpoints;
     struct scheduler scheduler;
     bool evacuating; /* some TaskManager of it is leaving */
+    enum { WORKING, STOPPING_TASKS, RETIRING_WORKERS } stage;
+    size_t workers_left; /* of those that are retiring */
 };
 
 struct jobmaster *jobmaster_new(struct job_context *context, struct slot_manager *slots,
@@ -57,8 +59,30 @@ static bool is_time_to_evacuate(const struct jobmaster *master)
     return checkpoints_request_is_served(&master->checkpoints) && !jobmaster_is_finished(master);
 }
 
+static void retire_workers(struct jobmaster *master)
+{
+    master->stage = RETIRING_WORKERS;
+    for (struct lease *lease = master->graph.pool.leases; lease != NULL; lease = lease->hh.next) {
+        lease->retiring = true;
+        master->workers_left++;
+        rpc_link_send(lease->taskmanager->link, RPC(RPC_RETIRE, .job = master->context->id));
+    }
+}
+
+/* Takes NULL. */
+static void note_worker_gone(struct jobmaster *master, struct lease *lease)
+{
+    if (lease == NULL || !lease->retiring)
+        return;
+    lease->retiring = false;
+    master->workers_left--;
+    wakeup_ring(master->context->wakeup);
+}
+
 void jobmaster_advance(struct jobmaster *master)
 {
+    if (master->stage == STOPPING_TASKS && master->graph.deployments == NULL)
+        retire_workers(master);
     if (master->evacuating && is_time_to_evacuate(master)) {
         master->evacuating = false;
         scheduler_evacuate(&master->scheduler);
@@ -107,6 +131,8 @@ void jobmaster_receive(struct jobmaster *master, struct registration *taskmanage
         checkpoints_take_committed(&master->checkpoints, taskmanager, message->notice);
     else if (message->kind == RPC_FETCH)
         send_program(master, taskmanager, message->number);
+    else if (message->kind == RPC_RETIRED)
+        note_worker_gone(master, slot_pool_lease(&master->graph.pool, taskmanager));
 }
 
 void jobmaster_taskmanager_leaving(struct jobmaster *master, const struct registration *taskmanager)
@@ -123,6 +149,7 @@ void jobmaster_taskmanager_lost(struct jobmaster *master, const struct registrat
 {
     struct lease *lease = slot_pool_lease(&master->graph.pool, taskmanager);
 
+    note_worker_gone(master, lease);
     if (lease != NULL)
         scheduler_lose(&master->scheduler, lease, why);
 }
@@ -145,13 +172,15 @@ bool jobmaster_is_settled(const struct jobmaster *master)
 
 void jobmaster_stop_tasks(struct jobmaster *master)
 {
+    master->stage = STOPPING_TASKS;
     for (uint32_t r = 0; r < master->graph.region_count; r++)
         region_stop(&master->graph, &master->graph.regions[r]);
 }
 
 bool jobmaster_is_quiet(const struct jobmaster *master)
 {
-    return master->graph.deployments == NULL && master->checkpoints.errands.under_way == NULL;
+    return master->stage == RETIRING_WORKERS && master->workers_left == 0 &&
+           master->checkpoints.errands.under_way == NULL;
 }
 
 void jobmaster_give_back_slots(struct jobmaster *master)

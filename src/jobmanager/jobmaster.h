@@ -50,7 +50,7 @@ bool jobmaster_is_settled(const struct jobmaster *master);
 
 void jobmaster_stop_tasks(struct jobmaster *master);
 
-/* Whether no task and no errand of it is left. */
+/* Whether no worker and no errand of it is left. */
 bool jobmaster_is_quiet(const struct jobmaster *master);
 
 void jobmaster_give_back_slots(struct jobmaster *master);

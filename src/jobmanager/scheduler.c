@@ -25,6 +25,7 @@ static void suspect(struct scheduler *scheduler, enum cause_weight weight,
     scheduler->weight = weight;
     scheduler->cause = RECORD_CLONE(task_failure, failure);
     scheduler->cause_at = xstrdup(taskmanager->address);
+    scheduler->reporter = taskmanager->id;
 }
 
 static void blame(struct scheduler *scheduler, struct region *region)
@@ -125,6 +126,23 @@ void scheduler_evacuate(struct scheduler *scheduler)
     slot_pool_trim(&graph->pool, true);
 }
 
+/*
+ * Trouble that comes back may lie with one machine, or between two. The one that reports it may
+ * be the healthy one, so every other time chance picks.
+ */
+static uint64_t pick_to_shun(const struct scheduler *scheduler)
+{
+    const struct lease *lease = scheduler->graph->pool.leases;
+    uint32_t chance;
+
+    loop_random(scheduler->strategy.loop, &chance, sizeof chance);
+    if (lease == NULL || scheduler->restarts % 2 == 1)
+        return scheduler->reporter;
+    for (chance %= HASH_COUNT(lease); chance > 0; chance--)
+        lease = lease->hh.next;
+    return lease->id;
+}
+
 /* A retry is immediate if the job has got anywhere since the last, or was not at fault. */
 static void pause_if_due(struct scheduler *scheduler)
 {
@@ -137,6 +155,8 @@ static void pause_if_due(struct scheduler *scheduler)
         pause_ms = restart_strategy_pause_ms(&scheduler->strategy);
         log_info("job %s: trying again in %" PRId64 " ms", scheduler->graph->context->id, pause_ms);
         scheduler->pausing = true;
+        if (scheduler->weight == CAUSE_TROUBLE)
+            scheduler->to_shun = pick_to_shun(scheduler);
         timer_start(scheduler->pause, pause_ms);
     }
     scheduler->has_failed = true;
@@ -263,6 +283,8 @@ static void place_waiting_regions(struct scheduler *scheduler)
 
     scheduler->may_place = false;
     slot_pool_trim(&graph->pool, true);
+    slot_pool_shun(&graph->pool, scheduler->to_shun);
+    scheduler->to_shun = 0;
     for (uint32_t r = 0; r < graph->region_count; r++) {
         struct region *region = &graph->regions[r];
 

@@ -33,7 +33,8 @@ struct scheduler {
     struct heartbeat reconciliation;
     struct timer *pause;
     bool pausing;
-    bool may_place; /* something has changed for the regions that wait */
+    bool may_place;   /* something has changed for the regions that wait */
+    uint64_t to_shun; /* the TaskManager that they had better leave, or 0 */
     uint64_t restarts;
     uint32_t own_failures; /* the most of any region */
 
@@ -45,6 +46,7 @@ struct scheduler {
     enum cause_weight weight;
     task_failure *cause;
     char *cause_at;
+    uint64_t reporter; /* that TaskManager's id */
 };
 
 void scheduler_init(struct scheduler *scheduler, struct execution_graph *graph,

@@ -32,14 +32,18 @@ void slot_manager_withdraw(struct slot_manager *manager, struct slot_offer *offe
     account(manager, offer, was_free);
 }
 
-struct slot_offer *slot_manager_pick(const struct slot_manager *manager, uint32_t wanted)
+struct slot_offer *slot_manager_pick(const struct slot_manager *manager, uint32_t wanted,
+                                     const struct slot_offer *last_resort)
 {
     struct slot_offer *offer, *best = manager->with_free;
 
     DL_FOREACH (manager->with_free, offer) {
         uint32_t has = slot_offer_free(offer), best_has = slot_offer_free(best);
 
-        if (best_has < wanted ? has > best_has : has >= wanted && has < best_has)
+        if (offer == last_resort)
+            continue;
+        if (best == last_resort ||
+            (best_has < wanted ? has > best_has : has >= wanted && has < best_has))
             best = offer;
     }
     return best;

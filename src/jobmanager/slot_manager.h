@@ -29,8 +29,12 @@ void slot_manager_add(struct slot_manager *manager, struct slot_offer *offer, ui
 /* May be repeated. */
 void slot_manager_withdraw(struct slot_manager *manager, struct slot_offer *offer);
 
-/* The tightest offer that has `wanted` slots free, or else the largest; NULL if none is free. */
-struct slot_offer *slot_manager_pick(const struct slot_manager *manager, uint32_t wanted);
+/*
+ * The tightest offer that has `wanted` slots free, or else the largest; NULL if none is free.
+ * `last_resort`, which may be NULL, is picked only if no other has a free slot.
+ */
+struct slot_offer *slot_manager_pick(const struct slot_manager *manager, uint32_t wanted,
+                                     const struct slot_offer *last_resort);
 
 void slot_manager_take(struct slot_manager *manager, struct slot_offer *offer);
 void slot_manager_give_back(struct slot_manager *manager, struct slot_offer *offer);

@@ -59,9 +59,10 @@ static struct lease *lease_with_room(struct slot_pool *pool)
     struct slot_offer *offer;
 
     for (struct lease *lease = pool->leases; lease != NULL; lease = lease->hh.next)
-        if (slot_offer_free(&lease->taskmanager->offer) > 0)
+        if (slot_offer_free(&lease->taskmanager->offer) > 0 &&
+            &lease->taskmanager->offer != pool->shunned)
             return lease;
-    offer = slot_manager_pick(pool->manager, pool->lacking);
+    offer = slot_manager_pick(pool->manager, pool->lacking, pool->shunned);
     CHECK(offer != NULL);
     return lease_from(pool, CONTAINER_OF(offer, struct registration, offer));
 }
@@ -150,22 +151,45 @@ bool slot_pool_is_sound(const struct slot_pool *pool, slot_list slots)
     return true;
 }
 
+/* May free the lease. */
+static void give_back_if_idle(struct slot_pool *pool, struct pool_slot *slot)
+{
+    struct lease *lease = slot->lease;
+
+    if (slot->holders > 0)
+        return;
+    slot_manager_give_back(pool->manager, &lease->taskmanager->offer);
+    slot->lease = NULL;
+    pool->lacking++;
+    if (--lease->slot_count == 0) {
+        rpc_link_send(lease->taskmanager->link, RPC(RPC_RELEASE, .job = pool->job_id));
+        free_lease(pool, lease);
+    }
+}
+
 void slot_pool_trim(struct slot_pool *pool, bool leaving_only)
 {
-    for (uint32_t i = 0; i < pool->count; i++) {
-        struct pool_slot *slot = &pool->slots[i];
-        struct lease *lease = slot->lease;
+    for (struct pool_slot *slot = pool->slots; slot < pool->slots + pool->count; slot++)
+        if (slot->lease != NULL && (!leaving_only || slot->lease->taskmanager->leaving))
+            give_back_if_idle(pool, slot);
+}
 
-        if (lease == NULL || slot->holders > 0 || (leaving_only && !lease->taskmanager->leaving))
-            continue;
-        slot_manager_give_back(pool->manager, &lease->taskmanager->offer);
-        slot->lease = NULL;
-        pool->lacking++;
-        if (--lease->slot_count == 0) {
-            rpc_link_send(lease->taskmanager->link, RPC(RPC_RELEASE, .job = pool->job_id));
-            free_lease(pool, lease);
-        }
-    }
+void slot_pool_shun(struct slot_pool *pool, uint64_t taskmanager)
+{
+    const struct slot_offer *offer;
+    struct lease *lease;
+
+    pool->shunned = NULL;
+    HASH_FIND(hh, pool->leases, &taskmanager, sizeof taskmanager, lease);
+    if (lease == NULL)
+        return;
+    offer = &lease->taskmanager->offer;
+    if (pool->manager->free - slot_offer_free(offer) < pool->lacking + lease->slot_count)
+        return;
+    pool->shunned = offer;
+    for (struct pool_slot *slot = pool->slots; slot < pool->slots + pool->count; slot++)
+        if (slot->lease != NULL && slot->lease->id == taskmanager)
+            give_back_if_idle(pool, slot);
 }
 
 void slot_pool_lose(struct slot_pool *pool, struct lease *lease)

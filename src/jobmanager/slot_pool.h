@@ -15,6 +15,8 @@ struct lease {
     uint32_t slot_count;
     UT_hash_handle hh;
 
+    bool retiring; /* for the JobMaster: its worker has yet to exit */
+
     /* For the execution graph. */
     bool knows_job;
     struct deployment *deployments;
@@ -33,6 +35,7 @@ struct slot_pool {
     uint32_t count;
     uint32_t lacking;
     struct lease *leases;
+    const struct slot_offer *shunned; /* only ever compared */
 };
 
 void slot_pool_init(struct slot_pool *pool, struct slot_manager *manager, const char *job_id,
@@ -60,6 +63,12 @@ bool slot_pool_is_sound(const struct slot_pool *pool, slot_list slots);
 
 /* Gives back the slots that nobody holds: all, or those on TaskManagers that are leaving. */
 void slot_pool_trim(struct slot_pool *pool, bool leaving_only);
+
+/*
+ * If the other TaskManagers have room, gives back the slots on this one that nobody holds, and
+ * takes from it last until the next call. 0 names none.
+ */
+void slot_pool_shun(struct slot_pool *pool, uint64_t taskmanager);
 
 /* Its TaskManager is gone. Frees the lease. */
 void slot_pool_lose(struct slot_pool *pool, struct lease *lease);

@@ -2,11 +2,6 @@
 
 #include <utlist.h>
 
-#include "taskmanager/heartbeat.h"
-#include "taskmanager/worker_failure.h"
-
-static const char DID_NOT_STOP[] = "some of its tasks did not stop in time";
-
 /* A deployment is kept, even when it has stopped, until a leader has told it to stop. */
 struct hosted_deployment {
     struct hosted_job *job;
@@ -27,26 +22,9 @@ struct hosted_job {
     rpc_job *description;
     struct hosted_deployment *deployments; /* oldest first */
     struct buffer reports;                 /* of the present event; they borrow their texts */
-
-    struct worker_handle *worker;
-    uint64_t worker_number;
-    bool started;
-    bool fetching;
-    struct buffer program;
-    struct heartbeat heartbeat;
-    const char *killed_for;
+    struct hosted_worker *worker;
+    bool retiring; /* the leader waits to hear that the worker is gone */
 };
-
-static void send_to_worker(struct hosted_job *job, enum worker_message kind, const skink_type *type,
-                           const void *value)
-{
-    struct buffer body = {0};
-
-    if (type != NULL)
-        record_encode(type, value, &body);
-    job->worker->host->ops->send(job->worker, kind, buffer_bytes(&body));
-    buffer_free(&body);
-}
 
 static void report(struct hosted_job *job, deployment_report report)
 {
@@ -94,20 +72,11 @@ static void forget(struct hosted_job *job, struct hosted_deployment *deployment)
     free(deployment);
 }
 
-static void kill_worker(struct hosted_job *job, const char *reason)
-{
-    if (job->killed_for != NULL)
-        return;
-    log_warn("job %s: killing the worker because %s", job->id, reason);
-    job->killed_for = reason;
-    job->worker->host->ops->kill(job->worker);
-}
-
 static void on_grace_over(void *arg)
 {
     struct hosted_deployment *deployment = arg;
 
-    kill_worker(deployment->job, DID_NOT_STOP);
+    hosted_worker_kill(deployment->job->worker);
 }
 
 static void expect_stop(struct hosted_deployment *deployment)
@@ -150,7 +119,7 @@ static void stop(struct hosted_job *job, struct hosted_deployment *deployment)
     if (!deployment->in_worker) {
         has_stopped(job, deployment);
     } else if (!told_before) {
-        send_to_worker(job, WORKER_STOP, skink_type_of(deployment_id), &deployment->id);
+        hosted_worker_send(job->worker, WORKER_STOP, skink_type_of(deployment_id), &deployment->id);
         expect_stop(deployment);
     }
 }
@@ -180,9 +149,9 @@ static void start_waiting_deployments(struct hosted_job *job)
             continue;
         if (job->worker == NULL)
             open_worker(job);
-        if (!job->started || job->killed_for != NULL || follows_live_attempt(job, deployment))
+        if (!hosted_worker_is_ready(job->worker) || follows_live_attempt(job, deployment))
             continue;
-        job->worker->host->ops->send(job->worker, WORKER_DEPLOY, buffer_bytes(&deployment->plan));
+        hosted_worker_deploy(job->worker, buffer_bytes(&deployment->plan));
         buffer_free(&deployment->plan);
         deployment->in_worker = true;
     }
@@ -190,42 +159,14 @@ static void start_waiting_deployments(struct hosted_job *job)
 
 /* ---- The worker ---- */
 
-static void fetch_next_piece(struct hosted_job *job)
+static void on_worker_ready(void *arg)
 {
-    leader_link_send(job->hosting->leader,
-                     RPC(RPC_FETCH, .job = job->id, .number = job->program.size));
+    start_waiting_deployments(arg);
 }
 
-static void on_needs_program(void *arg)
+static void on_worker_report(void *arg, const deployment_report *news)
 {
     struct hosted_job *job = arg;
-
-    job->fetching = true;
-    fetch_next_piece(job);
-}
-
-static void on_beat(void *arg)
-{
-    struct hosted_job *job = arg;
-
-    if (heartbeat_timed_out(&job->heartbeat))
-        kill_worker(job, "it stopped answering heartbeats");
-    else
-        send_to_worker(job, WORKER_PING, NULL, NULL);
-}
-
-static void on_started(void *arg)
-{
-    struct hosted_job *job = arg;
-    const struct taskmanager_seams *seams = &job->hosting->seams;
-
-    job->started = true;
-    heartbeat_start(&job->heartbeat, seams->loop, seams->config, on_beat, job);
-    start_waiting_deployments(job);
-}
-
-static void on_worker_report(struct hosted_job *job, const deployment_report *news)
-{
     struct hosted_deployment *deployment = find(job, news->id);
 
     if (deployment == NULL || !deployment->in_worker)
@@ -243,98 +184,38 @@ static void on_worker_report(struct hosted_job *job, const deployment_report *ne
     send_reports(job, false);
 }
 
-static int take_from_worker(struct hosted_job *job, uint32_t kind, skink_bytes body,
-                            struct arena *arena, struct error *error)
-{
-    struct rpc_message message = {.job = job->id};
-    deployment_report news;
-    skink_bytes text;
-
-    switch (kind) {
-    case WORKER_REPORT:
-        if (record_decode(skink_type_of(deployment_report), body, arena, &news, error) != 0)
-            return -1;
-        on_worker_report(job, &news);
-        return 0;
-    case WORKER_OUTPUT:
-        if (record_decode(skink_type_of(skink_bytes), body, arena, &text, error) != 0)
-            return -1;
-        printed_output_add(job->hosting->output, job->id, job->worker_number,
-                           job->description->attached, text);
-        return 0;
-    case WORKER_ACK:
-        message.kind = RPC_ACK;
-        if (record_decode(skink_type_of(checkpoint_ack), body, arena, &message.ack, error) != 0)
-            return -1;
-        break;
-    case WORKER_COMMITTED:
-        message.kind = RPC_COMMITTED;
-        if (record_decode(skink_type_of(checkpoint_notice), body, arena, &message.notice, error))
-            return -1;
-        break;
-    default:
-        return 0;
-    }
-    leader_link_send(job->hosting->leader, &message);
-    return 0;
-}
-
-static void on_worker_message(void *arg, uint32_t kind, skink_bytes body)
-{
-    struct hosted_job *job = arg;
-    struct arena arena = {0};
-    struct error error;
-
-    job->heartbeat.silent_ms = 0;
-    if (take_from_worker(job, kind, body, &arena, &error) != 0)
-        kill_worker(job, "it sent a faulty message");
-    arena_free(&arena);
-}
-
 static void close_worker(struct hosted_job *job)
 {
-    if (job->worker != NULL)
-        job->worker->host->ops->close(job->worker);
-    heartbeat_stop(&job->heartbeat);
-    buffer_free(&job->program);
+    hosted_worker_close(job->worker);
     job->worker = NULL;
-    job->killed_for = NULL;
-    job->started = job->fetching = false;
+    if (job->retiring)
+        leader_link_send(job->hosting->leader, RPC(RPC_RETIRED, .job = job->id));
+    job->retiring = false;
 }
 
-static void on_exited(void *arg, const struct worker_exit *exit)
+static void on_worker_exited(void *arg, enum worker_end end, const task_failure *failure)
 {
     struct hosted_job *job = arg;
     struct hosted_deployment *deployment, *next;
-    struct arena arena = {0};
-    task_failure failure = worker_failure(exit, job->killed_for, &arena);
-    bool to_stop = job->killed_for == DID_NOT_STOP && failure.retry == RETRY_ALWAYS;
 
-    if (job->killed_for == NULL)
-        log_warn("job %s: " STR_FORMAT, job->id, STR_ARG(failure.message));
     DL_FOREACH_SAFE (job->deployments, deployment, next) {
-        if (!deployment->in_worker && (job->started || !is_waiting(deployment)))
+        if (!deployment->in_worker && (end != WORKER_NEVER_STARTED || !is_waiting(deployment)))
             continue;
-        if (!to_stop || deployment->grace == NULL)
-            has_failed(deployment, &failure);
+        if (end != WORKER_ENDED_BY_US || deployment->grace == NULL)
+            has_failed(deployment, failure);
         has_stopped(job, deployment);
     }
     send_reports(job, true);
-    arena_free(&arena);
     close_worker(job);
     start_waiting_deployments(job);
 }
 
 static void open_worker(struct hosted_job *job)
 {
-    static const struct worker_handlers handlers = {on_needs_program, on_started, on_worker_message,
-                                                    on_exited};
-    struct worker_host *host = job->hosting->seams.host;
-    struct worker_spec spec = {job->id, job->description->program_sha256.ptr,
-                               job->description->graph};
+    static const struct hosted_worker_handlers handlers = {on_worker_ready, on_worker_report,
+                                                           on_worker_exited};
 
-    job->worker = host->ops->open(host, &spec, &handlers, job);
-    job->worker_number = ++job->hosting->workers_opened;
+    job->worker = hosted_worker_open(job->hosting, job->id, job->description, &handlers, job);
 }
 
 /* ---- The leader ---- */
@@ -364,18 +245,11 @@ static void on_stop(struct hosted_job *job, deployment_id id)
         report(job, (deployment_report){.id = id, .state = DEPLOYMENT_STOPPED});
 }
 
-static void on_program(struct hosted_job *job, const rpc_program *program)
+static void on_retire(struct hosted_job *job)
 {
-    if (!job->fetching || program->offset != job->program.size)
-        return;
-    buffer_append(&job->program, program->piece.ptr, program->piece.len);
-    if (job->program.size < program->total) {
-        fetch_next_piece(job);
-        return;
-    }
-    job->fetching = false;
-    job->worker->host->ops->provide_program(job->worker, &job->program);
-    job->program = (struct buffer){0};
+    job->retiring = true;
+    if (job->worker == NULL || !hosted_worker_dismiss(job->worker))
+        close_worker(job);
 }
 
 void hosted_job_receive(struct hosted_job *job, const struct rpc_message *message)
@@ -384,12 +258,16 @@ void hosted_job_receive(struct hosted_job *job, const struct rpc_message *messag
         on_deploy(job, &message->deploy);
     else if (message->kind == RPC_STOP)
         on_stop(job, message->deployment);
-    else if (message->kind == RPC_PROGRAM)
-        on_program(job, &message->program);
+    else if (message->kind == RPC_RETIRE)
+        on_retire(job);
+    else if (message->kind == RPC_PROGRAM && job->worker != NULL)
+        hosted_worker_take_program(job->worker, &message->program);
     else if (message->kind == RPC_TRIGGER && is_in_worker(job, message->trigger.deployment))
-        send_to_worker(job, WORKER_TRIGGER, skink_type_of(checkpoint_trigger), &message->trigger);
+        hosted_worker_send(job->worker, WORKER_TRIGGER, skink_type_of(checkpoint_trigger),
+                           &message->trigger);
     else if (message->kind == RPC_COMMIT && is_in_worker(job, message->notice.deployment))
-        send_to_worker(job, WORKER_COMMIT, skink_type_of(checkpoint_notice), &message->notice);
+        hosted_worker_send(job->worker, WORKER_COMMIT, skink_type_of(checkpoint_notice),
+                           &message->notice);
     send_reports(job, false);
 }
 
@@ -415,14 +293,14 @@ rpc_held_job hosted_job_describe(const struct hosted_job *job, struct arena *are
 
 void hosted_job_resume(struct hosted_job *job)
 {
-    if (job->fetching)
-        fetch_next_piece(job);
+    if (job->worker != NULL)
+        hosted_worker_resume(job->worker);
 }
 
 void hosted_job_output_delivered(struct hosted_job *job, uint64_t worker, size_t size)
 {
-    if (job->started && worker == job->worker_number)
-        send_to_worker(job, WORKER_OUTPUT_TAKEN, skink_type_of(uint64_t), &(uint64_t){size});
+    if (job->worker != NULL)
+        hosted_worker_output_delivered(job->worker, worker, size);
 }
 
 struct hosted_job *hosted_job_new(struct hosting *hosting, const char *id,
@@ -439,7 +317,7 @@ void hosted_job_free(struct hosted_job *job)
 {
     while (job->deployments != NULL)
         forget(job, job->deployments);
-    close_worker(job);
+    hosted_worker_close(job->worker);
     buffer_free(&job->reports);
     free(job->description);
     free(job->id);

@@ -1,23 +1,14 @@
 /*
- * One job on one TaskManager: its worker and its deployments. It passes messages between the
- * worker and the leader, remembers enough to tell the next leader what runs, starts a worker when
- * a deployment needs one, and kills a worker that does not stop or answer.
+ * One job on one TaskManager: its deployments, and a worker for them. It carries out the leader's
+ * orders, and remembers enough to tell the next leader what runs.
  */
 #ifndef SKINK_TASKMANAGER_HOSTED_JOB_H
 #define SKINK_TASKMANAGER_HOSTED_JOB_H
 
-#include "taskmanager/printed_output.h"
+#include "taskmanager/hosted_worker.h"
 
 /* How long a deployment may take to stop before its worker is killed. */
 enum { DEPLOYMENT_STOP_GRACE_MS = 1000 };
-
-/* What the jobs of a TaskManager share. */
-struct hosting {
-    struct taskmanager_seams seams;
-    struct leader_link *leader;
-    struct printed_output *output;
-    uint64_t workers_opened;
-};
 
 struct hosted_job;
 

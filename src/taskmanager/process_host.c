@@ -166,6 +166,11 @@ static void kill_worker(struct worker_handle *worker)
         worker_process_kill(handle_of(worker)->process);
 }
 
+static void dismiss_worker(struct worker_handle *worker)
+{
+    worker_process_dismiss(handle_of(worker)->process);
+}
+
 static void close_worker(struct worker_handle *worker)
 {
     struct handle *handle = handle_of(worker);
@@ -240,7 +245,8 @@ struct worker_host *process_host_new(struct loop *loop, const struct config *con
                                                .send = send_message,
                                                .kill = kill_worker,
                                                .close = close_worker,
-                                               .print = print};
+                                               .print = print,
+                                               .dismiss = dismiss_worker};
     struct process_host *self = NEW(struct process_host);
 
     /* If it were left ignored by whoever started this process, exit statuses would be lost. */

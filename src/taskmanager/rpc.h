@@ -80,6 +80,10 @@ enum rpc_kind {
     RPC_FOLLOW,    /* to the leader */
     RPC_CENSUS,    /* number: the TaskManagers that the leader has */
 
+    /* At a job's end, when its deployments have stopped. */
+    RPC_RETIRE,  /* to a TaskManager: let the worker exit */
+    RPC_RETIRED, /* its answer: the process is gone */
+
     RPC_KIND_COUNT,
 };
 

@@ -109,6 +109,18 @@ static void add_job(struct taskmanager *self, const char *id, const rpc_job *des
     HASH_ADD_STR(self->jobs, id, entry);
 }
 
+static void answer_for_absent_job(struct taskmanager *self, const struct rpc_message *order)
+{
+    struct leader_link *leader = self->hosting.leader;
+    deployment_report stopped = {.id = order->deployment, .state = DEPLOYMENT_STOPPED};
+
+    if (order->kind == RPC_STOP)
+        leader_link_send(leader,
+                         RPC(RPC_REPORTS, .job = order->job, .reports.reports = {&stopped, 1}));
+    else if (order->kind == RPC_RETIRE)
+        leader_link_send(leader, RPC(RPC_RETIRED, .job = order->job));
+}
+
 static void on_received(void *arg, const struct rpc_message *message)
 {
     struct taskmanager *self = arg;
@@ -119,13 +131,8 @@ static void on_received(void *arg, const struct rpc_message *message)
     } else if (entry == NULL) {
         if (message->kind == RPC_JOB)
             add_job(self, message->job, &message->description);
-        else if (message->kind == RPC_STOP)
-            leader_link_send(
-                self->hosting.leader,
-                RPC(RPC_REPORTS, .job = message->job,
-                    .reports.reports = {&(deployment_report){.id = message->deployment,
-                                                             .state = DEPLOYMENT_STOPPED},
-                                        1}));
+        else
+            answer_for_absent_job(self, message);
     } else if (message->kind == RPC_RELEASE) {
         log_info("job %s: released", entry->id);
         drop_job(self, entry);

@@ -71,6 +71,9 @@ struct worker_host_ops {
      * until then. The TaskManager has one such write under way at most.
      */
     void (*print)(struct worker_host *host, skink_bytes text, loop_fn *done, void *arg);
+
+    /* Lets a worker that has started exit, and kills it if it lingers; `exited` follows. */
+    void (*dismiss)(struct worker_handle *worker);
 };
 
 #endif

@@ -111,6 +111,12 @@ void worker_process_kill(struct worker_process *process)
     }
 }
 
+void worker_process_dismiss(struct worker_process *process)
+{
+    shutdown(process->fds[CONTROL], SHUT_WR);
+    timer_start(process->grace, GRACE_MS);
+}
+
 static void kill_and_reap(struct worker_process *process)
 {
     worker_process_kill(process);

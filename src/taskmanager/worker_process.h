@@ -23,6 +23,9 @@ void worker_process_hand_over(struct worker_process *process, int fd);
 
 void worker_process_kill(struct worker_process *process);
 
+/* Tells it to exit, and kills it if it has not within a moment. */
+void worker_process_dismiss(struct worker_process *process);
+
 /* A process that does not exit by itself within a moment is killed. Takes NULL. */
 void worker_process_close(struct worker_process *process);
 

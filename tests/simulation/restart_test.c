@@ -112,6 +112,28 @@ static void two_jobs_that_lack_slots_do_not_wait_for_each_other(void **state)
     AWAIT(sim, older->task_starts + newer->task_starts == 6, 200);
 }
 
+static void a_region_moves_off_taskmanagers_that_cannot_reach_each_other(void **state)
+{
+    for (int cut_off = 0; cut_off < 2; cut_off++) {
+        for (int from_spare_too = 0; from_spare_too < 2; from_spare_too++) {
+            struct sim_job *job = job_with_spare(state, PLAN(.parallelism = 2, .shuffles = true));
+            struct sim *sim = job->sim;
+            int victim = 0;
+
+            for (int i = 0, seen = 0; i < 3; i++)
+                if (sim->taskmanagers[i].workers != NULL && seen++ == cut_off)
+                    victim = sim->taskmanagers[i].machine;
+            for (int i = 0; i < 3; i++) {
+                if (sim->taskmanagers[i].workers == NULL && !from_spare_too)
+                    continue;
+                sim_cut(&sim->world, victim, sim->taskmanagers[i].machine, 60 * MINUTE_MS);
+                sim_cut(&sim->world, sim->taskmanagers[i].machine, victim, 60 * MINUTE_MS);
+            }
+            script_await_commits(job, from_spare_too ? 2 * MINUTE_MS : 3 * SECOND_MS);
+        }
+    }
+}
+
 static void a_frozen_worker_is_killed_and_its_job_restarts(void **state)
 {
     struct sim_job *job = job_with_spare(state, PLAN(.parallelism = 2, .shuffles = true));
@@ -271,6 +293,7 @@ int main(void)
         SCRIPT(a_taskmanager_stops_in_time_even_if_the_checkpoint_never_completes),
         SCRIPT(a_job_waits_for_slots_as_long_as_it_takes),
         SCRIPT(two_jobs_that_lack_slots_do_not_wait_for_each_other),
+        SCRIPT(a_region_moves_off_taskmanagers_that_cannot_reach_each_other),
         SCRIPT(a_frozen_worker_is_killed_and_its_job_restarts),
         SCRIPT(a_job_that_never_stops_is_cancelled_in_time_and_its_neighbour_is_spared),
         SCRIPT(a_job_that_crashes_before_its_first_checkpoint_ends_with_the_root_cause),

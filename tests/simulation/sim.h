@@ -3,6 +3,7 @@
  * clock (world.h), network, disk and ZooKeeper (keeper.h) are simulated. Around them:
  *
  *     cluster.c   starts, stops and kills the daemons
+ *     host.c      a TaskManager's machine
  *     worker.c    a model of the worker, whose tasks count and write through sink.c
  *     client.c    submits a job, follows it and reads its output, through any failure
  *     checker.c   watches what is stored and deleted, and holds the rules
@@ -180,7 +181,7 @@ struct sim_job *sim_find_job(struct sim *sim, const char *id);
 /* As the leader describes it. It lives as long as the simulation. */
 job_details sim_details(struct sim_job *job);
 
-/* ---- worker.c ---- */
+/* ---- host.c ---- */
 
 void sim_host_init(struct sim_node *node);
 

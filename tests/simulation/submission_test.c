@@ -15,9 +15,10 @@ static void a_tiny_job_waits_for_no_timer(void **state)
     struct sim_job *job = sim_submit(sim, PLAN(.parallelism = 2, .records = 1, .attached = true));
 
     /* The simulated delays of its thirty or so steps come to most of this. */
-    script_await_end(job, JOB_FINISHED, 150);
+    script_await_end(job, JOB_FINISHED, 200);
     assert_int_equal(sim_count_lines(job, SIM_LINE_READ), 2);
     assert_int_equal(script_view(sim).free_slots, 2);
+    assert_null(sim_host_of(job));
     assert_int_equal(sim_details(job).summary.tasks.finished, 4);
 }
 
@@ -148,7 +149,7 @@ static void a_thousand_jobs_leave_a_bounded_history_and_an_idle_cluster_writes_n
     uint64_t requests;
 
     for (int i = 0; i < 1000; i++)
-        script_await_end(sim_submit(sim, PLAN(.parallelism = 2, .records = 1)), JOB_FINISHED, 200);
+        script_await_end(sim_submit(sim, PLAN(.parallelism = 2, .records = 1)), JOB_FINISHED, 300);
     script_expect_no_leftovers(sim);
     assert_int_equal(sim_keeper_count(&sim->keeper, SIM_ZNODE), znodes + HA_RESULTS_MAX);
     assert_int_equal(script_view(sim).jobs.len, HA_RESULTS_MAX);

@@ -1,14 +1,11 @@
-/*
- * A worker host and its workers, which speak worker/worker.h. The workers of a region pass a
- * trigger on, each to the next, and all fail when one of them stops.
- */
+/* The model of a worker. Those of a region pass a trigger on, and all fail when one stops. */
+#include "tests/simulation/worker.h"
+
 #include <inttypes.h>
 #include <signal.h>
 #include <utlist.h>
 
-#include "tests/simulation/sim.h"
-
-enum { STEP_MAX_MS = 10 }; /* for a worker to start, restore, snapshot or stop */
+enum { STEP_MAX_MS = 10 };
 
 struct sim_attempt {
     uint64_t number;
@@ -32,21 +29,6 @@ struct model {
     bool told_to_stop;
     uint64_t checkpoint;
     struct model *prev, *next;
-};
-
-struct sim_worker {
-    struct worker_handle handle;
-    const struct worker_handlers *handlers;
-    void *arg;
-    struct sim_node *node;
-    struct sim_process *process; /* the TaskManager's, with which it pauses and dies */
-    struct sim_job *job;
-    struct model *models;
-    struct sim_printer *printer;
-    int64_t unacknowledged;
-    bool started, frozen, closed;
-    int signal; /* that has killed it */
-    struct sim_worker *prev, *next;
 };
 
 struct letter {
@@ -75,7 +57,7 @@ static bool is_live(const struct model *model)
     return is_working(model->worker) && model->state < DEPLOYMENT_FAILED && !model->told_to_stop;
 }
 
-static void soon(struct sim_worker *worker, loop_fn *fire, void *arg)
+void sim_worker_soon(struct sim_worker *worker, loop_fn *fire, void *arg)
 {
     struct sim_world *world = world_of(worker);
 
@@ -133,7 +115,7 @@ static void break_attempt(struct model *model)
     job->interruptions += attempt->running == attempt->peer_count && !job->stored.ended;
     for (uint32_t i = 0; i < attempt->peer_count; i++)
         if (attempt->peers[i] != NULL && attempt->peers[i] != model)
-            soon(attempt->peers[i]->worker, on_peer_lost, attempt->peers[i]);
+            sim_worker_soon(attempt->peers[i]->worker, on_peer_lost, attempt->peers[i]);
 }
 
 static void on_stopped(void *arg)
@@ -154,7 +136,7 @@ static void fail(struct model *model, enum error_retry retry, const char *messag
         return;
     enter(model, DEPLOYMENT_FAILED, (task_failure){.retry = retry, .message = str_of(message)});
     break_attempt(model);
-    soon(model->worker, on_stopped, model);
+    sim_worker_soon(model->worker, on_stopped, model);
 }
 
 static void on_peer_lost(void *arg)
@@ -175,7 +157,7 @@ static void on_reaped(void *arg)
 }
 
 /* Its peers mostly notice before its TaskManager does. */
-static void die(struct sim_worker *worker, int signal)
+void sim_worker_die(struct sim_worker *worker, int signal)
 {
     struct sim_world *world = world_of(worker);
     struct model *model;
@@ -197,7 +179,7 @@ static void on_bug(void *arg)
         return;
     plan->bug_count--;
     if (plan->bug == SIM_SEGFAULTS)
-        die(model->worker, SIGSEGV);
+        sim_worker_die(model->worker, SIGSEGV);
     else
         fail(model, RETRY_NEVER, "cannot read input \"/missing\"");
 }
@@ -258,11 +240,11 @@ static void pass_trigger(struct model *from, struct model *to, const checkpoint_
 
     if (to != from &&
         sim_cut_remaining_ms(world, from->worker->node->machine, to->worker->node->machine) > 0) {
-        soon(from->worker, on_peer_lost, from);
+        sim_worker_soon(from->worker, on_peer_lost, from);
         return;
     }
     *passed = (struct passed_trigger){to, *trigger};
-    soon(to->worker, on_trigger, passed);
+    sim_worker_soon(to->worker, on_trigger, passed);
 }
 
 static void on_trigger(void *arg)
@@ -372,7 +354,7 @@ static void deploy(struct sim_worker *worker, const deployment_plan *plan)
     attempt->peers[plan->self] = model;
     DL_APPEND(worker->models, model);
     check_slots(worker->node);
-    soon(worker, on_restore, model);
+    sim_worker_soon(worker, on_restore, model);
 }
 
 static struct model *find_live(struct sim_worker *worker, deployment_id id)
@@ -391,7 +373,7 @@ static void stop(struct model *model)
         return;
     model->told_to_stop = true;
     break_attempt(model);
-    soon(model->worker, on_stopped, model);
+    sim_worker_soon(model->worker, on_stopped, model);
 }
 
 static void trigger(struct model *model, checkpoint_trigger order)
@@ -454,120 +436,7 @@ static void deliver_to_worker(void *arg)
     arena_free(&arena);
 }
 
-/* ---- The host ---- */
-
-static struct sim_worker *worker_of(struct worker_handle *handle)
+void sim_worker_send(struct sim_worker *worker, uint32_t kind, skink_bytes body)
 {
-    struct sim_worker *worker = CONTAINER_OF(handle, struct sim_worker, handle);
-
-    CHECK(!worker->closed);
-    return worker;
-}
-
-static void on_opening(void *arg)
-{
-    struct sim_worker *worker = arg;
-
-    if (worker->closed)
-        return;
-    worker->started = str_is(str_of(worker->job->program_sha256), worker->node->cached_program);
-    if (worker->started)
-        worker->handlers->started(worker->arg);
-    else
-        worker->handlers->needs_program(worker->arg);
-}
-
-static struct worker_handle *host_open(struct worker_host *host, const struct worker_spec *spec,
-                                       const struct worker_handlers *handlers, void *arg)
-{
-    struct sim_node *node = CONTAINER_OF(host, struct sim_node, host);
-    struct sim_worker *worker = SIM_NEW(&node->sim->world, struct sim_worker);
-
-    *worker = (struct sim_worker){.handle.host = host,
-                                  .handlers = handlers,
-                                  .arg = arg,
-                                  .node = node,
-                                  .process = node->process,
-                                  .job = sim_find_job(node->sim, spec->job_id)};
-    CHECK(strcmp(spec->program_sha256, worker->job->program_sha256) == 0);
-    DL_APPEND(node->workers, worker);
-    soon(worker, on_opening, worker);
-    return &worker->handle;
-}
-
-static void host_provide_program(struct worker_handle *handle, struct buffer *program)
-{
-    struct sim_worker *worker = worker_of(handle);
-    skink_bytes expected = worker->job->program;
-
-    CHECK(program->size == expected.len && memcmp(program->data, expected.ptr, expected.len) == 0);
-    buffer_free(program);
-    worker->node->cached_program = worker->job->program_sha256;
-    worker->node->downloads++;
-    soon(worker, on_opening, worker);
-}
-
-static void host_send(struct worker_handle *handle, uint32_t kind, skink_bytes body)
-{
-    CHECK(worker_of(handle)->started);
-    mail(worker_of(handle), deliver_to_worker, kind, body);
-}
-
-static void host_kill(struct worker_handle *handle)
-{
-    CHECK(worker_of(handle)->started);
-    die(worker_of(handle), SIGKILL);
-}
-
-static void host_close(struct worker_handle *handle)
-{
-    struct sim_worker *worker = worker_of(handle);
-
-    worker->closed = true;
-    die(worker, SIGKILL);
-    DL_DELETE(worker->node->workers, worker);
-}
-
-static void host_print(struct worker_host *host, skink_bytes text, loop_fn *done, void *arg)
-{
-    struct sim_node *node = CONTAINER_OF(host, struct sim_node, host);
-
-    sim_check_lines(node->sim, text, SIM_LINE_ON_STDOUT);
-    loop_post(&node->process->loop, done, arg);
-}
-
-void sim_host_init(struct sim_node *node)
-{
-    static const struct worker_host_ops ops = {host_open, host_provide_program, host_send,
-                                               host_kill, host_close,           host_print};
-
-    node->host = (struct worker_host){
-        &ops, arena_printf(&node->sim->world.arena, "m%d:6121", node->machine).ptr};
-}
-
-void sim_kill_worker(struct sim_node *node)
-{
-    if (node->workers == NULL || !node->workers->started)
-        return;
-    log_info("a worker on m%d is killed", node->machine);
-    die(node->workers, SIGKILL);
-}
-
-void sim_freeze_worker(struct sim_node *node)
-{
-    if (node->workers == NULL || !node->workers->started)
-        return;
-    log_info("a worker on m%d is frozen", node->machine);
-    node->workers->frozen = true;
-}
-
-struct sim_node *sim_host_of(const struct sim_job *job)
-{
-    const struct sim_worker *worker;
-
-    for (int i = 0; i < job->sim->shape.taskmanagers; i++)
-        DL_FOREACH (job->sim->taskmanagers[i].workers, worker)
-            if (worker->job == job)
-                return worker->node;
-    return NULL;
+    mail(worker, deliver_to_worker, kind, body);
 }

@@ -1,0 +1,28 @@
+/* A simulated worker, between its host (host.c) and the model of what it runs (worker.c). */
+#ifndef SKINK_TESTS_SIMULATION_WORKER_H
+#define SKINK_TESTS_SIMULATION_WORKER_H
+
+#include "tests/simulation/sim.h"
+
+struct sim_worker {
+    struct worker_handle handle;
+    const struct worker_handlers *handlers;
+    void *arg;
+    struct sim_node *node;
+    struct sim_process *process; /* the TaskManager's, with which it pauses and dies */
+    struct sim_job *job;
+    struct model *models;
+    struct sim_printer *printer;
+    int64_t unacknowledged;
+    bool started, frozen, closed;
+    int signal; /* that has killed it */
+    struct sim_worker *prev, *next;
+};
+
+/* After as long as a worker takes to start, restore, snapshot or stop. */
+void sim_worker_soon(struct sim_worker *worker, loop_fn *fire, void *arg);
+
+void sim_worker_send(struct sim_worker *worker, uint32_t kind, skink_bytes body);
+void sim_worker_die(struct sim_worker *worker, int signal);
+
+#endif
