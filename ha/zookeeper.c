@@ -197,8 +197,8 @@ static void watch_over_session(struct zookeeper *self)
         wait_a_tick(self);
         self->ticks_since_pulse++;
         if (is_loop_hung(self)) {
-            log_error("the event loop has not turned for %d ms: giving up the ZooKeeper session",
-                      self->timeout_ms);
+            log_warn("the event loop has not turned for %d ms: giving up the ZooKeeper session",
+                     self->timeout_ms);
             post_news(self, NEWS_DISCONNECTED, "was left, because the event loop hung");
             return;
         }
