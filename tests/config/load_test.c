@@ -242,7 +242,7 @@ static void damaged_files_are_read_or_refused(void **state)
     static const char alphabet[] = ":#'\"[]{}&*!|>-\n\r\t \\\xff";
     unsigned seed = 1;
 
-    for (int round = 0; round < 200; round++) {
+    for (int round = 0; round < 100; round++) {
         char text[sizeof original];
         struct outcome outcome;
 

@@ -6,7 +6,7 @@
 
 #include "net/address.h"
 
-enum { TEST_TIMEOUT_MS = 60000, TURN_US = 2000 };
+enum { WAIT_MS_MAX = 60000, TURN_US = 2000 };
 
 void transcript_add(struct buffer *transcript, uint32_t kind, skink_bytes body)
 {
@@ -61,7 +61,6 @@ int rig_set_up(void **state)
     struct error error;
 
     rig->loop = event_loop_new();
-    rig->deadline_ms = loop_now_ms(rig->loop) + TEST_TIMEOUT_MS;
     loop_random(rig->loop, &rig->key, sizeof rig->key);
     rig->net = tcp_net_new(rig->loop, &rig->key, &error);
     assert_non_null(rig->net);
@@ -97,9 +96,14 @@ void rig_turn(struct rig *rig)
 {
     struct event_base *base = event_loop_base(rig->loop);
 
-    assert_true(loop_now_ms(rig->loop) < rig->deadline_ms);
     event_base_once(base, -1, EV_TIMEOUT, wake, NULL, &(struct timeval){.tv_usec = TURN_US});
     event_base_loop(base, EVLOOP_ONCE);
+}
+
+void rig_turn_since(struct rig *rig, int64_t began_ms)
+{
+    assert_true(loop_now_ms(rig->loop) - began_ms < WAIT_MS_MAX);
+    rig_turn(rig);
 }
 
 void rig_dial(struct rig *rig, const char *address)

@@ -29,7 +29,6 @@ struct rig {
     struct listener *listener;
     char *address;
     struct end client, server; /* the latter takes the next connection that is accepted */
-    int64_t deadline_ms;
 };
 
 extern const struct connection_handlers end_handlers;
@@ -38,11 +37,14 @@ int rig_set_up(void **state);
 int rig_tear_down(void **state);
 #define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
 
-/* Runs one turn of the loop; fails the test once it has taken too long. */
 void rig_turn(struct rig *rig);
-#define RIG_AWAIT(rig, condition) \
-    while (!(condition))          \
-    rig_turn(rig)
+
+/* Fails the test if the wait has taken too long. */
+void rig_turn_since(struct rig *rig, int64_t began_ms);
+
+#define RIG_AWAIT(rig, condition)                                    \
+    for (int64_t began_ms = loop_now_ms((rig)->loop); !(condition);) \
+    rig_turn_since(rig, began_ms)
 
 void rig_accept(void *end, struct connection *connection);
 void rig_dial(struct rig *rig, const char *address);

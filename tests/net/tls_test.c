@@ -67,10 +67,7 @@ static void a_server_with_a_certificate_is_denied(void **state)
     rig_turn(rig);
     fd = accept(listening, NULL, NULL);
     server = certified_peer(fd);
-    while (!rig->client.lost) {
-        assert_int_not_equal(SSL_accept(server), 1);
-        rig_turn(rig);
-    }
+    RIG_AWAIT(rig, SSL_accept(server) == 1 || rig->client.lost);
     assert_int_equal(rig->client.why.code, ERROR_DENIED);
     assert_false(rig->client.opened);
     SSL_free(server);
