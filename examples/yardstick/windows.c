@@ -6,7 +6,13 @@ static void add_values(event *total, const event *more)
     total->value += more->value;
     total->time = more->time > total->time ? more->time : total->time;
 }
-SKINK_REDUCE(add_values, event);
+
+static void emit_total(skink_ctx *ctx, const event *total, skink_out(event) out)
+{
+    skink_emit(out, *skink_key(ctx, int64_t), total->value, total->time);
+}
+SKINK_AGGREGATE(total_values, event, event, event, add_values, add_values, emit_total,
+                .key = skink_type_of(int64_t));
 
 static skink_keyed(event) keyed_events(skink_env *env, const struct flags *flags, int64_t seed)
 {
@@ -15,7 +21,7 @@ static skink_keyed(event) keyed_events(skink_env *env, const struct flags *flags
 
 static void sum_up(skink_windowed(event) windows, const struct flags *flags)
 {
-    digest_events(skink_reduce(windows, add_values), flags);
+    digest_events(skink_aggregate(windows, total_values), flags);
 }
 
 void tumbling(skink_env *env, const struct flags *flags)

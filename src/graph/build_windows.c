@@ -1,5 +1,6 @@
 /* The builder calls for windows. */
 #include "graph/draft.h"
+#include "record/key.h"
 
 /* A record falls into size / step windows, and costs as much. */
 enum { WINDOWS_PER_RECORD_MOST = 100000 };
@@ -142,6 +143,22 @@ static void check_window_function(struct draft *draft, const window_spec *spec,
         draft_refuse(draft, "sessions merge, and the aggregate \"%s\" cannot", function->fn.name);
 }
 
+/* The shortcuts must give what the general operator would, to the last bit of a sum. */
+static const char *window_kind_for(const window_spec *spec, const struct function *function)
+{
+    if (function == NULL || spec->kind != SKINK_WINDOW_ALIGNED || spec->lateness_ms != 0 ||
+        spec->evictor.kind != 0 || spec->trigger.kind != SKINK_BY_TIME ||
+        spec->trigger.clock != spec->clock)
+        return "window";
+    if (function->fn.add == NULL)
+        return function->state_count == 0 ? "logged-window" : "window";
+    return function->fn.kind == SKINK_FN_AGGREGATE && function->fn.merge != NULL &&
+                   !type_has_float(function->fn.acc) && spec->size_ms > spec->step_ms &&
+                   spec->size_ms % spec->step_ms == 0
+               ? "sliced-window"
+               : "window";
+}
+
 skink_node *draft_add_window(struct draft *draft, const struct function *function, fold_spec fold)
 {
     struct windowing *windowing = draft->inputs[0]->windowing;
@@ -162,7 +179,7 @@ skink_node *draft_add_window(struct draft *draft, const struct function *functio
         windowing->applied = BUFFER_COUNT(&draft->env->operators, struct stream_operator) + 1;
     DRAFT_SETTINGS(draft, window_spec, &spec);
     return draft_add(
-        draft, "window",
+        draft, window_kind_for(&spec, function),
         arena_printf(draft->arena, "window %s", function != NULL ? function->fn.name : fold.how.ptr)
             .ptr);
 }

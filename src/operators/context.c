@@ -56,7 +56,7 @@ const void *skink_raw_key(skink_ctx *ctx, const skink_type *type)
     if (udf->entries == NULL)
         return udf_misused(udf, type->value_size, "skink_key is called where there is no key");
     value = arena_take(&udf->scratch, type->value_size, type->value_align);
-    key_to_value(udf->op->backend.key->form, key_entry_key(udf->entries[ctx->at]),
+    key_to_value(udf->op->inputs[0].key.form, key_entry_key(udf->entries[ctx->at]),
                  udf->function.opts.key, value, &udf->scratch);
     return value;
 }

@@ -12,6 +12,8 @@ extern const struct op_kind function_kind; /* sources, maps, filters, process fu
 extern const struct op_kind rolling_kind;
 extern const struct op_kind time_kind;
 extern const struct op_kind window_kind;
+extern const struct op_kind sliced_window_kind; /* and two shortcuts for common cases of it */
+extern const struct op_kind logged_window_kind;
 extern const struct op_kind interval_join_kind;
 extern const struct op_kind iteration_head_kind;
 extern const struct op_kind iteration_tail_kind;

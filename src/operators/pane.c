@@ -22,7 +22,8 @@ void panes_declare(struct window_op *self)
         {.name = "records", .type = list_if(keeps, op->inputs[0].type, types)},
         {.name = "second_records", .type = list_if(keeps, op->inputs[1].type, types)},
         {.name = "timestamps",
-         .type = list_if(self->spec.evictor.kind == SKINK_BY_TIME, skink_type_of(int64_t), types)},
+         .type = list_if(self->assigner.spec.evictor.kind == SKINK_BY_TIME, skink_type_of(int64_t),
+                         types)},
     };
     size_t *offsets[] = {&self->trigger_at,    &self->timers_at,     &self->accumulator_at,
                          &self->records_at[0], &self->records_at[1], &self->timestamps_at};
@@ -101,7 +102,7 @@ static bool is_evicted(const struct window_op *self, const struct eviction *evic
         return ((const int64_t *)eviction->timestamps->items)[index] <= eviction->cutoff_ms;
     return self->evictor_delta.delta(list_item(records, size, index),
                                      list_item(records, size, records->count - 1)) >=
-           self->spec.evictor.threshold;
+           self->assigner.spec.evictor.threshold;
 }
 
 static void remove_records(struct window_op *self, const struct eviction *eviction, size_t index,
@@ -150,7 +151,7 @@ static void evict_where_due(struct window_op *self, const struct eviction *evict
 
 static void evict(struct window_op *self, struct pane *pane)
 {
-    const policy_spec *evictor = &self->spec.evictor;
+    const policy_spec *evictor = &self->assigner.spec.evictor;
     struct eviction eviction = {pane_part(pane, self->records_at[0]), NULL, self->op.inputs[0].type,
                                 INT64_MIN};
     size_t count = eviction.records->count;
@@ -219,16 +220,16 @@ static void emit(struct window_op *self, struct key_entry *entry, struct pane *p
 void pane_fire(struct window_op *self, struct key_entry *entry, struct pane *pane,
                skink_firing firing)
 {
-    bool evicts = self->spec.evictor.kind != 0;
+    bool evicts = self->assigner.spec.evictor.kind != 0;
 
     if ((firing & SKINK_FIRE) && (pane->marks & PANE_FILLED)) {
-        if (evicts && !self->spec.evict_after)
+        if (evicts && !self->assigner.spec.evict_after)
             evict(self, pane);
         if (pane->marks & PANE_FILLED)
             emit(self, entry, pane);
-        if (evicts && self->spec.evict_after)
+        if (evicts && self->assigner.spec.evict_after)
             evict(self, pane);
     }
-    if ((firing & SKINK_PURGE) || ((firing & SKINK_FIRE) && self->spec.purge))
+    if ((firing & SKINK_PURGE) || ((firing & SKINK_FIRE) && self->assigner.spec.purge))
         purge(self, pane);
 }

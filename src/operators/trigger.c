@@ -3,8 +3,8 @@
 
 static bool is_at_end(const struct window_op *self, const struct pane *pane, skink_timer timer)
 {
-    return self->spec.kind != SKINK_WINDOW_GLOBAL && timer.clock == self->spec.clock &&
-           timer.at_ms == pane_last_ms(pane);
+    return self->assigner.spec.kind != SKINK_WINDOW_GLOBAL &&
+           timer.clock == self->assigner.spec.clock && timer.at_ms == pane_last_ms(pane);
 }
 
 bool trigger_take_timer(struct window_op *self, struct pane *pane, skink_timer timer)
@@ -59,7 +59,7 @@ static void set_timer_for_job(struct udf *udf, skink_timer timer, bool wanted)
 
 bool trigger_prepare(struct window_op *self)
 {
-    const policy_spec *spec = &self->spec.trigger;
+    const policy_spec *spec = &self->assigner.spec.trigger;
     struct task *task = self->op.task;
     struct error error;
 
@@ -80,10 +80,11 @@ bool trigger_prepare(struct window_op *self)
 
 bool trigger_needs_timers(const struct window_op *self)
 {
-    const policy_spec *spec = &self->spec.trigger;
+    const policy_spec *spec = &self->assigner.spec.trigger;
 
     if (spec->kind == SKINK_BY_TIME)
-        return self->spec.kind == SKINK_WINDOW_GLOBAL || spec->clock != self->spec.clock;
+        return self->assigner.spec.kind == SKINK_WINDOW_GLOBAL ||
+               spec->clock != self->assigner.spec.clock;
     return spec->kind == SKINK_BY_INTERVAL || spec->kind == SKINK_BY_FUNCTION;
 }
 
@@ -119,7 +120,7 @@ static skink_firing call_job(struct window_op *self, struct key_entry *entry, st
 static void await_next_interval(struct window_op *self, struct key_entry *entry, struct pane *pane,
                                 int64_t after_ms)
 {
-    const policy_spec *spec = &self->spec.trigger;
+    const policy_spec *spec = &self->assigner.spec.trigger;
     int64_t *next_ms = pane_part(pane, self->trigger_at), last_ms = pane_last_ms(pane);
 
     /* At the end of time, a global window would go through every interval that there is. */
@@ -135,9 +136,9 @@ static void await_next_interval(struct window_op *self, struct key_entry *entry,
 static skink_firing time_on_record(struct window_op *self, struct key_entry *entry,
                                    struct pane *pane, int64_t timestamp)
 {
-    const policy_spec *spec = &self->spec.trigger;
+    const policy_spec *spec = &self->assigner.spec.trigger;
     bool event_time = spec->clock == SKINK_EVENT_TIME;
-    int64_t now_ms = event_time ? timestamp : self->now_ms;
+    int64_t now_ms = event_time ? timestamp : self->assigner.now_ms;
 
     if (event_time && pane_last_ms(pane) <= self->op.watermark)
         return SKINK_FIRE;
@@ -153,7 +154,7 @@ static skink_firing count_on_record(const struct window_op *self, struct pane *p
     int64_t *count = pane_part(pane, self->trigger_at);
 
     pane->marks |= PANE_TRIGGER_SET;
-    if (++*count < self->spec.trigger.number)
+    if (++*count < self->assigner.spec.trigger.number)
         return SKINK_CONTINUE;
     *count = 0;
     pane->marks &= ~(uint64_t)PANE_TRIGGER_SET;
@@ -165,8 +166,8 @@ static skink_firing delta_on_record(struct window_op *self, struct pane *pane, c
 {
     void *reference = pane_part(pane, self->trigger_at);
     bool first = !(pane->marks & PANE_TRIGGER_SET);
-    bool fires =
-        !first && self->trigger_delta.delta(reference, record) > self->spec.trigger.threshold;
+    bool fires = !first && self->trigger_delta.delta(reference, record) >
+                               self->assigner.spec.trigger.threshold;
 
     if (first || fires)
         owned_assign(&self->op.backend.pool, self->trigger_type, reference, record);
@@ -177,7 +178,7 @@ static skink_firing delta_on_record(struct window_op *self, struct pane *pane, c
 skink_firing trigger_on_record(struct window_op *self, struct key_entry *entry, struct pane *pane,
                                const void *record, int64_t timestamp)
 {
-    switch (self->spec.trigger.kind) {
+    switch (self->assigner.spec.trigger.kind) {
     case SKINK_BY_TIME:
     case SKINK_BY_INTERVAL:
         return time_on_record(self, entry, pane, timestamp);
@@ -195,7 +196,7 @@ skink_firing trigger_on_record(struct window_op *self, struct key_entry *entry, 
 skink_firing trigger_on_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
                               skink_timer timer)
 {
-    const policy_spec *spec = &self->spec.trigger;
+    const policy_spec *spec = &self->assigner.spec.trigger;
 
     if (spec->kind == SKINK_BY_FUNCTION)
         return call_job(self, entry, pane, NULL, &timer,
@@ -218,7 +219,7 @@ void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane
 {
     const struct slice *timers = pane_part(other, self->timers_at);
     int64_t *ours = pane_part(pane, self->trigger_at), *theirs = pane_part(other, self->trigger_at);
-    int64_t kind = self->spec.trigger.kind;
+    int64_t kind = self->assigner.spec.trigger.kind;
 
     for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
         const pane_timer *set = list_item(timers, sizeof *set, i);
@@ -239,7 +240,7 @@ void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane
 
 void trigger_follow_growth(struct window_op *self, struct key_entry *entry, struct pane *pane)
 {
-    const policy_spec *spec = &self->spec.trigger;
+    const policy_spec *spec = &self->assigner.spec.trigger;
 
     pane->marks &= ~(uint64_t)PANE_AWAITS_END;
     if (spec->kind == SKINK_BY_INTERVAL && (pane->marks & PANE_TRIGGER_SET))

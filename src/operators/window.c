@@ -7,32 +7,22 @@ static struct pane *pane_at(const struct window_op *self, const struct slice *pa
     return list_item(panes, self->pane_size, index);
 }
 
-/* When a window's state goes, on its own clock. */
-static int64_t cleanup_ms(const struct window_op *self, int64_t end_ms)
-{
-    return end_ms - 1 + (self->spec.clock == SKINK_EVENT_TIME ? self->spec.lateness_ms : 0);
-}
-
-static bool is_late(const struct window_op *self, int64_t end_ms)
-{
-    return self->spec.clock == SKINK_EVENT_TIME && cleanup_ms(self, end_ms) <= self->op.watermark;
-}
-
 /*
  * A pane is in the timer queue once, for its end or its clean-up. If that moves later, as a
  * session's does with every record, it is only queued anew when the old time comes.
  */
 static inline void queue_pane(struct window_op *self, struct key_entry *entry, struct pane *pane)
 {
-    int64_t due_ms = pane->marks & PANE_AWAITS_END ? pane->window.end_ms - 1
-                                                   : cleanup_ms(self, pane->window.end_ms);
+    int64_t due_ms = pane->marks & PANE_AWAITS_END
+                         ? pane->window.end_ms - 1
+                         : assigner_cleanup_ms(&self->assigner, pane->window.end_ms);
     int64_t *queued_ms = pane_part(pane, self->queued_at);
 
     if ((pane->marks & PANE_QUEUED) && *queued_ms <= due_ms)
         return;
     pane->marks |= PANE_QUEUED;
     *queued_ms = due_ms;
-    operator_add_timer(&self->op, self->spec.clock, due_ms,
+    operator_add_timer(&self->op, self->assigner.spec.clock, due_ms,
                        (struct timer_item){entry, pane->window.start_ms});
 }
 
@@ -59,7 +49,7 @@ static void remove_pane(struct window_op *self, struct key_entry *entry, const s
 /* A global window is never cleaned up, but needs no room while it is as good as new. */
 static void settle(struct window_op *self, struct key_entry *entry, struct pane *pane)
 {
-    if (self->spec.kind != SKINK_WINDOW_GLOBAL)
+    if (self->assigner.spec.kind != SKINK_WINDOW_GLOBAL)
         queue_pane(self, entry, pane);
     else if (!(pane->marks & PANE_FILLED) && trigger_is_blank(self, pane))
         remove_pane(self, entry, pane);
@@ -81,7 +71,7 @@ static inline void add_to_pane(struct window_op *self, const struct arrival *arr
     pane_add(self, pane, arrival->input, arrival->record, arrival->timestamp);
 
     /* The usual case by far: the trigger waits for the end, and has said so already. */
-    if (self->spec.trigger.kind == SKINK_BY_TIME && (pane->marks & PANE_AWAITS_END))
+    if (self->assigner.spec.trigger.kind == SKINK_BY_TIME && (pane->marks & PANE_AWAITS_END))
         return;
     firing = trigger_on_record(self, arrival->entry, pane, arrival->record, arrival->timestamp);
     if (firing != SKINK_CONTINUE)
@@ -91,26 +81,18 @@ static inline void add_to_pane(struct window_op *self, const struct arrival *arr
 
 /* ---- Assigners. Each returns whether the record went into any window. ---- */
 
-static inline int64_t latest_start(struct window_op *self, int64_t time)
-{
-    int64_t step = self->spec.step_ms, into;
-
-    if ((uint64_t)(time - self->last_start) < (uint64_t)step)
-        return self->last_start;
-    into = (time - self->spec.offset_ms) % step;
-    return self->last_start = time - (into < 0 ? into + step : into);
-}
-
 static inline bool assign_aligned(struct window_op *self, const struct arrival *arrival,
                                   int64_t time)
 {
     const struct slice *panes = state_value(self->panes, arrival->entry);
-    int64_t size = self->spec.size_ms, start = latest_start(self, time);
+    int64_t size = self->assigner.spec.size_ms,
+            start = assigner_latest_start(&self->assigner, time);
     size_t until = list_count_until(panes, self->pane_size, start);
     bool any = false;
 
     /* The latest first, as in Flink. Once one is late, so are the rest. */
-    for (; start + size > time && !is_late(self, start + size); start -= self->spec.step_ms) {
+    for (; start + size > time && !assigner_is_late(&self->assigner, start + size);
+         start -= self->assigner.spec.step_ms) {
         bool exists = until > 0 && pane_at(self, panes, until - 1)->window.start_ms == start;
 
         add_to_pane(
@@ -127,7 +109,7 @@ static inline bool assign_aligned(struct window_op *self, const struct arrival *
 static bool assign_session(struct window_op *self, const struct arrival *arrival, int64_t time)
 {
     int64_t gap = self->gap.measure != NULL ? self->gap.measure(NULL, arrival->record, 0)
-                                            : self->spec.size_ms;
+                                            : self->assigner.spec.size_ms;
     struct slice *panes = state_value(self->panes, arrival->entry);
     size_t until, first;
     skink_window merged;
@@ -143,7 +125,7 @@ static bool assign_session(struct window_op *self, const struct arrival *arrival
     while (first > 0 && pane_at(self, panes, first - 1)->window.end_ms >= time)
         first--;
     if (first == until) {
-        if (is_late(self, merged.end_ms))
+        if (assigner_is_late(&self->assigner, merged.end_ms))
             return false;
         add_to_pane(self, arrival, insert_pane(self, arrival->entry, first, merged));
         return true;
@@ -180,23 +162,12 @@ static void assign_global(struct window_op *self, const struct arrival *arrival)
 
 static void assign_by_time(struct window_op *self, const struct arrival *arrival)
 {
-    bool event_time = self->spec.clock == SKINK_EVENT_TIME;
-    int64_t time = event_time ? arrival->timestamp : self->now_ms;
+    int64_t time;
 
-    if (UNLIKELY(time < -TIME_MOST || time > TIME_MOST) &&
-        !operator_accepts_timestamp(&self->op, time))
-        return;
-    if (self->spec.kind == SKINK_WINDOW_ALIGNED ? assign_aligned(self, arrival, time)
-                                                : assign_session(self, arrival, time))
-        return;
-
-    /* A record may also fall between two sliding windows, and is not late for that. */
-    if (!is_late(self, time + 1))
-        return;
-    if (self->late != NULL && arrival->input == 0)
-        link_emit(self->late, arrival->record, time);
-    else
-        self->op.late_records++;
+    if (assigner_time(&self->assigner, arrival->timestamp, &time) &&
+        !(self->assigner.spec.kind == SKINK_WINDOW_ALIGNED ? assign_aligned(self, arrival, time)
+                                                           : assign_session(self, arrival, time)))
+        assigner_skip(&self->assigner, arrival->input, arrival->record, time);
 }
 
 static void prefetch_records(const struct window_op *self, const struct pane *pane, size_t input)
@@ -224,7 +195,7 @@ static void process_piece(struct op *op, const struct op_input *input, const str
 {
     struct window_op *self = (struct window_op *)op;
 
-    self->now_ms = task_wall_ms(op->task);
+    self->assigner.now_ms = task_wall_ms(op->task);
     backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
                    batch->count);
     prefetch_batch(self, input->index, batch);
@@ -233,7 +204,7 @@ static void process_piece(struct op *op, const struct op_input *input, const str
                                         batch->records + i * input->type->value_size,
                                         batch->timestamps[i]};
 
-        if (self->spec.kind == SKINK_WINDOW_GLOBAL)
+        if (self->assigner.spec.kind == SKINK_WINDOW_GLOBAL)
             assign_global(self, &arrival);
         else
             assign_by_time(self, &arrival);
@@ -259,8 +230,10 @@ static struct pane *find_pane(const struct window_op *self, struct timer_item it
 static void on_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
                      skink_timer timer)
 {
-    bool own_clock = self->spec.kind != SKINK_WINDOW_GLOBAL && timer.clock == self->spec.clock;
-    bool is_over = own_clock && timer.at_ms == cleanup_ms(self, pane->window.end_ms);
+    bool own_clock =
+        self->assigner.spec.kind != SKINK_WINDOW_GLOBAL && timer.clock == self->assigner.spec.clock;
+    bool is_over =
+        own_clock && timer.at_ms == assigner_cleanup_ms(&self->assigner, pane->window.end_ms);
 
     if (own_clock && *(const int64_t *)pane_part(pane, self->queued_at) == timer.at_ms)
         pane->marks &= ~(uint64_t)PANE_QUEUED;
@@ -277,7 +250,7 @@ static void on_timers(struct op *op, skink_clock clock, const struct due_timers 
     struct window_op *self = (struct window_op *)op;
 
     udfs_enter(op, NULL);
-    self->now_ms = task_wall_ms(op->task);
+    self->assigner.now_ms = task_wall_ms(op->task);
     for (size_t i = 0; i < due->count; i++)
         owned_prefetch(state_value(self->panes, due->items[i].entry), self->pane_size);
     for (size_t i = 0; self->keeps_records && i < due->count; i++) {
@@ -314,7 +287,7 @@ static bool prepare_function(struct window_op *self)
 
     self->function.op = op;
     if (op->spec->function.name.len == 0)
-        return aggregator_of_fold(&self->aggregator, op, &self->spec.fold);
+        return aggregator_of_fold(&self->aggregator, op, &self->assigner.spec.fold);
     if (!udf_prepare(&self->function, op, &op->spec->function))
         return false;
     if (self->function.function.fn.add != NULL)
@@ -326,15 +299,14 @@ static bool prepare_function(struct window_op *self)
 static void prepare(struct op *op)
 {
     struct window_op *self = (struct window_op *)op;
-    const window_spec *spec = &self->spec;
+    const window_spec *spec = &self->assigner.spec;
 
-    if (!OPERATOR_SETTINGS(op, window_spec, &self->spec) || !prepare_function(self) ||
+    if (!assigner_prepare(&self->assigner, op) || !prepare_function(self) ||
         !trigger_prepare(self) || !import(op, spec->gap_function, &self->gap) ||
         !import(op, spec->evictor.function.name, &self->evictor_delta))
         return;
     self->keeps_records = self->aggregator.type == NULL || spec->evictor.kind != 0;
-    self->late = operator_side(op, LATE_OUTPUT_NAME);
-    self->last_start = spec->offset_ms;
+
     panes_declare(self);
 }
 
@@ -343,7 +315,7 @@ static void requeue(struct window_op *self, struct key_entry *entry, struct pane
     const struct slice *timers = pane_part(pane, self->timers_at);
 
     pane->marks &= ~(uint64_t)PANE_QUEUED;
-    if (self->spec.kind != SKINK_WINDOW_GLOBAL)
+    if (self->assigner.spec.kind != SKINK_WINDOW_GLOBAL)
         queue_pane(self, entry, pane);
     for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
         const pane_timer *timer = list_item(timers, sizeof *timer, i);

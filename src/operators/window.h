@@ -13,6 +13,7 @@
 #define SKINK_OPERATORS_WINDOW_H
 
 #include "operators/aggregator.h"
+#include "operators/assigner.h"
 #include "operators/udf.h"
 
 enum {
@@ -34,12 +35,11 @@ SKINK_RECORD(pane_timer, (int64_t, at_ms), (int64_t, clock));
 
 struct window_op {
     struct op op;
-    window_spec spec;
+    struct assigner assigner;
     struct udf function, trigger;
     skink_fn gap, trigger_delta, evictor_delta;
     struct aggregator aggregator; /* has no type if the function takes whole windows */
     bool keeps_records;
-    struct link *late;
 
     const struct state *panes;
     const skink_type *pane_type, *trigger_type;
@@ -51,8 +51,6 @@ struct window_op {
 
     void *spare;         /* room for an accumulator or a trigger's state */
     struct pane *called; /* that the job's trigger is called for */
-    int64_t now_ms;      /* processing time, for this batch */
-    int64_t last_start;  /* of the latest aligned window that was worked out */
 };
 
 static inline void *pane_part(const struct pane *pane, size_t offset)

@@ -8,12 +8,12 @@
 
 #define LONG_MARK (UINT64_C(0xff) << 56)
 
-static bool has_float(const skink_type *type)
+bool type_has_float(const skink_type *type)
 {
     if (type->item != NULL)
-        return has_float(type->item);
+        return type_has_float(type->item);
     for (size_t i = 0; i < type->count; i++)
-        if (has_float(type->fields[i].type))
+        if (type_has_float(type->fields[i].type))
             return true;
     return type->kind == SKINK_TYPE_FLOAT;
 }
@@ -41,7 +41,7 @@ int key_selector_init(struct key_selector *selector, const skink_type *record, s
 
         if (type_find_field(record, path, part, error) != 0)
             return -1;
-        if (part->name == NULL || has_float(part->type))
+        if (part->name == NULL || type_has_float(part->type))
             return error_set(error, ERROR_INVALID,
                              "\"" STR_FORMAT "\" cannot be a key, since it holds floating point",
                              STR_ARG(str_trim(path)));
@@ -67,7 +67,7 @@ struct key_selector key_selector_constant(void)
 int key_selector_computed(struct key_selector *selector, const skink_type *type,
                           void (*compute)(const void *, size_t, void *), struct error *error)
 {
-    if (has_float(type))
+    if (type_has_float(type))
         return error_set(error, ERROR_INVALID,
                          "a %s cannot be a key, since it holds floating point", type->name);
     *selector = (struct key_selector){form_of(type), type, 0, compute};

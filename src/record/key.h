@@ -65,6 +65,9 @@ void keys_hash(enum key_form form, const struct key *keys, size_t count, uint64_
 void key_to_value(enum key_form form, const struct key *key, const skink_type *type, void *value,
                   struct arena *arena);
 
+/* Whether any part of it is floating point. */
+bool type_has_float(const skink_type *type);
+
 struct key key_of_bytes(skink_bytes bytes);
 
 static inline bool key_is_long(const struct key *key)

@@ -52,6 +52,11 @@ void backend_select(struct backend *backend, const struct key_selector *key, con
 {
     CHECK(count <= backend->capacity);
     keys_extract(key, records, record_size, count, backend->keys, &backend->key_scratch);
+    backend_select_keys(backend, count);
+}
+
+void backend_select_keys(struct backend *backend, size_t count)
+{
     key_table_find(&backend->table, backend->keys, count, backend->hashes, backend->entries,
                    &backend->maybe_empty);
 }

@@ -65,6 +65,9 @@ void backend_free(struct backend *backend);
 void backend_select(struct backend *backend, const struct key_selector *key, const void *records,
                     size_t record_size, size_t count);
 
+/* The same for keys that the caller has put in backend->keys. */
+void backend_select_keys(struct backend *backend, size_t count);
+
 /* Drops the entries that hold nothing, and the slices of values that were replaced. */
 void backend_release(struct backend *backend);
 

@@ -65,6 +65,24 @@ void key_table_free(struct key_table *table)
     *table = (struct key_table){0};
 }
 
+void key_table_clear(struct key_table *table)
+{
+    bool sparse = table->count < (size_t)1 << table->slot_bits >> 5;
+
+    FOR_EACH_ENTRY (table, entry) {
+        /* Each run of slots that holds the entry is emptied to its end. */
+        for (size_t at = home_of(table, entry->tag); sparse && table->slots[at] != 0;
+             at = after(table, at))
+            table->slots[at] = 0;
+        free_key(table, entry);
+        memset(entry, 0, table->entry_size);
+    }
+    if (!sparse)
+        memset(table->slots, 0, index_size(table->slot_bits));
+    table->count = table->numbered = 0;
+    table->free_numbers.size = 0;
+}
+
 /* Homes come from the tags' high bits, so this reads and writes both indexes in order. */
 static void grow_index(struct key_table *table)
 {

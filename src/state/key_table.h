@@ -46,6 +46,9 @@ void key_table_init(struct key_table *table, enum key_form form, size_t entry_si
                     uint32_t key_groups);
 void key_table_free(struct key_table *table);
 
+/* Removes all entries, in time proportional to their number. */
+void key_table_clear(struct key_table *table);
+
 /*
  * Finds the entry of each key. One that is missing is made, with a zeroed payload, and is also
  * pushed on `made`. `hashes` is scratch space for `count` values.

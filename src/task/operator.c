@@ -193,11 +193,11 @@ struct op *operator_new(struct task *task, const graph_operator *spec, struct er
 
 void operator_prepare(struct op *op)
 {
-    const struct key_selector *key = &op->inputs[0].key;
+    op->state_key = op->inputs[0].key.type != NULL ? &op->inputs[0].key : NULL;
 
     OPERATOR_CALL(op, prepare, op);
     holding_prepare(op);
-    backend_open(&op->backend, key->type != NULL ? key : NULL, op->task->host->graph->key_groups,
+    backend_open(&op->backend, op->state_key, op->task->host->graph->key_groups,
                  op->task->capacity);
 }
 

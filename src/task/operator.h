@@ -34,6 +34,7 @@ struct op {
     struct link *outputs; /* as in the spec: the main one, then side outputs */
     size_t output_count;
     struct backend backend;
+    const struct key_selector *state_key; /* of the backend: the input's, unless prepare sets it */
     struct timer_queue timers[CLOCK_COUNT]; /* by skink_clock */
     struct udf *udfs;                       /* the job's functions in it (operators/udf.h) */
 

@@ -1,0 +1,247 @@
+/*
+ * Tumbling and sliding windows whose function takes all their records: apply, join and co-group.
+ * State per key would cost several cache misses a record. Here records are only appended, to a log
+ * for each window and key group, and sorted out by key when the window ends, one log at a time.
+ * This is for the default trigger with no lateness, and gives what window.c would.
+ */
+#include "operators/assigner.h"
+#include "operators/udf.h"
+
+/* In the backend, a log's key is its window's start and then its key group. */
+enum { LOG_KEY_BYTES = sizeof(int64_t) + sizeof(uint16_t) };
+
+/* One key's records in the log that is being fired. */
+struct tally {
+    uint32_t count[OPERATOR_INPUTS_MAX];
+    uint32_t end[OPERATOR_INPUTS_MAX]; /* in the sorted array, so far */
+};
+
+struct logged_window {
+    struct op op;
+    struct assigner assigner;
+    struct udf udf;
+    const struct state *logs; /* a list of records for each input */
+    size_t input_count;
+
+    /* The batch's records, once for each of their windows, on their way to the logs. */
+    struct key *keys;
+    uint64_t *hashes;
+    const char **waiting;
+    size_t waiting_count;
+    struct key_scratch key_scratch;
+
+    struct key_table tallies;
+    struct buffer made;
+    struct buffer entries[OPERATOR_INPUTS_MAX]; /* of struct key_entry *, by record */
+    struct buffer sorted[OPERATOR_INPUTS_MAX];
+};
+
+static void prepare(struct op *op)
+{
+    static const struct key_selector log_key = {KEY_TEXT, skink_type_of(skink_bytes), 0, NULL};
+    struct logged_window *self = (struct logged_window *)op;
+    struct arena *types = &op->backend.types;
+    skink_field fields[] = {{.name = "records"}, {.name = "second_records"}};
+    enum key_form form = op->inputs[0].key.form;
+
+    if (!assigner_prepare(&self->assigner, op) || !udf_prepare(&self->udf, op, &op->spec->function))
+        return;
+    self->input_count = op->spec->inputs.len;
+    for (size_t i = 0; i < self->input_count; i++)
+        fields[i].type = type_list_of(op->inputs[i].type, types);
+    op->state_key = &log_key;
+    self->logs = backend_declare(&op->backend, "logs", SCOPE_KEY,
+                                 type_record_of("log", fields, COUNT_OF(fields), 0, types));
+    self->keys = ARENA_NEW(types, struct key, op->task->capacity);
+    self->hashes = ARENA_NEW(types, uint64_t, op->task->capacity);
+    self->waiting = ARENA_NEW(types, const char *, op->task->capacity);
+    key_table_init(&self->tallies, form, key_table_payload_offset(form) + sizeof(struct tally), 1);
+}
+
+static int64_t start_of(const struct key_entry *log)
+{
+    return (int64_t)le64toh(log->key[0]);
+}
+
+/* A log belongs to the key group of its records, not to that of its own key. */
+static void adopt_log(struct logged_window *self, struct key_entry *log)
+{
+    log->key_group = (uint16_t)le64toh(log->key[1]);
+    operator_add_timer(&self->op, self->assigner.spec.clock,
+                       start_of(log) + self->assigner.spec.size_ms - 1,
+                       (struct timer_item){log, 0});
+}
+
+static void open_logs(struct op *op)
+{
+    struct logged_window *self = (struct logged_window *)op;
+
+    FOR_EACH_ENTRY (&op->backend.table, log)
+        if (state_is_present(self->logs, log))
+            adopt_log(self, log);
+    udfs_open(op);
+}
+
+static void append_waiting(struct logged_window *self, const struct op_input *input)
+{
+    struct backend *backend = &self->op.backend;
+
+    backend_select_keys(backend, self->waiting_count);
+    for (size_t i = 0; i < self->waiting_count; i++) {
+        struct key_entry *log = backend->entries[i];
+
+        if (UNLIKELY(!state_is_present(self->logs, log)))
+            adopt_log(self, log);
+        owned_append(&backend->pool, (struct slice *)state_edit(self->logs, log) + input->index,
+                     input->type, self->waiting[i]);
+    }
+    self->waiting_count = 0;
+}
+
+static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
+{
+    struct logged_window *self = (struct logged_window *)op;
+    struct assigner *assigner = &self->assigner;
+    const int64_t size_ms = assigner->spec.size_ms, step_ms = assigner->spec.step_ms;
+    const uint32_t key_groups = op->task->host->graph->key_groups;
+    int64_t time;
+
+    assigner->now_ms = task_wall_ms(op->task);
+    keys_extract(&input->key, batch->records, input->type->value_size, batch->count, self->keys,
+                 &self->key_scratch);
+    keys_hash(input->key.form, self->keys, batch->count, self->hashes);
+    for (size_t i = 0; i < batch->count && assigner_time(assigner, batch->timestamps[i], &time);
+         i++) {
+        const char *record = batch->records + i * input->type->value_size;
+        uint64_t rest =
+            htole64(key_group_of(self->hashes[i], key_groups) | (uint64_t)LOG_KEY_BYTES << 56);
+        int64_t latest = assigner_latest_start(assigner, time), start = latest;
+
+        for (; start + size_ms > time && !assigner_is_late(assigner, start + size_ms);
+             start -= step_ms) {
+            op->backend.keys[self->waiting_count] = (struct key){htole64((uint64_t)start), rest};
+            self->waiting[self->waiting_count++] = record;
+            if (self->waiting_count == op->task->capacity)
+                append_waiting(self, input);
+        }
+        if (start == latest)
+            assigner_skip(assigner, input->index, record, time);
+    }
+    append_waiting(self, input);
+}
+
+static void process(struct op *op, const struct op_input *input, const struct batch *batch)
+{
+    udfs_process(op, input, batch, process_piece);
+}
+
+/* ---- Firing: a counting sort by key, which keeps the order within each ---- */
+
+static struct tally *tally_of(const struct logged_window *self, struct key_entry *entry)
+{
+    return (struct tally *)((char *)entry + key_table_payload_offset(self->tallies.form));
+}
+
+static void count_keys(struct logged_window *self, const struct op_input *input,
+                       const struct slice *records)
+{
+    struct key_entry **entries = (void *)buffer_reserve(
+        &self->entries[input->index], records->count * sizeof(struct key_entry *));
+    size_t size = input->type->value_size, most = self->op.task->capacity;
+
+    for (size_t done = 0; done < records->count; done += most) {
+        size_t count = records->count - done < most ? records->count - done : most;
+
+        keys_extract(&input->key, records->items + done * size, size, count, self->keys,
+                     &self->key_scratch);
+        key_table_find(&self->tallies, self->keys, count, self->hashes, entries + done,
+                       &self->made);
+        self->made.size = 0;
+        for (size_t i = done; i < done + count; i++)
+            tally_of(self, entries[i])->count[input->index]++;
+    }
+}
+
+static void sort_records(struct logged_window *self, const struct op_input *input,
+                         const struct slice *records)
+{
+    struct key_entry **entries = BUFFER_ITEMS(&self->entries[input->index], struct key_entry *);
+    size_t size = input->type->value_size;
+    uint8_t *sorted = buffer_reserve(&self->sorted[input->index], records->count * size);
+    uint32_t placed = 0;
+
+    FOR_EACH_ENTRY (&self->tallies, entry) {
+        tally_of(self, entry)->end[input->index] = placed;
+        placed += tally_of(self, entry)->count[input->index];
+    }
+    for (size_t i = 0; i < records->count; i++)
+        value_copy(sorted + tally_of(self, entries[i])->end[input->index]++ * size,
+                   records->items + i * size, size);
+}
+
+static skink_group group_of(const struct logged_window *self, const struct tally *tally,
+                            size_t input)
+{
+    if (input == self->input_count)
+        return (skink_group){0};
+    return (skink_group){self->sorted[input].data + (tally->end[input] - tally->count[input]) *
+                                                        self->op.inputs[input].type->value_size,
+                         tally->count[input]};
+}
+
+static void fire(struct logged_window *self, struct key_entry *log)
+{
+    const skink_window window = {start_of(log), start_of(log) + self->assigner.spec.size_ms};
+    const struct slice *records = state_value(self->logs, log);
+    struct udf *udf = &self->udf;
+
+    for (size_t i = 0; i < self->input_count; i++)
+        count_keys(self, &self->op.inputs[i], &records[i]);
+    for (size_t i = 0; i < self->input_count; i++)
+        sort_records(self, &self->op.inputs[i], &records[i]);
+    FOR_EACH_ENTRY (&self->tallies, entry) {
+        const struct tally *tally = tally_of(self, entry);
+
+        udf_focus(udf, entry, window.end_ms - 1);
+        udf->window = &window;
+        udf->function.fn.apply(&udf->ctx, group_of(self, tally, 0), group_of(self, tally, 1),
+                               &self->op.outputs->out);
+        if (number % TIMERS_AT_ONCE == 0)
+            udfs_leave(&self->op);
+    }
+    backend_clear(&self->op.backend, self->logs, log);
+    udfs_leave(&self->op);
+    key_table_clear(&self->tallies);
+}
+
+static void on_timers(struct op *op, skink_clock clock, const struct due_timers *due)
+{
+    (void)clock;
+    for (size_t i = 0; i < due->count && !task_is_over(op->task); i++)
+        fire((struct logged_window *)op, due->items[i].entry);
+}
+
+static void close_logs(struct op *op)
+{
+    struct logged_window *self = (struct logged_window *)op;
+
+    udfs_close(op);
+    key_table_free(&self->tallies);
+    key_scratch_free(&self->key_scratch);
+    buffer_free(&self->made);
+    for (size_t i = 0; i < OPERATOR_INPUTS_MAX; i++) {
+        buffer_free(&self->entries[i]);
+        buffer_free(&self->sorted[i]);
+    }
+}
+
+const struct op_kind logged_window_kind = {.name = "logged-window",
+                                           .size = sizeof(struct logged_window),
+                                           .prepare = prepare,
+                                           .open = open_logs,
+                                           .process = process,
+                                           .on_timers = on_timers,
+                                           .finish = udfs_finish,
+                                           .snapshot = udfs_snapshot,
+                                           .commit = udfs_commit,
+                                           .close = close_logs};
