@@ -173,8 +173,10 @@ typedef struct {
 #define msgpack_unpack_user               struct decoder
 #include <msgpack/unpack_template.h>
 
-int record_decode_many(const skink_type *type, skink_bytes *input, struct arena *arena,
-                       void *values, size_t count, struct error *error)
+/* With all callbacks inlined, the decoder can live in registers. */
+__attribute__((flatten)) int record_decode_many(const skink_type *type, skink_bytes *input,
+                                                struct arena *arena, void *values, size_t count,
+                                                struct error *error)
 {
     struct frame frames[MSGPACK_EMBED_STACK_SIZE + 2];
     struct unpack_context context;

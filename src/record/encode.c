@@ -8,8 +8,9 @@
 /* The most that the template writes for a number, or ahead of a string or an array. */
 enum { TOKEN_MAX = 9 };
 
-#define msgpack_pack_inline_func(name) __attribute__((unused)) static inline int pack##name
-#define msgpack_pack_user              uint8_t **
+#define msgpack_pack_inline_func(name) \
+    __attribute__((unused, always_inline)) static inline int pack##name
+#define msgpack_pack_user uint8_t **
 #define msgpack_pack_append_buffer(cursor, bytes, size) \
     return memcpy(*(cursor), bytes, size), *(cursor) += (size), 0
 #define msgpack_pack_ext pack_ext
@@ -43,7 +44,10 @@ static inline __attribute__((always_inline)) void encode(const skink_type *type,
         else
             pack_float(&cursor, *(const float *)value);
     } else if (type->kind == SKINK_TYPE_BOOL) {
-        (*(const bool *)value ? pack_true : pack_false)(&cursor);
+        if (*(const bool *)value)
+            pack_true(&cursor);
+        else
+            pack_false(&cursor);
     } else {
         encode_nested(type, value, out);
         return;
@@ -67,16 +71,22 @@ static inline void encode_count(size_t count, struct buffer *out)
     out->size = (size_t)(cursor - out->data);
 }
 
+static inline __attribute__((always_inline)) void
+encode_fields(const skink_type *type, const void *value, struct buffer *out)
+{
+    const skink_field *end = type->fields + type->count;
+
+    encode_count(type->count, out);
+    for (const skink_field *field = type->fields; field < end; field++)
+        encode(field->type, (const char *)value + field->offset, out);
+}
+
 static void encode_nested(const skink_type *type, const void *value, struct buffer *out)
 {
     struct slice items;
 
     if (type->kind == SKINK_TYPE_RECORD) {
-        const skink_field *end = type->fields + type->count;
-
-        encode_count(type->count, out);
-        for (const skink_field *field = type->fields; field < end; field++)
-            encode(field->type, (const char *)value + field->offset, out);
+        encode_fields(type, value, out);
         return;
     }
     items = type_items(type, value);
@@ -90,7 +100,10 @@ static void encode_nested(const skink_type *type, const void *value, struct buff
 
 void record_encode(const skink_type *type, const void *value, struct buffer *out)
 {
-    encode(type, value, out);
+    if (type->kind == SKINK_TYPE_RECORD)
+        encode_fields(type, value, out);
+    else
+        encode(type, value, out);
 }
 
 skink_bytes record_encode_in(const skink_type *type, const void *value, struct arena *arena)

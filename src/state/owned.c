@@ -1,23 +1,5 @@
 #include "state/owned.h"
 
-/*
- * Stands just before a list's first item, and moves with it. An empty list has no block, and an
- * empty string none either.
- */
-struct list_head {
-    uint32_t capacity; /* of the block, in items */
-    uint32_t skipped;  /* items removed from its front */
-};
-
-static struct list_head head_of(const struct slice *list)
-{
-    struct list_head head = {0};
-
-    if (list->count > 0)
-        memcpy(&head, list->items - sizeof head, sizeof head);
-    return head;
-}
-
 static char *new_list(struct pool *pool, size_t item_size, size_t capacity)
 {
     struct list_head *head;
@@ -31,7 +13,7 @@ static char *new_list(struct pool *pool, size_t item_size, size_t capacity)
 
 static void discard_list(struct pool *pool, const struct slice *list, size_t item_size)
 {
-    struct list_head head = head_of(list);
+    struct list_head head = list_head_of(list);
 
     if (list->count > 0)
         pool_discard(pool, list->items - head.skipped * item_size - sizeof head,
@@ -120,10 +102,9 @@ void owned_assign(struct pool *pool, const skink_type *type, void *value, const 
 
 void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index)
 {
-    struct list_head head = head_of(list);
     char *items = (char *)list->items;
 
-    if (head.skipped + list->count == head.capacity) {
+    if (!owned_has_room(list)) {
         items = new_list(pool, item_size, list->count > 0 ? 2 * list->count : 1);
         if (list->count > 0)
             memcpy(items, list->items, list->count * item_size);
@@ -139,7 +120,7 @@ void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size
 void owned_remove(struct pool *pool, struct slice *list, const skink_type *item, size_t index,
                   size_t count)
 {
-    struct list_head head = head_of(list);
+    struct list_head head = list_head_of(list);
     size_t size = item->value_size;
 
     for (size_t i = 0; i < count && !item->flat; i++)

@@ -9,6 +9,29 @@
 #include "record/scalar.h"
 #include "state/pool.h"
 
+/*
+ * Stands just before a list's first item, and moves with it. An empty list has no block, and an
+ * empty string none either.
+ */
+struct list_head {
+    uint32_t capacity; /* of the block, in items */
+    uint32_t skipped;  /* items removed from its front */
+};
+
+static inline struct list_head list_head_of(const struct slice *list)
+{
+    struct list_head head = {0};
+
+    if (list->count > 0)
+        memcpy(&head, list->items - sizeof head, sizeof head);
+    return head;
+}
+
+static inline bool owned_has_room(const struct slice *list)
+{
+    return list_head_of(list).skipped + list->count < list_head_of(list).capacity;
+}
+
 void owned_adopt_slices(struct pool *pool, const skink_type *type, void *value);
 void owned_drop_slices(struct pool *pool, const skink_type *type, const void *value);
 
@@ -60,7 +83,8 @@ static inline void owned_prefetch(const struct slice *list, size_t item_size)
 static inline void *owned_append(struct pool *pool, struct slice *list, const skink_type *item,
                                  const void *value)
 {
-    void *added = owned_insert(pool, list, item->value_size, list->count);
+    void *added = owned_has_room(list) ? list_item(list, item->value_size, list->count++)
+                                       : owned_insert(pool, list, item->value_size, list->count);
 
     owned_copy(pool, item, added, value);
     return added;
