@@ -74,11 +74,14 @@ bool drill_is_whole(struct drill *drill, struct error *why)
     size_t standbys = observer->view->standbys.len;
     size_t taskmanagers = json_array_size(list_of(drill, "taskmanagers"));
 
-    if (observer->status == NULL)
+    if (!observer->view->connected)
+        error_set(why, ERROR_UNAVAILABLE, "%s",
+                  observer->view->problem != NULL ? observer->view->problem
+                                                  : "ZooKeeper does not answer");
+    else if (observer->status == NULL)
         *why = observer->trouble;
-    else if (!observer->view->connected ||
-             strcmp(json_text_at(observer->status, "zookeeper"), "connected") != 0)
-        error_set(why, ERROR_UNAVAILABLE, "ZooKeeper does not answer");
+    else if (strcmp(json_text_at(observer->status, "zookeeper"), "connected") != 0)
+        error_set(why, ERROR_UNAVAILABLE, "the leader is not connected to ZooKeeper");
     else if (standbys != drill->standbys)
         error_set(why, ERROR_UNAVAILABLE, "there are %zu standbys in place of %zu", standbys,
                   drill->standbys);

@@ -78,8 +78,7 @@ static void on_view(void *arg)
     if (!ha_epoch_equal(view->epoch, observer->senses->asked_epoch))
         forget_status(observer);
     if (!view->has_leader)
-        error_set(&observer->trouble, ERROR_UNAVAILABLE, "%s",
-                  view->problem != NULL ? view->problem : "ZooKeeper knows of no leader");
+        error_set(&observer->trouble, ERROR_UNAVAILABLE, "ZooKeeper knows of no leader");
 }
 
 static void end_turn(void *loop)

@@ -198,10 +198,13 @@ static void watch(void *arg)
 
 static int give_up(struct trial *trial, const char *what)
 {
+    double seconds = (double)trial->drill->plan->patience_ms / 1000;
+
     if (trial->observer->interrupted)
         return error_set(&trial->miss, ERROR_UNAVAILABLE, "the drill was interrupted");
-    return error_set(&trial->miss, ERROR_UNAVAILABLE, "no %s within %.0f s", what,
-                     (double)trial->drill->plan->patience_ms / 1000);
+    if (!drill_is_whole(trial->drill, &trial->miss))
+        return error_prefix(&trial->miss, "no %s within %.0f s", what, seconds);
+    return error_set(&trial->miss, ERROR_UNAVAILABLE, "no %s within %.0f s", what, seconds);
 }
 
 static bool is_past_stage(void *arg)
