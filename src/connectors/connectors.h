@@ -6,12 +6,16 @@
 
 extern const struct op_kind elements_kind;
 extern const struct op_kind text_source_kind;
+extern const struct op_kind sequence_kind;
+extern const struct op_kind socket_source_kind;
+extern const struct op_kind socket_sink_kind;
+extern const struct op_kind two_phase_sink_kind;
 extern const struct op_kind file_sink_kind;
 extern const struct op_kind print_kind;
 
 /*
- * Fails the task for a path that does not open. In a job that has never checkpointed, that is the
- * user's mistake and ends the job. Later it is trouble with storage, which may pass.
+ * Fails the task for a path or an address that does not open. In a job that has never checkpointed,
+ * that is the user's mistake and ends the job. Later it is trouble outside, which may pass.
  */
 static inline void connector_fail_to_open(struct op *op, struct error *error)
 {

@@ -32,9 +32,14 @@ static bool is_compressed(const char *path)
     return false;
 }
 
+uint32_t file_first_reader(skink_str path, uint32_t parallelism)
+{
+    return (uint32_t)(XXH3_64bits(path.ptr, path.len) % parallelism);
+}
+
 static int add_file(struct listing *listing, const char *path, const struct fs_entry *entry)
 {
-    uint64_t first = XXH3_64bits(path, strlen(path)) % listing->parallelism;
+    uint64_t first = file_first_reader(str_of(path), listing->parallelism);
     uint64_t offset =
         (listing->subtask + listing->parallelism - first) % listing->parallelism * SPLIT_BYTES;
 

@@ -18,6 +18,9 @@ SKINK_RECORD(file_share, (skink_str, path),
              (uint32_t, stride)  /* after the split with that offset come every stride-th */
 );
 
+/* The subtask that has a file's first split. */
+uint32_t file_first_reader(skink_str path, uint32_t parallelism);
+
 /*
  * Appends the subtask's shares of a file, or of all the files below a folder, ordered by path. As
  * in Flink, names in a folder that start with '.' or '_' are passed over.

@@ -25,7 +25,8 @@ skink_node *skink_raw_apply(skink_node *input, skink_node *second, const skink_f
         draft_refuse(&draft, "\"%s\" is a reduce function, which can have no .state", fn->name);
     if (input->windowing != NULL)
         return draft_add_window(&draft, &function, (fold_spec){0});
-
+    if (function.fn.transact != NULL)
+        return draft_add(&draft, "two-phase-sink", fn->name);
     return draft_add(&draft, function.fn.add != NULL ? "rolling" : "function", fn->name);
 }
 

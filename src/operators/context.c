@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "operators/udf.h"
+#include "task/task_loop.h"
 
 void skink_fail(skink_ctx *ctx, const char *format, ...)
 {
@@ -20,23 +21,11 @@ bool skink_failed(const skink_ctx *ctx)
     return task_is_over(udf_of(ctx)->op->task);
 }
 
-static bool is_declared_as(const skink_type *declared, const skink_type *theirs)
-{
-    struct arena arena = {0};
-    struct error error;
-    const skink_type *asked = type_import(theirs, &arena, &error);
-    bool same =
-        declared != NULL && asked != NULL && type_matches(declared, asked, TYPE_SAME_LAYOUT);
-
-    arena_free(&arena);
-    return same;
-}
-
 const void *skink_raw_params(skink_ctx *ctx, const skink_type *type)
 {
     struct udf *udf = udf_of(ctx);
 
-    if (!is_declared_as(udf->function.opts.params, type))
+    if (!type_is_theirs(udf->function.opts.params, type))
         return udf_misused(udf, type->value_size,
                            "skink_params asks for a %s, which is not the binding's .params",
                            type->name);
@@ -49,7 +38,7 @@ const void *skink_raw_key(skink_ctx *ctx, const skink_type *type)
     struct udf *udf = udf_of(ctx);
     void *value;
 
-    if (udf->key_as != type && !is_declared_as(udf->function.opts.key, type))
+    if (udf->key_as != type && !type_is_theirs(udf->function.opts.key, type))
         return udf_misused(udf, type->value_size,
                            "skink_key asks for a %s, which is not the binding's .key", type->name);
     udf->key_as = type;
@@ -69,7 +58,7 @@ static struct udf_side find_side(struct udf *udf, const skink_side_def *handle)
     const skink_type *type;
     struct error error;
 
-    if (side.link != NULL && is_declared_as(side.link->type, handle->type))
+    if (side.link != NULL && type_is_theirs(side.link->type, handle->type))
         return side;
     if (side.link != NULL)
         udf_misused(udf, 0, "the side output \"%s\" is read as another type than %s", handle->name,
@@ -181,6 +170,29 @@ void skink_sleep_until(skink_ctx *ctx, int64_t ns)
 
     if (source != NULL)
         source->task->resume_ns = ns > 0 ? ns : 0;
+}
+
+void skink_sleep_until_readable(skink_ctx *ctx, int fd)
+{
+    struct op *source = source_of(ctx, __func__);
+
+    if (fd < 0)
+        udf_misused(udf_of(ctx), 0, "%s is given %d, which is no descriptor", __func__, fd);
+    else if (source != NULL)
+        task_loop_watch(source->task, fd);
+}
+
+void skink_sleep_until_woken(skink_ctx *ctx)
+{
+    struct op *source = source_of(ctx, __func__);
+
+    if (source != NULL && source->task->resume_ns == 0)
+        source->task->resume_ns = NO_DEADLINE;
+}
+
+void skink_wake(skink_ctx *ctx)
+{
+    task_resume(udf_of(ctx)->op->task);
 }
 
 void skink_split_select(skink_ctx *ctx, int64_t split)

@@ -125,13 +125,7 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     struct udf *udf = op->udfs;
     const skink_fn *fn = &udf->function.fn;
 
-    udf->ctx.timestamps = batch->timestamps;
-    udf->on_broadcast = op->spec->inputs.items[input->index].broadcast;
-    if (udf->needs_keys && input->key.type != NULL) {
-        backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
-                       batch->count);
-        udf->entries = op->backend.entries;
-    }
+    udf_select(udf, input, batch);
     (input->index == 0 ? fn->process : fn->process_second)(&udf->ctx, &theirs, &op->outputs->out);
     if (fn->kind == SKINK_FN_MAP || fn->kind == SKINK_FN_CO_MAP)
         link_send_in_place(op->outputs, batch->timestamps, batch->count);

@@ -107,6 +107,19 @@ size_t udfs_leave(struct op *op)
     return used;
 }
 
+void udf_select(struct udf *udf, const struct op_input *input, const struct batch *batch)
+{
+    struct op *op = udf->op;
+
+    udf->ctx.timestamps = batch->timestamps;
+    udf->on_broadcast = op->spec->inputs.items[input->index].broadcast;
+    if (udf->needs_keys && input->key.type != NULL) {
+        backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
+                       batch->count);
+        udf->entries = op->backend.entries;
+    }
+}
+
 void udfs_process(struct op *op, const struct op_input *input, const struct batch *batch,
                   udf_piece_fn *process)
 {

@@ -59,6 +59,9 @@ static inline void udf_focus(struct udf *udf, struct key_entry *entry, int64_t t
     udf->ctx.at = 0;
 }
 
+/* The next call is about a batch of that input. */
+void udf_select(struct udf *udf, const struct op_input *input, const struct batch *batch);
+
 /* Takes a batch between enter and leave, in pieces that stay within a modest scratch memory. */
 typedef void udf_piece_fn(struct op *op, const struct op_input *input, const struct batch *piece);
 void udfs_process(struct op *op, const struct op_input *input, const struct batch *batch,

@@ -267,3 +267,14 @@ int type_find_field(const skink_type *type, skink_str path, skink_field *found, 
     }
     return 0;
 }
+
+bool type_is_theirs(const skink_type *ours, const skink_type *theirs)
+{
+    struct arena arena = {0};
+    struct error error;
+    const skink_type *imported = type_import(theirs, &arena, &error);
+    bool same = ours != NULL && imported != NULL && type_matches(ours, imported, TYPE_SAME_LAYOUT);
+
+    arena_free(&arena);
+    return same;
+}

@@ -38,6 +38,9 @@ enum type_likeness {
 
 bool type_matches(const skink_type *a, const skink_type *b, enum type_likeness likeness);
 
+/* Whether a job's descriptor has the layout of an imported type, which may be NULL. */
+bool type_is_theirs(const skink_type *ours, const skink_type *theirs);
+
 /* Finds a field by a path such as "home.city". Its offset counts from the outermost record. */
 int type_find_field(const skink_type *type, skink_str path, skink_field *found,
                     struct error *error);

@@ -22,6 +22,8 @@ void mailbox_free(struct mailbox *mailbox)
 /* Ringing after the unlock keeps the woken thread from running straight into the lock. */
 static void unlock_and_ring(struct mailbox *mailbox)
 {
+    if (mailbox->in_sleeper && !mailbox->woken)
+        mailbox->sleeper->ring(mailbox->sleeper);
     mailbox->woken = true;
     pthread_mutex_unlock(&mailbox->lock);
     pthread_cond_signal(&mailbox->bell);
@@ -42,6 +44,7 @@ void mailbox_put(struct mailbox *mailbox, struct mail mail)
         held->commit = mail.commit;
     held->start |= mail.start;
     held->poke |= mail.poke;
+    held->resume |= mail.resume;
     mailbox->has_mail = true;
     unlock_and_ring(mailbox);
 }
@@ -70,12 +73,23 @@ struct mail mailbox_take(struct mailbox *mailbox)
     return mail;
 }
 
+static void wait_in_sleeper(struct mailbox *mailbox, int64_t deadline_ns)
+{
+    mailbox->in_sleeper = true;
+    pthread_mutex_unlock(&mailbox->lock);
+    mailbox->sleeper->sleep(mailbox->sleeper, deadline_ns);
+    pthread_mutex_lock(&mailbox->lock);
+    mailbox->in_sleeper = false;
+}
+
 void mailbox_wait(struct mailbox *mailbox, int64_t deadline_ns)
 {
     struct timespec until = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
 
     pthread_mutex_lock(&mailbox->lock);
-    if (!mailbox->woken && deadline_ns == NO_DEADLINE)
+    if (!mailbox->woken && mailbox->sleeper != NULL)
+        wait_in_sleeper(mailbox, deadline_ns);
+    else if (!mailbox->woken && deadline_ns == NO_DEADLINE)
         pthread_cond_wait(&mailbox->bell, &mailbox->lock);
     else if (!mailbox->woken)
         pthread_cond_clockwait(&mailbox->bell, &mailbox->lock, CLOCK_MONOTONIC, &until);

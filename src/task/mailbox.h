@@ -16,17 +16,27 @@ struct mail {
     checkpoint_trigger *trigger; /* one block, for free() */
     uint64_t commit;
     bool start;
-    bool poke; /* an operator has something to wake up for */
+    bool poke;   /* an operator has something to wake up for */
+    bool resume; /* the source is to sleep no longer */
+};
+
+/* Another place for a task to wait than its bell. Any thread may ring, also just before the sleep.
+ */
+struct sleeper {
+    void (*sleep)(struct sleeper *sleeper, int64_t deadline_ns);
+    void (*ring)(struct sleeper *sleeper);
 };
 
 struct mailbox {
     atomic_bool has_mail; /* all that a busy task has to watch */
     atomic_bool stopping;
+    struct sleeper *sleeper; /* or NULL; the task sets it */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t bell;
     struct mail mail;
     bool woken;
+    bool in_sleeper;
 };
 
 void mailbox_init(struct mailbox *mailbox);

@@ -6,6 +6,7 @@
 #include "task/crash.h"
 #include "task/input_gate.h"
 #include "task/output.h"
+#include "task/task_loop.h"
 
 enum { FLUSH_INTERVAL_NS = NS_PER_MS };
 
@@ -67,6 +68,7 @@ static void take_checkpoint(struct task *task)
 
 static void flush(struct task *task)
 {
+    task_loop_turn(task);
     for (size_t i = 0; i < task->operator_count; i++)
         OPERATOR_CALL(task->operators[i], flush, task->operators[i]);
     for (size_t i = 0; i < task->edge_count; i++)
@@ -161,6 +163,8 @@ static void read_mail(struct task *task)
         input_gate_add(task->gate, mail.parcels);
     else
         parcels_free(mail.parcels);
+    if (mail.resume)
+        task->resume_ns = 0;
     if (mail.poke || mail.trigger != NULL)
         wake_all_soon(task);
     if (mail.commit != 0 && !task->failed)
@@ -186,6 +190,7 @@ static bool step_source(struct task *task)
     if (task->input_ended || task->now_ns < task->resume_ns)
         return false;
     task->resume_ns = task->downstream_ns = 0;
+    task_loop_unwatch_all(task);
     task->place = source->label;
     if (!source->ended)
         status = source->kind->poll(source);
@@ -312,6 +317,7 @@ static void *run_thread(void *arg)
     run(task);
     background_finish(&task->background);
     chain_free(task);
+    task_loop_free(task);
     free(task->trigger);
     crash_watch_end(&watch);
     task_tell(task, (struct task_news){.kind = TASK_EXITED});

@@ -66,6 +66,7 @@ struct task {
 
     struct splits splits;
     struct quarantine *quarantine;
+    struct task_loop *loop; /* or NULL */
 
     int64_t now_ns;               /* at the start of this step */
     int64_t resume_ns;            /* a source has nothing to do before then */
@@ -100,6 +101,12 @@ void task_tell(struct task *task, struct task_news news);
 static inline void task_poke(struct task *task)
 {
     mailbox_put(&task->mailbox, (struct mail){.poke = true});
+}
+
+/* Ends its source's sleep, or the next one. For any thread, as above. */
+static inline void task_resume(struct task *task)
+{
+    mailbox_put(&task->mailbox, (struct mail){.resume = true});
 }
 
 /* The rest is for the task's own thread. */

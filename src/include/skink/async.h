@@ -60,7 +60,7 @@ struct event_base;
 /*
  * A libevent loop for an async function. Its callbacks run on the subtask's own thread, so they
  * share skink_local with the function without a lock. It lasts until the binding's .close has
- * returned, and the function's unsettled promises then end with it. NULL if the task has failed.
+ * returned, and the function's unsettled promises then end with it.
  */
 SKINK_API struct event_base *skink_event_base(skink_ctx *ctx);
 

@@ -1,0 +1,190 @@
+/*
+ * Sequences and generators. The state is a list of the ranges that are left, and a subtask can
+ * work on any number of them, so they may be handed out anew.
+ */
+#include <math.h>
+
+#include "base/clock.h"
+#include "connectors/connectors.h"
+#include "graph/specs.h"
+#include "operators/udf.h"
+
+/* A short sleep would cost more than it buys, and a long one might not fit in nanoseconds. */
+#define SLEEP_LEAST_NS 5e5
+#define SLEEP_MOST_NS  1e12
+
+/* Stored: next, next + step and so on, while they do not pass last. It is never empty. */
+SKINK_RECORD(number_range, (int64_t, next), (int64_t, last), (uint32_t, step));
+
+struct strand {
+    number_range range;
+    int64_t split;
+};
+
+struct sequence {
+    struct op op;
+    struct udf udf; /* of a generator */
+    sequence_spec spec;
+    struct state *left;
+    struct buffer strands; /* of struct strand */
+    size_t turn;
+    int64_t *indexes;
+
+    double credit; /* records that are due */
+    int64_t credited_ns;
+};
+
+static size_t strand_count(const struct sequence *self)
+{
+    return BUFFER_COUNT(&self->strands, struct strand);
+}
+
+static struct strand *strand_at(const struct sequence *self, size_t index)
+{
+    return &BUFFER_ITEMS(&self->strands, struct strand)[index];
+}
+
+static void add_strand(struct sequence *self, number_range range)
+{
+    int64_t split = (int64_t)strand_count(self);
+
+    BUFFER_PUSH(&self->strands, struct strand, range, split);
+    splits_select(&self->op.task->splits, split);
+}
+
+/* A generator's subtasks take turns, so that its indexes rise with time at any parallelism. */
+static void take_own_range(struct sequence *self)
+{
+    const struct task *task = self->op.task;
+    uint32_t subtasks = task->vertex->parallelism;
+    __int128 first = self->spec.first, count = self->spec.last - first + 1;
+    __int128 from = first + (count * task->subtask + subtasks - 1) / subtasks;
+    __int128 until = first + (count * (task->subtask + 1) + subtasks - 1) / subtasks;
+
+    if (self->op.udfs != NULL && task->subtask < count)
+        add_strand(self,
+                   (number_range){self->spec.first + task->subtask, self->spec.last, subtasks});
+    else if (self->op.udfs == NULL && from < until)
+        add_strand(self, (number_range){(int64_t)from, (int64_t)(until - 1), 1});
+}
+
+static void prepare(struct op *op)
+{
+    struct sequence *self = (struct sequence *)op;
+
+    self->left = backend_declare_list(&op->backend, "ranges left", skink_type_of(number_range));
+    if (OPERATOR_SETTINGS(op, sequence_spec, &self->spec) && op->spec->function.name.len > 0)
+        udf_prepare(&self->udf, op, &op->spec->function);
+}
+
+static void open_sequence(struct op *op)
+{
+    struct sequence *self = (struct sequence *)op;
+    struct slice restored = state_list(self->left);
+
+    for (size_t i = 0; i < restored.count; i++)
+        add_strand(self, ((const number_range *)restored.items)[i]);
+    if (!task_is_restored(op->task))
+        take_own_range(self);
+    self->indexes = ARENA_NEW(&op->task->arena, int64_t, op->task->capacity);
+    self->credit = 1 - (double)op->task->subtask / op->task->vertex->parallelism;
+    udfs_open(op);
+}
+
+/* How many records the rate allows now. After a stall it makes up for a second at most. */
+static size_t take_due(struct sequence *self, size_t most)
+{
+    struct task *task = self->op.task;
+    double per_second = 0, sleep_ns;
+
+    for (size_t i = 0; i < strand_count(self); i++)
+        per_second += self->spec.per_second / strand_at(self, i)->range.step;
+    if (self->credited_ns != 0)
+        self->credit += (double)(task->now_ns - self->credited_ns) / NS_PER_SECOND * per_second;
+    self->credited_ns = task->now_ns;
+    if (self->credit > 1 + per_second)
+        self->credit = 1 + per_second;
+    if (self->credit < (double)most)
+        most = (size_t)self->credit;
+    self->credit -= (double)most;
+    sleep_ns = (1 - self->credit) / per_second * NS_PER_SECOND;
+    if (sleep_ns > 0)
+        task->resume_ns =
+            task->now_ns + (int64_t)fmin(fmax(sleep_ns, SLEEP_LEAST_NS), SLEEP_MOST_NS);
+    return most;
+}
+
+static void generate(struct op *op, const struct op_input *input, const struct batch *indexes)
+{
+    const skink_batch theirs = {indexes->records, indexes->timestamps, indexes->count};
+
+    (void)input;
+    op->udfs->function.fn.process(&op->udfs->ctx, &theirs, &op->outputs->out);
+    link_send_in_place(op->outputs, indexes->timestamps, indexes->count);
+}
+
+static void emit(struct sequence *self, number_range range, size_t count)
+{
+    const struct batch batch = {(const char *)self->indexes, self->op.task->no_timestamps, count,
+                                &self->op.task->constants};
+    int64_t *indexes = self->indexes;
+
+    for (size_t i = 0; i < count; i++)
+        indexes[i] = range.next + (int64_t)i * range.step;
+    if (self->op.udfs != NULL)
+        udfs_process(&self->op, &(struct op_input){.type = skink_type_of(int64_t)}, &batch,
+                     generate);
+    else
+        link_send(self->op.outputs, &batch);
+}
+
+static skink_status poll_numbers(struct op *op)
+{
+    struct sequence *self = (struct sequence *)op;
+    size_t count = op->task->capacity;
+    struct strand *strand;
+    uint64_t after_next;
+
+    if (strand_count(self) == 0)
+        return SKINK_END;
+    if (self->spec.per_second > 0 && (count = take_due(self, count)) == 0)
+        return SKINK_MORE;
+    strand = strand_at(self, self->turn++ % strand_count(self));
+    after_next = ((uint64_t)strand->range.last - (uint64_t)strand->range.next) / strand->range.step;
+    splits_select(&op->task->splits, strand->split);
+    emit(self, strand->range, after_next < count ? after_next + 1 : count);
+    if (after_next >= count) {
+        strand->range.next += (int64_t)count * strand->range.step;
+        return SKINK_MORE;
+    }
+    splits_close(&op->task->splits, strand->split);
+    *strand = *strand_at(self, strand_count(self) - 1);
+    self->strands.size -= sizeof *strand;
+    return strand_count(self) > 0 ? SKINK_MORE : SKINK_END;
+}
+
+static void snapshot(struct op *op, uint64_t checkpoint)
+{
+    struct sequence *self = (struct sequence *)op;
+
+    udfs_snapshot(op, checkpoint);
+    backend_list_set(&op->backend, self->left, NULL, 0);
+    for (size_t i = 0; i < strand_count(self); i++)
+        backend_list_add(&op->backend, self->left, &strand_at(self, i)->range);
+}
+
+static void close_sequence(struct op *op)
+{
+    udfs_close(op);
+    buffer_free(&((struct sequence *)op)->strands);
+}
+
+const struct op_kind sequence_kind = {.name = "sequence",
+                                      .size = sizeof(struct sequence),
+                                      .prepare = prepare,
+                                      .open = open_sequence,
+                                      .poll = poll_numbers,
+                                      .finish = udfs_finish,
+                                      .snapshot = snapshot,
+                                      .commit = udfs_commit,
+                                      .close = close_sequence};
