@@ -334,6 +334,23 @@ static void a_stopped_worker_can_be_killed(void **state)
     assert_string_equal(job->exit.place, "");
 }
 
+static void a_dismissed_worker_exits_or_is_killed(void **state)
+{
+    struct stage *stage = set_stage(*state);
+    struct job *job = start_job(stage, "code");
+
+    stage->host->ops->dismiss(job->handle);
+    RIG_AWAIT(stage->rig, job->exited);
+    assert_true(is_gone(*state, job->pid));
+    close_job(job);
+
+    job = start_job(stage, "code");
+    order(job, ORDER_HANG);
+    stage->host->ops->dismiss(job->handle);
+    RIG_AWAIT(stage->rig, job->exited);
+    assert_int_equal(job->exit.signal, SIGKILL);
+}
+
 static void closing_leaves_no_process_and_no_file(void **state)
 {
     struct stage *stage = set_stage(*state);
@@ -402,17 +419,17 @@ static void a_full_stdout_does_not_hold_up_the_loop(void **state)
     struct stage *stage = set_stage(*state);
     char *text = ARENA_NEW(&stage->scene->arena, char, SIZE), space[1 << 16];
     int saved = dup(STDOUT_FILENO), pair[2];
-    bool done = false, done_early;
+    bool *done = ARENA_NEW(&stage->scene->arena, bool, 1), done_early;
     ssize_t taken = 0;
 
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
     dup2(pair[1], STDOUT_FILENO);
-    stage->host->ops->print(stage->host, bytes_of(text, SIZE), set_flag, &done);
+    stage->host->ops->print(stage->host, bytes_of(text, SIZE), set_flag, done);
     rig_turn(stage->rig);
-    done_early = done;
+    done_early = *done;
     while (taken < SIZE)
         taken += read(pair[0], space, sizeof space);
-    RIG_AWAIT(stage->rig, done);
+    RIG_AWAIT(stage->rig, *done);
     dup2(saved, STDOUT_FILENO);
     assert_false(done_early);
     close(saved);
@@ -429,6 +446,7 @@ int main(int argc, char **argv)
         SCENE_TEST(a_crash_is_reported_after_the_last_message),
         SCENE_TEST(an_exit_is_noticed_although_a_child_lives_on),
         SCENE_TEST(a_stopped_worker_can_be_killed),
+        SCENE_TEST(a_dismissed_worker_exits_or_is_killed),
         SCENE_TEST(closing_leaves_no_process_and_no_file),
         SCENE_TEST(a_worker_dies_with_its_host),
         SCENE_TEST(callers_reach_the_worker_that_they_name),

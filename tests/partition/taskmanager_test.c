@@ -24,12 +24,14 @@ static void the_job_leaves_a_taskmanager_that_the_leader_cannot_reach(void **sta
     assert_int_equal(site_heal_and_check(site).epoch, 1);
 }
 
-static void taskmanagers_that_lose_each_other_lose_no_record(void **state)
+static void the_job_leaves_taskmanagers_that_cannot_reach_each_other(void **state)
 {
     struct site *site = site_start(*state);
 
     network_cut(site->taskmanagers[0].machine, site->taskmanagers[1].machine);
-    expect_epoch_at_most(site, 1);
+    WAIT_UNTIL(site_report(site).restarts >= 1);
+    WAIT_UNTIL(file_contains(site->taskmanagers[2].log, site->job_id));
+    site_await_checkpoints(site, 3);
     assert_int_equal(site_heal_and_check(site).epoch, 1);
 }
 
@@ -50,7 +52,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_job_leaves_a_taskmanager_that_the_leader_cannot_reach),
-        SCENE_TEST(taskmanagers_that_lose_each_other_lose_no_record),
+        SCENE_TEST(the_job_leaves_taskmanagers_that_cannot_reach_each_other),
         SCENE_TEST(jobmanagers_that_both_lack_taskmanagers_do_not_take_turns),
     };
 
