@@ -23,6 +23,20 @@ static void the_header_is_clean_under_each_compiler(void **state)
         assert_status(compile(*state, compilers[i], STRICT " -c $(pkg-config --cflags skink)"), 0);
 }
 
+static void a_copy_of_the_installation_builds_jobs_from_its_own_files(void **state)
+{
+    static const char *const script =
+        "export PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig; "
+        "cc -shared -fPIC -H -Wl,--trace \"$0\" $(pkg-config --cflags --libs skink) 2>&1 | "
+        "grep -Eo '/.*skink\\.(h|so)$' | xargs realpath --relative-to=.";
+    struct scene *scene = *state;
+    const char *source = scene_source(scene, "tests/jobs/users.c");
+
+    assert_status(RUN(scene, "cp", "-a", scene_installed(scene, "."), "moved"), 0);
+    assert_contains(RUN(scene, "sh", "-c", script, source)->out,
+                    "moved/include/skink.h\nmoved/lib/libskink.so");
+}
+
 /* There is no -Werror here: a warning would not do. */
 static void each_mistake_of_type_fails_to_compile(void **state)
 {
@@ -98,6 +112,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_header_is_clean_under_each_compiler),
+        SCENE_TEST(a_copy_of_the_installation_builds_jobs_from_its_own_files),
         SCENE_TEST(each_mistake_of_type_fails_to_compile),
         SCENE_TEST(rich_records_arrive_whole_across_two_taskmanagers),
     };
