@@ -59,16 +59,31 @@ static int read_line(struct syntax_reader *reader, char *line, struct error *err
     return *value != '\0' ? reader->entry(reader->arg, key, value, error) : 0;
 }
 
+/* As in YAML, a line ends at LF, CRLF or CR. */
+static skink_str cut_line(skink_str *rest)
+{
+    skink_str line = {rest->ptr, 0};
+    size_t taken;
+
+    while (line.len < rest->len && line.ptr[line.len] != '\n' && line.ptr[line.len] != '\r')
+        line.len++;
+    taken = line.len + (line.len < rest->len);
+    taken += taken < rest->len && line.ptr[line.len] == '\r' && line.ptr[taken] == '\n';
+    *rest = (skink_str){rest->ptr + taken, rest->len - taken};
+    return line;
+}
+
 int syntax_read_legacy(struct syntax_reader *reader, skink_bytes text, struct error *error)
 {
     static const char bom[] = {'\xef', '\xbb', '\xbf'};
-    skink_str rest = {(const char *)text.ptr, text.len}, line;
+    skink_str rest = {(const char *)text.ptr, text.len};
     int status = 0;
 
     if (rest.len >= sizeof bom && memcmp(rest.ptr, bom, sizeof bom) == 0)
         rest = (skink_str){rest.ptr + sizeof bom, rest.len - sizeof bom};
     reader->line = 0;
-    while (status == 0 && str_cut(&rest, '\n', &line)) {
+    while (status == 0 && rest.len > 0) {
+        skink_str line = cut_line(&rest);
         char *copy = str_dup(line);
 
         reader->line++;

@@ -29,6 +29,17 @@ static int refuse(struct walk *walk, const char *problem)
     return error_set(walk->error, ERROR_INVALID, "%s", problem);
 }
 
+/* libyaml often does not say so. The column counts bytes too where only blanks precede it. */
+static bool has_tab_at(skink_bytes text, yaml_mark_t mark)
+{
+    skink_str rest = {(const char *)text.ptr, text.len}, line;
+
+    for (size_t number = 0; str_cut(&rest, '\n', &line); number++)
+        if (number == mark.line)
+            return mark.column < line.len && line.ptr[mark.column] == '\t';
+    return false;
+}
+
 static int parser_failed(struct walk *walk)
 {
     const yaml_parser_t *parser = &walk->parser;
@@ -39,6 +50,10 @@ static int parser_failed(struct walk *walk)
     if (parser->error == YAML_READER_ERROR)
         for (size_t i = 0; i < parser->problem_offset && i < walk->text.len; i++)
             walk->reader->line += walk->text.ptr[i] == '\n';
+    if (scanning && has_tab_at(walk->text, parser->problem_mark)) {
+        walk->reader->line = parser->problem_mark.line + 1;
+        return error_set(walk->error, ERROR_INVALID, "bad YAML: a tab stands where spaces must");
+    }
     return error_set(walk->error, ERROR_INVALID, "bad YAML: %s",
                      parser->problem != NULL ? parser->problem : "out of memory");
 }

@@ -92,6 +92,16 @@ static void yaml_keys_nest_in_any_way(void **state)
     assert_string_equal(outcome.log, "");
 }
 
+static void a_line_ends_at_lf_crlf_or_cr(void **state)
+{
+    for (size_t i = 0; i < COUNT_OF(both_formats); i++) {
+        struct outcome outcome = load(*state, both_formats[i], "# a comment\rrest.port: 1\r");
+
+        assert_int_equal(outcome.config->rest_port, 1);
+        expect_refusal(*state, both_formats[i], "#\r\r\n\n\rrest.port: x\r\n", 5, "rest.port");
+    }
+}
+
 static void editors_habits_do_no_harm(void **state)
 {
     static const char *const empty[] = {"", "\n", "\xef\xbb\xbf", "# nothing", "---\n"};
@@ -164,7 +174,8 @@ static void a_fault_is_named_by_file_and_line(void **state)
         expect_refusal(*state, name, "password=hunter2\n", 1, "space after the colon");
     }
     expect_refusal(*state, YAML, "rest:\n  address: a\n  port: -1\n", 3, "rest.port");
-    expect_refusal(*state, YAML, "rest:\n\tport: 1\n", 2, "bad YAML");
+    expect_refusal(*state, YAML, "rest:\n\tport: 1\n", 2, "bad YAML: a tab");
+    expect_refusal(*state, YAML, "rest:\n  port: 1\n\taddress: a\n", 3, "bad YAML: a tab");
     expect_refusal(*state, YAML, "a: 1\npassword: \"hunter2\nb: 2\n", 2, "bad YAML");
     expect_refusal(*state, YAML, "a: 1\nb: 2\nc: \xff\n", 3, "UTF-8");
     expect_refusal(*state, YAML, "pipeline.name: \"a\\0b\"\n", 1, "NUL");
@@ -258,6 +269,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(yaml_keys_nest_in_any_way),
+        SCENE_TEST(a_line_ends_at_lf_crlf_or_cr),
         SCENE_TEST(editors_habits_do_no_harm),
         SCENE_TEST(values_keep_hashes_and_colons),
         SCENE_TEST(the_last_duplicate_wins_unless_its_name_is_old),
