@@ -77,6 +77,7 @@ static const char *format_cursor(const struct buffer *marks, struct arena *arena
 static void drop(struct output_relay *relay, struct relayed_chunk *chunk)
 {
     DL_DELETE(relay->chunks, chunk);
+    CHECK(relay->chunks != chunk);
     free(chunk);
     if (relay->chunks == NULL) {
         timer_stop(relay->patience);
@@ -171,7 +172,7 @@ int output_relay_read(struct output_relay *relay, const char *cursor, size_t lim
         timer_start(relay->patience, OUTPUT_READER_PATIENCE_MS);
 
     for (end = relay->chunks; end != NULL && size < limit; end = end->next)
-        size += end->size;
+        size += end->size; /* NOLINT(clang-analyzer-unix.Malloc): it loses track of the list */
     text = arena_take(arena, size, 1);
     output->text = bytes_of(text, size);
     for (const struct relayed_chunk *chunk = relay->chunks; chunk != end; chunk = chunk->next) {

@@ -119,10 +119,11 @@ void resource_manager_describe(const struct resource_manager *manager, struct ar
 
 void resource_manager_close(struct resource_manager *manager)
 {
-    struct registration *taskmanager, *next;
+    struct registration *taskmanager = manager->taskmanagers, *next;
 
-    HASH_ITER (hh, manager->taskmanagers, taskmanager, next) {
-        HASH_DEL(manager->taskmanagers, taskmanager);
+    HASH_CLEAR(hh, manager->taskmanagers);
+    for (; taskmanager != NULL; taskmanager = next) {
+        next = taskmanager->hh.next;
         free_registration(taskmanager);
     }
 }

@@ -12,16 +12,20 @@ void slot_pool_init(struct slot_pool *pool, struct slot_manager *manager, const 
 
 static void free_lease(struct slot_pool *pool, struct lease *lease)
 {
+    CHECK(pool->leases != NULL);
     HASH_DEL(pool->leases, lease);
     free(lease);
 }
 
 void slot_pool_release(struct slot_pool *pool)
 {
-    struct lease *lease, *next;
+    struct lease *lease = pool->leases, *next;
 
-    HASH_ITER (hh, pool->leases, lease, next)
-        free_lease(pool, lease);
+    HASH_CLEAR(hh, pool->leases);
+    for (; lease != NULL; lease = next) {
+        next = lease->hh.next;
+        free(lease);
+    }
     free(pool->slots);
 }
 

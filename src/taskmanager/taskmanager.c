@@ -35,16 +35,15 @@ static struct job_entry *find_job(const struct taskmanager *self, const char *id
 static void drop_job(struct taskmanager *self, struct job_entry *entry)
 {
     HASH_DEL(self->jobs, entry);
+    CHECK(self->jobs != entry);
     hosted_job_free(entry->job);
     free(entry);
 }
 
 static void drop_jobs(struct taskmanager *self)
 {
-    struct job_entry *entry, *next;
-
-    HASH_ITER (hh, self->jobs, entry, next)
-        drop_job(self, entry);
+    while (self->jobs != NULL)
+        drop_job(self, self->jobs);
 }
 
 static void leave_if_idle(struct taskmanager *self)

@@ -28,9 +28,9 @@ struct taskmanager_seams {
 struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams);
 
 /* Lets its jobs take a checkpoint and move away, and then calls `done`; within ten seconds. */
-void taskmanager_stop(struct taskmanager *taskmanager, loop_fn *done, void *arg);
+void taskmanager_stop(struct taskmanager *self, loop_fn *done, void *arg);
 
 /* Closes the workers that are left. Takes NULL. */
-void taskmanager_free(struct taskmanager *taskmanager);
+void taskmanager_free(struct taskmanager *self);
 
 #endif

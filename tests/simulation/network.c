@@ -215,6 +215,16 @@ static void sim_send(struct connection *connection, uint32_t kind, const skink_b
     network->bytes += body.len;
 }
 
+/* What a killed process had sent last may never have left it. */
+static void lose_tail(struct endpoint *peer)
+{
+    struct packet *packet;
+
+    DL_FOREACH (peer->inbox, packet)
+        if (packet->type == PACKET_MESSAGE && sim_one_in(peer->network->world, 2))
+            packet->type = PACKET_RESET;
+}
+
 static void sim_close(struct connection *connection)
 {
     struct endpoint *endpoint = CONTAINER_OF(connection, struct endpoint, connection);
@@ -223,13 +233,8 @@ static void sim_close(struct connection *connection)
     CHECK(!endpoint->closed);
     endpoint->closed = true;
     endpoint->net->open_connections--;
-    /* What a killed process had sent last may never have left it. */
-    while (endpoint->net->process->dead && peer->inbox != NULL &&
-           peer->inbox->prev->type == PACKET_MESSAGE && sim_one_in(endpoint->network->world, 2)) {
-        struct packet *last = peer->inbox->prev;
-
-        DL_DELETE(peer->inbox, last);
-    }
+    if (endpoint->net->process->dead)
+        lose_tail(peer);
     post_signal(peer, PACKET_RESET);
 }
 

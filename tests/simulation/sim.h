@@ -232,10 +232,11 @@ void sim_drop_clients(struct sim_node *node);
 
 /* ---- checker.c ---- */
 
-void sim_check_write(void *sim, struct sim_process *writer, znode_ops ops);
+/* Both take the struct sim. */
+void sim_check_write(void *arg, struct sim_process *writer, znode_ops ops);
 
 /* Whatever ZooKeeper points to is on the disk, durably. */
-void sim_check_files(void *sim);
+void sim_check_files(void *arg);
 
 /* When all jobs have ended and the cluster has rested: no worker, znode or file is left. */
 void sim_check_leftovers(struct sim *sim);
