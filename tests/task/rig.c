@@ -347,9 +347,14 @@ bool rig_deploy(struct rig *rig)
     deployment_plan plan = {.id.attempt = ++rig->attempt, .peers = {peers, rig->worker_count}};
     struct buffer tasks = {0};
 
-    for (uint32_t vertex = 0; vertex < rig->graph->vertices.len; vertex++)
-        for (uint32_t i = 0; i < rig->graph->vertices.items[vertex].parallelism; i++)
-            BUFFER_PUSH(&tasks, task_placement, vertex, i, plan.tasks.len++ % rig->worker_count);
+    /* Tasks go to the workers in turn, but an iteration's tail has to be where its head is. */
+    for (uint32_t vertex = 0; vertex < rig->graph->vertices.len; vertex++) {
+        const graph_vertex *chain = &rig->graph->vertices.items[vertex];
+
+        for (uint32_t i = 0; i < chain->parallelism; i++, plan.tasks.len++)
+            BUFFER_PUSH(&tasks, task_placement, vertex, i,
+                        (chain->loop != 0 ? i : plan.tasks.len) % rig->worker_count);
+    }
     plan.tasks.items = BUFFER_ITEMS(&tasks, task_placement);
     if (rig->completed > 0)
         plan.restore_from =
