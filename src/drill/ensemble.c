@@ -16,10 +16,6 @@ static const char *path_in(struct ensemble *ensemble, const struct ensemble_serv
     return arena_printf(&ensemble->arena, "%s/%s", server->folder, name).ptr;
 }
 
-/*
- * syncLimit is well below the drill's loss of quorum. If followers of ZooKeeper 3.8.0 time out and
- * rejoin a leader that has not yet given up, the ensemble never commits again.
- */
 static int write_files(struct ensemble *ensemble, size_t index, struct error *error)
 {
     const struct ensemble_server *server = &ensemble->servers[index];
@@ -28,7 +24,7 @@ static int write_files(struct ensemble *ensemble, size_t index, struct error *er
     int status;
 
     buffer_printf(&text,
-                  "tickTime=200\ninitLimit=50\nsyncLimit=12\nmaxSessionTimeout=60000\n"
+                  "tickTime=200\ninitLimit=50\nsyncLimit=25\nmaxSessionTimeout=60000\n"
                   "dataDir=data\nforceSync=no\npreAllocSize=1024\nmaxClientCnxns=0\n"
                   "clientPortAddress=%s\nclientPort=%u\nadmin.enableServer=false\n"
                   "4lw.commands.whitelist=srvr,mntr\n",

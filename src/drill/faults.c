@@ -20,8 +20,10 @@ const struct fault faults[] = {
      "freeze both at once, then wake them"},
     {"restart-zookeeper", ACTION_KILL, HITS_EACH_ZOOKEEPER,
      "kill and start each ZooKeeper server in turn"},
-    {"lose-quorum", ACTION_FREEZE, HITS_QUORUM,
-     "freeze most ZooKeeper servers for longer than a session"},
+    /* Not a freeze: woken followers may rejoin a leader that still holds their proposals, after
+     * which ZooKeeper 3.8.0 never commits again. */
+    {"lose-quorum", ACTION_KILL, HITS_QUORUM,
+     "kill most ZooKeeper servers for longer than a session"},
     {"kill-all", ACTION_KILL, HITS_ALL, "SIGKILL to every daemon and ZooKeeper server"},
 };
 

@@ -265,16 +265,22 @@ static bool is_serving(void *address)
     return zookeeper_is_serving(address);
 }
 
+static int await_server(struct trial *trial, struct target target)
+{
+    if (target.role != ROLE_ZOOKEEPER ||
+        drill_await(trial->drill, is_serving, (void *)target.address))
+        return 0;
+    return give_up(trial, "return of the ZooKeeper server");
+}
+
 static int roll_zookeeper(struct trial *trial)
 {
     for (size_t i = 0; i < victim_count(trial); i++) {
         struct target server = victim_at(trial, i);
 
         if (act(trial, "fault", ACTION_KILL, server, &trial->miss) < 0 ||
-            heal_one(trial, server, &trial->miss) < 0)
+            heal_one(trial, server, &trial->miss) < 0 || await_server(trial, server) < 0)
             return -1;
-        if (!drill_await(trial->drill, is_serving, (void *)server.address))
-            return give_up(trial, "return of the ZooKeeper server");
     }
     if (trial->stage == STAGE_DETECTION)
         trial->stage = STAGE_COMMIT; /* the drill may not have been connected to any that fell */
@@ -338,6 +344,9 @@ static int settle(struct trial *trial)
 
     if (await_stage(trial, STAGE_COMMIT) < 0 || await_whole(trial) < 0)
         return -1;
+    for (size_t i = 0; i < victim_count(trial); i++)
+        if (await_server(trial, victim_at(trial, i)) < 0)
+            return -1;
     report_event(trial->drill->report, now_ms(trial), "whole", "%zu standbys, %zu TaskManagers",
                  trial->drill->standbys, trial->drill->taskmanagers);
     for (int i = 0; i < SETTLING_CHECKPOINTS; i++) {

@@ -19,8 +19,11 @@ static struct command *serve(struct cluster *cluster, struct command *drill)
 {
     const char *started = scene_path(cluster->scene, "started");
     int64_t deadline = clock_monotonic_ns() + DRILL_TIMEOUT_S * NS_PER_SECOND;
+    struct error error;
 
     while (!process_wait(&drill->process, 20) && clock_monotonic_ns() < deadline) {
+        if (file_contains(started, " zookeeper "))
+            REQUIRE(ensemble_start(cluster->sandbox->ensemble, &error) == 0, &error);
         for (size_t i = 0; i < cluster->sandbox->daemon_count; i++) {
             struct sandbox_daemon *daemon = &cluster->sandbox->daemons[i];
 
