@@ -70,12 +70,12 @@ static void queue_record(struct async_op *self, const void *record, int64_t time
     self->waiting_bytes += request->input.size;
 }
 
-/* One that follows another replaces it, so there are never more of them than records. */
+/* Behind a record. One that follows another replaces it, so they never outnumber the records. */
 static void queue_watermark(struct async_op *self, int64_t ms, bool idle)
 {
-    skink_request *last = self->queue != NULL ? self->queue->prev : NULL;
+    skink_request *last = self->queue->prev;
 
-    if (last == NULL || last->stage != REQUEST_WATERMARK) {
+    if (last->stage != REQUEST_WATERMARK) {
         last = desk_take(self->desk, NULL);
         last->stage = REQUEST_WATERMARK;
         last->time_ms = ms;
@@ -359,7 +359,7 @@ static void open_async(struct op *op)
 
         if (queued->record.count > 0)
             queue_record(self, queued->record.items, queued->time_ms);
-        else
+        else if (self->queue != NULL)
             queue_watermark(self, queued->time_ms, false);
     }
     udfs_open(op);
