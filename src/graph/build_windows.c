@@ -15,6 +15,13 @@ static bool is_span(int64_t ms)
     return ms > 0 && ms <= TIME_MOST;
 }
 
+static void check_clock(struct draft *draft, int64_t clock)
+{
+    if (clock != SKINK_EVENT_TIME && clock != SKINK_PROCESSING_TIME)
+        draft_refuse(draft, "a clock is SKINK_EVENT_TIME or SKINK_PROCESSING_TIME, not %lld",
+                     (long long)clock);
+}
+
 static void check_spans(struct draft *draft, const window_spec *spec)
 {
     if (spec->kind != SKINK_WINDOW_GLOBAL && spec->gap_function.len == 0 &&
@@ -121,6 +128,8 @@ skink_node *skink_raw_window(skink_node *input, int kind, int64_t size, int64_t 
     spec->gap_function = draft_text(&draft, gap != NULL ? gap->name : NULL);
     check_spans(&draft, spec);
     describe_policies(&draft, &opts, spec);
+    check_clock(&draft, spec->clock);
+    check_clock(&draft, spec->trigger.clock);
     if (uses_event_time(spec))
         draft_needs_timestamps(&draft, "the window");
     return draft_node(&draft, windowed);

@@ -229,6 +229,10 @@ skink_node *draft_side_output(struct draft *draft, uint32_t from, const char *na
             outputs[i] = known.items[i];
         outputs[known.len] = (graph_output){draft_text(draft, name), schema_of(type, draft->arena)};
         op->spec.outputs = (graph_outputs){outputs, known.len + 1};
+    } else if (!type_matches(
+                   schema_type(known.items[output.from_output].schema, draft->arena, &draft->error),
+                   type, TYPE_SAME_LAYOUT)) {
+        draft_refuse(draft, "the side output \"%s\" is read as two types", name);
     }
     return draft_node(draft,
                       (skink_node){.type = type,

@@ -289,6 +289,21 @@ void skink_test_set_time(skink_test *test, int64_t ms)
     harness_settle(test);
 }
 
+/* What its hooks emit belongs before the checkpoint, so the next task has to see it first. */
+static void save_task(skink_test *test, struct task *task, struct buffer *all)
+{
+    for (size_t i = 0; i < task->operator_count; i++)
+        OPERATOR_CALL(task->operators[i], snapshot, task->operators[i], test->checkpoint);
+    for (size_t i = 0; i < task->operator_count; i++) {
+        struct op *op = task->operators[i];
+        struct saved_operator saved = {.watermark = op->watermark, .ended = op->ended};
+
+        snapshot_write(&op->backend, true, &saved.bytes);
+        buffer_append(all, &saved, sizeof saved);
+    }
+    harness_settle(test);
+}
+
 void skink_test_checkpoint(skink_test *test)
 {
     struct buffer all = {0};
@@ -296,13 +311,8 @@ void skink_test_checkpoint(skink_test *test)
     if (!harness_is_running(test))
         return;
     test->checkpoint++;
-    FOR_EACH_OPERATOR (test, op) {
-        struct saved_operator saved = {.watermark = op->watermark, .ended = op->ended};
-
-        OPERATOR_CALL(op, snapshot, op, test->checkpoint);
-        snapshot_write(&op->backend, true, &saved.bytes);
-        buffer_append(&all, &saved, sizeof saved);
-    }
+    FOR_EACH_TASK (test, task)
+        save_task(test, task, &all);
     await_chores(test);
     forget_checkpoint(test->failed ? &all : &test->saved);
     if (test->failed)

@@ -207,7 +207,8 @@ SKINK_API const char *skink_env_error(const skink_env *env);
 #define skink_process(...)  SKINKP_APPLY(SKINK_FN_PROCESS, SKINKP_UNWINDOWED, __VA_ARGS__, )
 #define skink_add_sink(...) ((void)SKINKP_APPLY(SKINK_FN_SINK, SKINKP_UNWINDOWED, __VA_ARGS__, ))
 
-/* (first, second, function): Flink's connect. Both are keyed, or neither, or one is broadcast. */
+/* (first, second, function): Flink's connect. Both are keyed, or neither, or the second is
+ * broadcast. */
 #define skink_co_map(...)     SKINKP_APPLY_2(SKINK_FN_CO_MAP, SKINKP_UNWINDOWED, __VA_ARGS__, )
 #define skink_co_process(...) SKINKP_APPLY_2(SKINK_FN_CO_PROCESS, SKINKP_UNWINDOWED, __VA_ARGS__, )
 

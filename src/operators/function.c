@@ -38,7 +38,8 @@ static void set_timer(struct udf *udf, skink_timer timer, bool wanted)
     struct function_op *self = CONTAINER_OF(udf, struct function_op, udf);
     struct key_entry *entry = udf->entries[udf->ctx.at];
 
-    if (!update_timer(self, entry, timer, wanted))
+    if ((wanted && operator_ignores_new_timers(&self->op)) ||
+        !update_timer(self, entry, timer, wanted))
         return;
     if (wanted)
         operator_add_timer(&self->op, timer.clock, timer.at_ms, (struct timer_item){entry, 0});

@@ -12,6 +12,7 @@ struct head {
     uint64_t round; /* of the last probe sent */
     bool probing;   /* that one is on its way */
     bool active;    /* it has emitted since */
+    bool drained;   /* the loop has been empty once in this attempt, so time has ended */
 };
 
 static void open_head(struct op *op)
@@ -41,6 +42,27 @@ static void emit_chunk(struct op *op, const struct feedback_item *item)
                                 count - done < most ? count - done : most, &block});
 }
 
+/* Records that are still going round would be late after the end of time, so that has to wait. */
+static void pass_watermark(struct op *op, int64_t ms, bool idle)
+{
+    if (ms != INT64_MAX)
+        operator_advance(op, ms, idle);
+}
+
+/* The end of time fires timers, which may fill the loop again. So it has to be empty twice. */
+static void take_probe(struct head *self, struct probe probe)
+{
+    if (!probe.active && self->drained) {
+        self->op.stays = false;
+        return;
+    }
+    self->probing = false;
+    if (!probe.active) {
+        self->drained = self->active = true;
+        operator_advance(&self->op, INT64_MAX, false);
+    }
+}
+
 /* One item a step, so that credit and mail are looked at in between. */
 static void wake_head(struct op *op)
 {
@@ -51,10 +73,8 @@ static void wake_head(struct op *op)
     if (feedback_take(op->task->feedback, &item, &backlog)) {
         if (item.chunk != NULL)
             emit_chunk(op, &item);
-        else if (item.probe.active)
-            self->probing = false;
         else
-            op->stays = false;
+            take_probe(self, item.probe);
         free(item.chunk);
         operator_wake_at(op, 0);
     }
@@ -77,6 +97,7 @@ const struct op_kind iteration_head_kind = {.name = "iteration-head",
                                             .size = sizeof(struct head),
                                             .open = open_head,
                                             .process = pass_on,
+                                            .watermark = pass_watermark,
                                             .wake = wake_head,
                                             .snapshot = snapshot_head};
 

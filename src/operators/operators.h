@@ -19,6 +19,12 @@ extern const struct op_kind async_kind;
 extern const struct op_kind iteration_head_kind;
 extern const struct op_kind iteration_tail_kind;
 
+/* As in Flink, since a timer that sets the next would keep a batch job from ending. */
+static inline bool operator_ignores_new_timers(const struct op *op)
+{
+    return op->watermark == INT64_MAX && op->task->host->graph->batch_mode;
+}
+
 /* Fails the task for a timestamp that is missing, or so far out that sums of times would overflow.
  */
 bool operator_accepts_timestamp(struct op *op, int64_t timestamp);

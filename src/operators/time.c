@@ -1,13 +1,20 @@
 /* Gives records their timestamps, and makes the watermarks that follow from them. */
+#include <stdio.h>
+
 #include "base/clock.h"
+#include "base/log.h"
 #include "operators/operators.h"
 #include "operators/udf.h"
+
+/* An input that is silent for this long, and may not become idle, is named in the log. */
+enum { SILENCE_NOTED_AFTER_S = 60 };
 
 /* Where one of the source's splits stands. */
 struct progress {
     uint64_t serial;
     int64_t watermark;
     int64_t heard_ns; /* on the task's clock of idleness */
+    bool noted;
 };
 
 struct time_op {
@@ -17,6 +24,7 @@ struct time_op {
     size_t offset; /* of the field */
     const struct splits *splits;
     struct buffer progress; /* of struct progress, by the split's slot */
+    int64_t closed_ms;      /* the highest watermark of a split that has been closed */
     int64_t due_ns;         /* the next periodic watermark */
 };
 
@@ -55,6 +63,7 @@ static void prepare(struct op *op)
         type_find_field(op->inputs[0].type, self->spec.field, &field, &error) != 0)
         operator_fail(op, &error);
     self->offset = field.offset;
+    self->closed_ms = INT64_MIN;
     self->splits = follows_source(op) && self->spec.field.len > 0 ? &task->splits : &just_one;
     if (self->spec.idle_after_ms > 0 && task->operators[0]->spec->inputs.len == 0)
         task->operators[0]->outputs->spent_ns = &task->downstream_ns;
@@ -70,35 +79,67 @@ static struct progress *progress_of(struct time_op *self, size_t slot)
     struct progress *progress;
 
     while (BUFFER_COUNT(&self->progress, struct progress) <= slot)
-        BUFFER_PUSH(&self->progress, struct progress, 0);
+        BUFFER_PUSH(&self->progress, struct progress, .watermark = INT64_MIN);
     progress = &BUFFER_ITEMS(&self->progress, struct progress)[slot];
-    if (progress->serial != serial)
-        *progress = (struct progress){serial, INT64_MIN, self->op.task->looking_ns};
+    if (progress->serial != serial) {
+        if (progress->watermark > self->closed_ms)
+            self->closed_ms = progress->watermark;
+        *progress = (struct progress){serial, INT64_MIN, self->op.task->looking_ns, false};
+    }
     return serial != 0 ? progress : NULL;
 }
 
+static void note_silence(const struct time_op *self, size_t slot, struct progress *progress)
+{
+    char input[32] = "its input";
+
+    if (self->splits->opened > 0)
+        snprintf(input, sizeof input, "split %lld",
+                 (long long)BUFFER_ITEMS(&self->splits->slots, struct split)[slot].id);
+    log_warn("%s: %s has been silent for %d s, and holds event time back. If it may stay so, give "
+             "skink_event_time an .idle_after_ms",
+             self->op.label, input, SILENCE_NOTED_AFTER_S);
+    progress->noted = true;
+}
+
+static bool is_idle(const struct time_op *self, size_t slot, struct progress *progress)
+{
+    int64_t silent_ns = self->op.task->looking_ns - progress->heard_ns;
+
+    if (self->spec.idle_after_ms > 0)
+        return silent_ns >= self->spec.idle_after_ms * NS_PER_MS;
+    if (UNLIKELY(silent_ns >= SILENCE_NOTED_AFTER_S * NS_PER_SECOND) && !progress->noted &&
+        self->spec.field.len > 0 && self->op.watermark < INT64_MAX)
+        note_silence(self, slot, progress);
+    return false;
+}
+
+/* The lowest of the active splits. With none, nothing is to wait for up to the highest of all. */
 static void emit_watermark(struct time_op *self)
 {
     size_t slots = self->splits->opened == 0 ? 1 : BUFFER_COUNT(&self->splits->slots, struct split);
-    int64_t lowest = INT64_MAX, highest = INT64_MIN, idle_ns = self->spec.idle_after_ms * NS_PER_MS;
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
     bool any_active = false;
 
     if (self->splits->more_to_come)
         return;
     for (size_t slot = 0; slot < slots; slot++) {
-        const struct progress *progress = progress_of(self, slot);
+        struct progress *progress = progress_of(self, slot);
 
         if (progress == NULL)
             continue;
         if (progress->watermark > highest)
             highest = progress->watermark;
-        if (idle_ns > 0 && self->op.task->looking_ns - progress->heard_ns >= idle_ns)
+        if (is_idle(self, slot, progress))
             continue;
         any_active = true;
         if (progress->watermark < lowest)
             lowest = progress->watermark;
     }
-    operator_advance(&self->op, any_active ? lowest : highest, !any_active && idle_ns > 0);
+    if (self->closed_ms > highest)
+        highest = self->closed_ms;
+    operator_advance(&self->op, any_active ? lowest : highest,
+                     !any_active && self->spec.idle_after_ms > 0);
 }
 
 static void raise_to(struct progress *progress, int64_t watermark)
@@ -203,6 +244,13 @@ static void watermark(struct op *op, int64_t ms, bool idle)
         operator_advance(op, ms, idle);
 }
 
+/* Only the watermark is restored, so it must not lag behind the records that the checkpoint has. */
+static void snapshot(struct op *op, uint64_t checkpoint)
+{
+    emit_watermark((struct time_op *)op);
+    udfs_snapshot(op, checkpoint);
+}
+
 static void close_time(struct op *op)
 {
     udfs_close(op);
@@ -217,6 +265,6 @@ const struct op_kind time_kind = {.name = "time",
                                   .watermark = watermark,
                                   .wake = wake,
                                   .finish = udfs_finish,
-                                  .snapshot = udfs_snapshot,
+                                  .snapshot = snapshot,
                                   .commit = udfs_commit,
                                   .close = close_time};

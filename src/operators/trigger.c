@@ -10,11 +10,11 @@ static bool is_at_end(const struct window_op *self, const struct pane *pane, ski
 bool trigger_take_timer(struct window_op *self, struct pane *pane, skink_timer timer)
 {
     struct slice *timers = pane_part(pane, self->timers_at);
+    bool awaited = is_at_end(self, pane, timer) && (pane->marks & PANE_AWAITS_END);
 
-    if (is_at_end(self, pane, timer) && (pane->marks & PANE_AWAITS_END)) {
+    /* It may be in the list as well, if a session's end has come to lie on it. */
+    if (awaited)
         pane->marks &= ~(uint64_t)PANE_AWAITS_END;
-        return true;
-    }
     for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
         const pane_timer *set = list_item(timers, sizeof *set, i);
 
@@ -23,7 +23,7 @@ bool trigger_take_timer(struct window_op *self, struct pane *pane, skink_timer t
             return true;
         }
     }
-    return false;
+    return awaited;
 }
 
 static void set_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
@@ -31,6 +31,8 @@ static void set_timer(struct window_op *self, struct key_entry *entry, struct pa
 {
     struct slice *timers = pane_part(pane, self->timers_at);
 
+    if (operator_ignores_new_timers(&self->op))
+        return;
     if (is_at_end(self, pane, timer)) {
         pane->marks |= PANE_AWAITS_END;
         return;
@@ -140,6 +142,9 @@ static skink_firing time_on_record(struct window_op *self, struct key_entry *ent
     bool event_time = spec->clock == SKINK_EVENT_TIME;
     int64_t now_ms = event_time ? timestamp : self->assigner.now_ms;
 
+    if (event_time && spec->kind == SKINK_BY_INTERVAL &&
+        !operator_accepts_timestamp(&self->op, timestamp))
+        return SKINK_CONTINUE;
     if (event_time && pane_last_ms(pane) <= self->op.watermark)
         return SKINK_FIRE;
     if (event_time || spec->kind == SKINK_BY_TIME)
@@ -213,7 +218,6 @@ skink_firing trigger_on_timer(struct window_op *self, struct key_entry *entry, s
     return SKINK_FIRE;
 }
 
-/* The timers of both stay set; those that no longer mean anything are ignored when they fire. */
 void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane *pane,
                     const struct pane *other)
 {
@@ -226,6 +230,7 @@ void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane
 
         set_timer(self, entry, pane, (skink_timer){set->at_ms, set->clock});
     }
+    pane->marks |= other->marks & PANE_AWAITS_END;
     if (!(other->marks & PANE_TRIGGER_SET))
         return;
     if (kind == SKINK_BY_COUNT)
@@ -238,12 +243,24 @@ void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane
     pane->marks |= PANE_TRIGGER_SET;
 }
 
+/* A job's trigger keeps its timers. A built-in one sets its own anew, with the next record. */
 void trigger_follow_growth(struct window_op *self, struct key_entry *entry, struct pane *pane)
 {
     const policy_spec *spec = &self->assigner.spec.trigger;
+    const int64_t *next_ms = pane_part(pane, self->trigger_at);
+    struct slice *timers = pane_part(pane, self->timers_at);
+    bool continues = spec->kind == SKINK_BY_INTERVAL && (pane->marks & PANE_TRIGGER_SET);
 
+    if (spec->kind == SKINK_BY_FUNCTION) {
+        if (trigger_take_timer(self, pane,
+                               (skink_timer){pane_last_ms(pane), self->assigner.spec.clock}))
+            pane->marks |= PANE_AWAITS_END;
+        return;
+    }
     pane->marks &= ~(uint64_t)PANE_AWAITS_END;
-    if (spec->kind == SKINK_BY_INTERVAL && (pane->marks & PANE_TRIGGER_SET))
-        set_timer(self, entry, pane,
-                  (skink_timer){*(const int64_t *)pane_part(pane, self->trigger_at), spec->clock});
+    for (size_t i = self->timers_at != 0 ? timers->count : 0; i-- > 0;)
+        if (!continues || ((const pane_timer *)timers->items)[i].at_ms != *next_ms)
+            owned_remove(&self->op.backend.pool, timers, skink_type_of(pane_timer), i, 1);
+    if (continues)
+        set_timer(self, entry, pane, (skink_timer){*next_ms, spec->clock});
 }

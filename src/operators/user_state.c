@@ -231,8 +231,13 @@ const void *skink_raw_state_key_at(skink_ctx *ctx, const skink_state_def *handle
 {
     struct access at = reach(ctx, handle, TO_READ);
     struct slice items = items_of(at);
+    const char *item;
 
-    return index < items.count ? list_item(&items, at.state->item->value_size, index) : NULL;
+    if (index >= items.count)
+        return NULL;
+    item = list_item(&items, at.state->item->value_size, index);
+    read_item(at, item);
+    return item;
 }
 
 static char *find_item(struct access at, const void *key)

@@ -102,7 +102,7 @@ skink_firing trigger_on_timer(struct window_op *self, struct key_entry *entry, s
 void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane *pane,
                     const struct pane *other);
 
-/* A session has a new end. */
+/* A session has a new end. A job's timer at the old one moves with it. */
 void trigger_follow_growth(struct window_op *self, struct key_entry *entry, struct pane *pane);
 
 /* Removes a timer from the pane, and returns whether it was there. */

@@ -120,6 +120,7 @@ struct reader {
     struct backend *backend;
     struct state **states; /* the backend's, by their index in the snapshot */
     size_t state_count;
+    uint16_t matched; /* their bits */
     bool union_only;
     struct arena lasting;
     struct arena scratch;
@@ -143,9 +144,14 @@ static int match_state(struct reader *reader, const stored_state *stored, struct
 {
     struct backend *backend = reader->backend;
 
-    for (*found = backend->states; *found < backend->states + backend->state_count; ++*found)
-        if (str_is(stored->name, (*found)->name) && stored->scope == (*found)->scope)
+    /* A job's state may have the name of one of its operator's. Those pair up in their order. */
+    for (*found = backend->states; *found < backend->states + backend->state_count; ++*found) {
+        if (str_is(stored->name, (*found)->name) && stored->scope == (*found)->scope &&
+            !(reader->matched & (*found)->bit)) {
+            reader->matched |= (*found)->bit;
             return check_schema(reader, stored->schema, (*found)->type, TYPE_SAME_FIELDS);
+        }
+    }
     return error_set(reader->error, ERROR_INVALID, "the operator does not declare it");
 }
 

@@ -8,7 +8,8 @@
  *
  * The end: once its input has ended, each head sends probes round, one at a time, which say
  * whether it has emitted since the last. Tasks join the probes of their channels. When one comes
- * back saying that no head has, the loop is empty.
+ * back saying that no head has, the loop is empty. The heads then end event time, and probe until
+ * it is empty again.
  */
 #ifndef SKINK_TASK_FEEDBACK_H
 #define SKINK_TASK_FEEDBACK_H

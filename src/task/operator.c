@@ -71,10 +71,6 @@ void operator_add_timer(struct op *op, skink_clock clock, int64_t at_ms, struct 
     bool is_first = clock == SKINK_PROCESSING_TIME &&
                     (!timer_queue_peek(&op->timers[clock], &first_ms) || at_ms < first_ms);
 
-    /* A timer that sets the next would otherwise keep a batch job from ending. */
-    if (clock == SKINK_PROCESSING_TIME && op->task->host->graph->batch_mode &&
-        op->watermark == INT64_MAX)
-        return;
     timer_queue_add(&op->timers[clock], at_ms, item);
     if (is_first)
         await_first_timer(op);
