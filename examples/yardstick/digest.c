@@ -11,10 +11,19 @@
 SKINK_RECORD(digest, (uint64_t, count), (uint64_t, sum));
 SKINK_OPERATOR_LIST_STATE(so_far, digest);
 
+/* Makes each folder on the way to a file. Opening the file says what has gone wrong. */
+static FILE *open_to_append(skink_ctx *ctx, skink_str path)
+{
+    for (size_t i = 1; i < path.len; i++)
+        if (path.ptr[i] == '/')
+            mkdir(skink_str_format(ctx, "%.*s", (int)i, path.ptr).ptr, 0777);
+    return fopen(path.ptr, "a");
+}
+
 void append_to_file(skink_ctx *ctx, skink_str folder, const char *stem, skink_str text)
 {
     skink_str path = skink_str_format(ctx, "%s/%s-%" PRId64, folder.ptr, stem, skink_subtask(ctx));
-    FILE *file = mkdir(folder.ptr, 0777) == 0 || errno == EEXIST ? fopen(path.ptr, "a") : NULL;
+    FILE *file = open_to_append(ctx, path);
     bool written = file != NULL && fwrite(text.ptr, 1, text.len, file) == text.len;
 
     if (file == NULL || fclose(file) != 0 || !written)

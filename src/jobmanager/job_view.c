@@ -21,7 +21,7 @@ enum job_state job_state_of(const struct job *job)
     if (job->phase < PHASE_ACTIVE)
         return JOB_RECONCILING;
     if (job->phase == PHASE_ACTIVE)
-        return jobmaster_state(job->master);
+        return job->context.doomed ? JOB_FAILING : jobmaster_state(job->master);
     if (job->phase == PHASE_ENDED)
         return job->end;
     if (job->end == JOB_FINISHED)

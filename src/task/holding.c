@@ -19,14 +19,14 @@ static bool waits_for_broadcast(const struct op_input *input)
 
 void holding_prepare(struct op *op)
 {
-    static const char *const names[] = {"held input", "held second input"};
 
     for (size_t i = 0; op->task->host->graph->batch_mode && i < op->spec->inputs.len; i++) {
         struct op_input *input = &op->inputs[i];
 
         if (input->key.type != NULL || waits_for_broadcast(input))
-            input->held = backend_declare_list(&op->backend, names[i],
-                                               type_stamped(input->type, &op->backend.types));
+            input->held =
+                backend_declare_list(&op->backend, i == 0 ? "held input" : "held second input",
+                                     type_stamped(input->type, &op->backend.types));
     }
 }
 

@@ -267,6 +267,7 @@ static void pick_by_key(struct output *output, const struct batch *batch)
 
 static void pick_in_turn(struct output *output, const struct batch *batch)
 {
+    CHECK(output->lane_count > 0);
     for (size_t first = 0; first < output->lane_count && first < batch->count; first++) {
         size_t lane = (output->next_lane + first) % output->lane_count, count = 0;
 
