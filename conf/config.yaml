@@ -81,6 +81,11 @@
 # One of: remote, local.
 #execution.target: remote
 
+# Where the local target runs a job's code: in a process of its own, or on threads of skink run,
+# where a debugger sees it. With auto, that is under gdb, lldb and valgrind.
+# One of: auto, process, thread.
+#execution.local.worker: auto
+
 # The parallelism of operators that do not set their own.
 #parallelism.default: 1
 
@@ -118,6 +123,15 @@
 # Where checkpoints go. All JobManagers and TaskManagers must see the same folder.
 # Default: checkpoints, in high-availability.storageDir or else in the state folder.
 #execution.checkpointing.dir:
+
+# Where a savepoint goes if its request names no folder.
+#execution.checkpointing.savepoint-dir:
+
+# The savepoint that skink run starts a job from, as -s names it.
+#execution.state-recovery.path:
+
+# Lets that job drop the state of operators that it lacks, as -n does.
+#execution.state-recovery.ignore-unclaimed-state: false
 
 # ---- Restarts ----
 

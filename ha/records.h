@@ -18,8 +18,14 @@ SKINK_LIST(ha_members, ha_member);
 /* A file in the storage folder. */
 SKINK_RECORD(ha_blob, (skink_str, path), (skink_bytes, sha256));
 
+/* The savepoint that a job was started from. It has no folder if there is none. */
+SKINK_RECORD(ha_origin, (skink_str, folder), (uint64_t, checkpoint),
+             (skink_str, dropped) /* the uids whose state was left out, as a list for people */
+);
+
 SKINK_RECORD(ha_job_record, (skink_str, name), (int64_t, submitted_ms), (ha_blob, graph),
-             (ha_blob, program), (skink_str, checkpoint_folder), (bool, attached));
+             (ha_blob, program), (skink_str, checkpoint_folder), (bool, attached),
+             (ha_origin, origin));
 
 /* The attempt id of each failover region. */
 SKINK_LIST(ha_attempts, uint32_t);

@@ -18,10 +18,10 @@ struct verb {
     const char *name;    /* one word or two */
     const char *summary; /* NULL hides it */
     unsigned flags;
-    const char *operand; /* the one that it needs, if any */
-    bool passes_on;      /* whatever follows the operand is not for it to read */
+    const char *operand;  /* the one that it needs, if any */
+    bool passes_on;       /* whatever follows the operand is not for it to read */
+    const char *optional; /* another operand, as the usage shows it */
     const char *example;
-
     verb_fn *run;
     int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
 };
@@ -51,14 +51,21 @@ static int run_worker(int argc, char **argv)
 static const struct verb verbs[] = {
     {"run", "Run a job",
      CLIENT_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_TARGET) |
-         FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_CANCEL_ON_EXIT),
+         FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_CANCEL_ON_EXIT) | FLAG_BIT(FLAG_FROM_SAVEPOINT) |
+         FLAG_BIT(FLAG_DROP_STATE),
      "JOB.so", .passes_on = true, .example = "-t local -p 2 WordCount.so --input texts",
      .run = verb_run},
+    {"info", "Show a job's plan, and run nothing",
+     COMMON_FLAGS | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_JSON) |
+         FLAG_BIT(FLAG_DOT),
+     "JOB.so", .passes_on = true, .example = "--dot -p 2 WordCount.so", .run = verb_info},
     {"list", "List jobs",
      CLIENT_FLAGS | FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_RUNNING) | FLAG_BIT(FLAG_SCHEDULED),
      .example = "-a", .run = verb_list},
     {"cancel", "Cancel a job, and wait until it has stopped", CLIENT_FLAGS, "JOB_ID",
      .example = "5e20cb6b0f357591171dfcca2eea09de", .run = verb_cancel},
+    {"savepoint", "Take a savepoint of a job", CLIENT_FLAGS, "JOB_ID", .optional = " [FOLDER]",
+     .example = "5e20cb6b0f357591171dfcca2eea09de /data/savepoints", .run = verb_savepoint},
     {"cluster status", "Show the cluster; exit with 0 if healthy, 1 if degraded, 2 if down",
      CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .run = verb_cluster_status},
     {"cluster step-down", "Hand leadership to the next standby", CLIENT_FLAGS,
@@ -88,7 +95,10 @@ static int explain_verb(const struct verb *verb)
 {
     printf("Usage: skink %s [OPTIONS]%s%s%s\n\n%s.\n\nOptions:\n", verb->name,
            verb->operand != NULL ? " " : "", verb->operand != NULL ? verb->operand : "",
-           verb->passes_on ? " [ARGUMENTS]" : "", verb->summary);
+           verb->passes_on          ? " [ARGUMENTS]"
+           : verb->optional != NULL ? verb->optional
+                                    : "",
+           verb->summary);
     arguments_explain(verb->flags);
     printf("\nExample:\n  skink %s %s\n", verb->name, verb->example);
     return EXIT_SUCCESS;
@@ -110,13 +120,22 @@ static struct config *load_config(const struct arguments *arguments, struct erro
         enum flag flag;
         const char *name, *key;
     } shorthands[] = {{FLAG_PARALLELISM, "-p", "parallelism.default"},
-                      {FLAG_TARGET, "-t", "execution.target"}};
+                      {FLAG_TARGET, "-t", "execution.target"},
+                      {FLAG_FROM_SAVEPOINT, "-s", "execution.state-recovery.path"},
+                      {FLAG_DROP_STATE, "-n", "execution.state-recovery.ignore-unclaimed-state"}};
     struct config *config = config_load(BUFFER_ITEMS(&arguments->definitions, const char *),
                                         BUFFER_COUNT(&arguments->definitions, const char *), error);
 
     for (size_t i = 0; config != NULL && i < COUNT_OF(shorthands); i++) {
         const char *value = arguments->flags[shorthands[i].flag];
 
+        if (value != NULL && shorthands[i].flag == FLAG_DROP_STATE)
+            value = "true";
+        if (value != NULL && value[0] == '\0') {
+            error_set(error, ERROR_INVALID, "option \"%s\" has an empty value", shorthands[i].name);
+            config_free(config);
+            return NULL;
+        }
         if (value != NULL && config_set(config, shorthands[i].key, value, error) != 0) {
             error_prefix(error, "option \"%s\"", shorthands[i].name);
             config_free(config);
@@ -157,6 +176,7 @@ static int check_operands(const struct verb *verb, const struct buffer *operands
 
     if (count < wanted)
         return error_set(error, ERROR_INVALID, "\"%s\" needs a %s", verb->name, verb->operand);
+    wanted += verb->optional != NULL;
     if (count > wanted && !verb->passes_on)
         return error_set(error, ERROR_INVALID, "unexpected argument \"%s\"",
                          BUFFER_ITEMS(operands, const char *)[wanted]);

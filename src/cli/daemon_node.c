@@ -11,6 +11,7 @@
 #include "rest/server.h"
 #include "taskmanager/process_host.h"
 #include "taskmanager/taskmanager.h"
+#include "taskmanager/thread_host.h"
 
 struct ha_zookeeper_settings daemon_zookeeper_settings(const struct config *config,
                                                        const struct cluster_keys *keys)
@@ -123,7 +124,9 @@ static struct ha *open_follower(const struct node *node, struct error *error)
 int node_add_taskmanager(struct node *node, struct error *error)
 {
     do
-        node->host = process_host_new(node->loop, node->config, &node->keys.internal, error);
+        node->host = node->own_program != NULL
+                         ? thread_host_new(node->loop, node->own_program)
+                         : process_host_new(node->loop, node->config, &node->keys.internal, error);
     while (node->host == NULL && config_next_port(node->config, "taskmanager.data.port"));
     if (node->host == NULL)
         return -1;
@@ -145,7 +148,10 @@ void node_close(struct node *node)
     ha_free(node->contender);
     taskmanager_free(node->taskmanager);
     ha_free(node->follower);
-    process_host_free(node->host);
+    if (node->own_program != NULL && node->host != NULL)
+        thread_host_free(node->host);
+    else
+        process_host_free(node->host);
     tcp_net_free(node->net);
     event_loop_free(node->loop);
     config_free(node->config);

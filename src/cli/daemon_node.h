@@ -19,10 +19,12 @@ struct node {
 
     struct ha *follower;
     struct worker_host *host;
+    const char *own_program; /* if set, the host is a thread host for this file */
     struct taskmanager *taskmanager;
 };
 
-/* The node is all zeroes before, and needs node_close whatever fails. Takes the config. */
+/* The node is zeroes before but for `own_program`, and needs node_close whatever fails. Takes the
+ * config. */
 int node_open_taking(struct node *node, struct config *config, struct error *error);
 
 int node_add_jobmanager(struct node *node, struct error *error);

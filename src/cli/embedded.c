@@ -29,12 +29,15 @@ static void set_taking(struct config *config, const char *key, char *value)
 
 static struct config *cluster_config(const char *folder, uint32_t slots)
 {
+    static const char *const timeouts[] = {"heartbeat.timeout", "client.timeout",
+                                           "rest.connection-timeout", "rest.idleness-timeout"};
     struct config *config = config_new();
 
     set_taking(config, "jobmanager.rpc.port", xstrdup("0"));
     set_taking(config, "rest.port", xstrdup("0"));
     /* Nothing can fall silent alone, but a debugger or Ctrl-Z may hold up the whole process. */
-    set_taking(config, "heartbeat.timeout", xstrdup("365 d"));
+    for (size_t i = 0; i < COUNT_OF(timeouts); i++)
+        set_taking(config, timeouts[i], xstrdup("365 d"));
     set_taking(config, "execution.checkpointing.dir", xprintf("%s/checkpoints", folder));
     set_taking(config, "security.secret-file", xprintf("%s/secret", folder));
     set_taking(config, "rest.token-file", xprintf("%s/token", folder));
@@ -89,13 +92,15 @@ static int start(struct embedded *cluster, const struct config *config, uint32_t
     return cluster->running ? 0 : error_system(error, number, "cannot start a thread");
 }
 
-struct embedded *embedded_start(const struct config *config, uint32_t slots, struct error *error)
+struct embedded *embedded_start(const struct config *config, uint32_t slots,
+                                const char *own_program, struct error *error)
 {
     struct embedded *cluster = NEW(struct embedded);
     sigset_t all, before;
     int status;
 
     log_set_level(config_is_set(config, "env.log.level") ? config->log_level : LOG_LEVEL_ERROR);
+    cluster->node.own_program = own_program;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     status = start(cluster, config, slots, error);

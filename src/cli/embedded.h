@@ -1,7 +1,7 @@
 /*
  * The private cluster of `skink run -t local`: a JobManager, its REST API and a TaskManager on a
  * thread of this process, with free loopback ports and a throw-away secret, token and folder.
- * Workers are processes, as in any cluster.
+ * Workers are processes, as in any cluster, unless the job is being debugged.
  */
 #ifndef SKINK_CLI_EMBEDDED_H
 #define SKINK_CLI_EMBEDDED_H
@@ -12,9 +12,11 @@ struct embedded;
 
 /*
  * A job may be submitted as soon as this returns. Of `config` it takes io.tmp.dirs and the log
- * level, which is "error" unless it was set. The cluster's threads block all signals.
+ * level, which is "error" unless it was set. The cluster's threads block all signals. With
+ * `own_program`, a borrowed path, the worker is a thread that runs that file (thread_host.h).
  */
-struct embedded *embedded_start(const struct config *config, uint32_t slots, struct error *error);
+struct embedded *embedded_start(const struct config *config, uint32_t slots,
+                                const char *own_program, struct error *error);
 
 /* What a client needs to reach it: rest.address, rest.port and rest.token-file, and no HA. */
 const struct config *embedded_client_config(const struct embedded *cluster);

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "cli/console.h"
+#include "jobmanager/views.h"
 #include "rest/protocol.h"
 
 static bool has_state(const json_t *news, const char *state)
@@ -39,6 +41,9 @@ static void report_changes(const json_t *before, const json_t *news)
     const json_t *failure;
     size_t i;
 
+    if (before == NULL && json_text_at(news, "dropped-state")[0] != '\0')
+        console_line(stderr, "Dropped the savepoint's state for the uids %s.",
+                     json_text_at(news, "dropped-state"));
     json_array_foreach (json_object_get(news, "failures"), i, failure) {
         if (has_failure(before, failure))
             continue;
@@ -75,26 +80,28 @@ static json_t *ask(struct follow *follow, json_t *request, struct error *error)
 }
 
 /* Replaces the news with the next. `cursor` is NULL to leave the output unread. */
-static int await_news(struct follow *follow, json_t **news, const char *cursor, struct error *error)
+static int await_news(struct follow *follow, const char *cursor, struct error *error)
 {
     json_t *next;
 
     if (check_interrupts(follow, error) != 0)
         return -1;
-    next = ask(follow,
-               json_pack("{ssss*}", "version", json_text_at(*news, "version"), "cursor", cursor),
-               error);
+    next = ask(
+        follow,
+        json_pack("{ssss*}", "version", json_text_at(follow->news, "version"), "cursor", cursor),
+        error);
     if (next == NULL)
         return -1;
-    report_changes(*news, next);
-    json_decref(*news);
-    *news = next;
+    report_changes(follow->news, next);
+    json_decref(follow->news);
+    follow->news = next;
     follow->has_ended = has_ended(next);
     return 0;
 }
 
-static int judge_end(const struct follow *follow, const json_t *news, struct error *error)
+static int judge_end(const struct follow *follow, struct error *error)
 {
+    const json_t *news = follow->news;
     const json_t *failures = json_object_get(news, "failures");
     const json_t *last = json_array_get(failures, json_array_size(failures) - 1);
     const char *cause = json_text_at(news, "note");
@@ -110,24 +117,39 @@ static int judge_end(const struct follow *follow, const json_t *news, struct err
 
 /* ---- Printed output ---- */
 
-/* While the reader of stdout dawdles, the leader has to hear that this client is still there. */
+/* While a reader dawdles, the leader has to hear that this client is still there. */
+static int keep_alive(struct follow *follow, struct error *error)
+{
+    json_t *news;
+
+    if (clock_monotonic_ns() / NS_PER_MS - follow->answered_ms < REST_POLL_MS)
+        return 0;
+    news = ask(follow, json_pack("{sssb}", "cursor", "", "busy", true), error);
+    if (news == NULL)
+        return -1;
+    json_decref(news);
+    return 0;
+}
+
 static int await_stdout(struct follow *follow, struct error *error)
 {
     struct pollfd waits[] = {{STDOUT_FILENO, POLLOUT, 0}, {follow->interrupts->fd, POLLIN, 0}};
 
     do {
-        json_t *news;
-
-        if (clock_monotonic_ns() / NS_PER_MS - follow->answered_ms < REST_POLL_MS)
-            continue;
-        news = ask(follow, json_pack("{sssb}", "cursor", "", "busy", true), error);
-        if (news == NULL)
+        if (keep_alive(follow, error) != 0)
             return -1;
-        json_decref(news);
     } while (poll(waits, COUNT_OF(waits), REST_POLL_MS) <= 0);
     if (waits[1].revents != 0)
         interrupts_take(follow->interrupts);
     return check_interrupts(follow, error);
+}
+
+/* Whole lines where they fit, so that those of two jobs do not mix. */
+static size_t piece_of(skink_bytes text, size_t most)
+{
+    const uint8_t *last = text.len > most ? memrchr(text.ptr, '\n', most) : NULL;
+
+    return last != NULL ? (size_t)(last - text.ptr) + 1 : text.len < most ? text.len : most;
 }
 
 static int write_stdout(struct follow *follow, skink_bytes text, struct error *error)
@@ -142,7 +164,7 @@ static int write_stdout(struct follow *follow, skink_bytes text, struct error *e
 
         if (await_stdout(follow, error) != 0)
             return -1;
-        written = write(STDOUT_FILENO, text.ptr, text.len < step ? text.len : step);
+        written = write(STDOUT_FILENO, text.ptr, piece_of(text, step));
         if (written >= 0) {
             text = bytes_of(text.ptr + written, text.len - (size_t)written);
         } else if (errno != EINTR && errno != EAGAIN) {
@@ -167,44 +189,128 @@ static int copy_output(struct follow *follow, const json_t *news, struct error *
     return status;
 }
 
-int follow_to_end(struct follow *follow, struct error *error)
+/* ---- Collected records ---- */
+
+static int fill_inbox(struct follow *follow, struct error *error)
 {
-    json_t *news = NULL;
-    int status;
+    struct buffer chunks = {0};
+    int status = 0;
+
+    if (json_base64_decode(json_object_get(follow->news, "collected"), &chunks))
+        status = inbox_take(follow->inbox, buffer_bytes(&chunks), error);
+    buffer_free(&chunks);
+    while (status == 0 && !follow->has_ended && !inbox_await_room(follow->inbox)) {
+        interrupts_take(follow->interrupts);
+        status = check_interrupts(follow, error) == 0 ? keep_alive(follow, error) : -1;
+    }
+    return status;
+}
+
+/* ---- The end ---- */
+
+skink_job_state follow_state_of(const char *name, struct error *error)
+{
+    _Static_assert((int)SKINK_JOB_FINISHED == (int)JOB_FINISHED, "the two lists of states differ");
+
+    for (enum job_state state = JOB_CREATED; state <= JOB_FINISHED; state++)
+        if (strcmp(job_state_name(state), name) == 0)
+            return (skink_job_state)state;
+    error_set(error, ERROR_CORRUPT, "the job is in the unknown state \"%s\"", name);
+    return SKINK_JOB_UNKNOWN;
+}
+
+static metric_list *read_totals(const json_t *news)
+{
+    struct buffer encoded = {0};
+    struct arena arena = {0};
+    metric_list totals, *kept;
+
+    if (!json_base64_decode(json_object_get(news, "totals"), &encoded) ||
+        record_decode(skink_type_of(metric_list), buffer_bytes(&encoded), &arena, &totals,
+                      &(struct error){0}) != 0)
+        totals = (metric_list){0};
+    kept = RECORD_CLONE(metric_list, &totals);
+    arena_free(&arena);
+    buffer_free(&encoded);
+    return kept;
+}
+
+static void warn_of_late_records(const metric_list *totals)
+{
+    for (size_t i = 0; i < totals->len; i++) {
+        const metric *late = &totals->items[i];
+
+        if (!metric_is_accumulator(late))
+            console_line(stderr, "Operator \"%s\" dropped %jd late record%s.", late->owner.ptr,
+                         (intmax_t)late->integer, late->integer == 1 ? "" : "s");
+    }
+}
+
+static bool brings_output(const json_t *news)
+{
+    return json_text_at(news, "output")[0] != '\0' || json_text_at(news, "collected")[0] != '\0';
+}
+
+int follow_to_end(struct follow *follow, struct job_end *end)
+{
+    struct error *error = &end->error;
 
     do {
         /* Handing the cursor back confirms the output before it, so that is written first. */
-        status = await_news(follow, &news, json_text_at(news, "cursor"), error);
-        if (status == 0)
-            status = copy_output(follow, news, error);
-    } while (status == 0 && (!has_ended(news) || json_text_at(news, "output")[0] != '\0'));
+        if (await_news(follow, json_text_at(follow->news, "cursor"), error) != 0 ||
+            copy_output(follow, follow->news, error) != 0 || fill_inbox(follow, error) != 0)
+            return -1;
+    } while (!follow->has_ended || brings_output(follow->news));
+    end->state = follow_state_of(json_text_at(follow->news, "state"), error);
+    end->runtime_ms = json_integer_at(follow->news, "duration");
+    end->totals = read_totals(follow->news);
+    warn_of_late_records(end->totals);
+    if (judge_end(follow, error) != 0)
+        return -1;
+    if (inbox_is_complete(follow->inbox))
+        return 0;
+    end->state = SKINK_JOB_UNKNOWN;
+    return error_set(
+        error, ERROR_CORRUPT,
+        "job %s has finished, but collected records were lost while this client was out of reach",
+        follow->job_id);
+}
 
-    if (status == 0)
-        status = judge_end(follow, news, error);
-    if (status == 0)
-        printf("Program execution finished\nJob with JobID %s has finished.\nJob Runtime: %jd ms\n",
-               follow->job_id, (intmax_t)json_integer_at(news, "duration"));
-    json_decref(news);
-    return status;
+void follow_report(const struct follow *follow, const struct job_end *end)
+{
+    struct arena arena = {0};
+    bool has_any = false;
+
+    printf("Program execution finished\nJob with JobID %s has finished.\nJob Runtime: %jd ms\n",
+           follow->job_id, (intmax_t)end->runtime_ms);
+    for (size_t i = 0; i < end->totals->len; i++) {
+        const metric *value = &end->totals->items[i];
+
+        if (!metric_is_accumulator(value))
+            continue;
+        if (!has_any)
+            puts("Accumulator Results: ");
+        has_any = true;
+        console_line(stdout, "- %s (java.lang.%s): %s", value->name.ptr,
+                     value->is_real ? "Double" : "Long", metric_text(value, &arena).ptr);
+    }
+    fflush(stdout);
+    arena_free(&arena);
 }
 
 int follow_to_start(struct follow *follow, int64_t patience_ms, struct error *error)
 {
     int64_t began_ms = loop_now_ms(follow->session->loop);
-    json_t *news = NULL;
-    int status;
 
-    do {
-        status = await_news(follow, &news, NULL, error);
-        if (status != 0 || has_state(news, "RUNNING"))
-            break;
-        if (has_ended(news))
-            status = judge_end(follow, news, error);
-        else if (loop_now_ms(follow->session->loop) - began_ms >= patience_ms)
-            status =
-                error_set(error, ERROR_UNAVAILABLE, "job %s is still %s after %g s", follow->job_id,
-                          json_text_at(news, "state"), (double)patience_ms / 1000);
-    } while (status == 0 && !has_ended(news));
-    json_decref(news);
-    return status;
+    while (await_news(follow, NULL, error) == 0) {
+        if (has_state(follow->news, "RUNNING"))
+            return 0;
+        if (follow->has_ended)
+            return judge_end(follow, error);
+        if (loop_now_ms(follow->session->loop) - began_ms >= patience_ms)
+            return error_set(error, ERROR_UNAVAILABLE, "job %s is still %s after %g s",
+                             follow->job_id, json_text_at(follow->news, "state"),
+                             (double)patience_ms / 1000);
+    }
+    return -1;
 }

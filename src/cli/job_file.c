@@ -62,9 +62,8 @@ int job_file_open(struct job_file *file, const char *name, struct error *error)
     uint8_t digest[SHA256_DIGEST_LENGTH];
     int status;
 
-    *file = (struct job_file){0};
+    *file = (struct job_file){.path = path};
     status = path != NULL ? load(file, path, error) : -1;
-    free(path);
     if (status != 0)
         return -1;
     SHA256(file->bytes.data, file->bytes.size, digest);
@@ -77,4 +76,13 @@ void job_file_close(struct job_file *file)
     if (file->program != NULL)
         program_free(file->program);
     buffer_free(&file->bytes);
+    free(file->path);
+}
+
+struct program_call job_file_call(const struct invocation *invocation)
+{
+    return (struct program_call){.entry = invocation->flags[FLAG_ENTRY],
+                                 .config = invocation->config,
+                                 .arguments = invocation->operands + 1,
+                                 .argument_count = invocation->operand_count - 1};
 }

@@ -2,10 +2,12 @@
 #ifndef SKINK_CLI_JOB_FILE_H
 #define SKINK_CLI_JOB_FILE_H
 
+#include "cli/verbs.h"
 #include "graph/program.h"
 #include "rest/protocol.h"
 
 struct job_file {
+    char *path;
     struct program *program;
     struct buffer bytes;
     char sha256[REST_SHA256_LENGTH + 1];
@@ -14,5 +16,8 @@ struct job_file {
 /* A bare name that no file here has may be that of an installed example. Close it in any case. */
 int job_file_open(struct job_file *file, const char *name, struct error *error);
 void job_file_close(struct job_file *file);
+
+/* The call of the entry function that a verb's flags and operands ask for, but for its executor. */
+struct program_call job_file_call(const struct invocation *invocation);
 
 #endif

@@ -1,4 +1,4 @@
-/* `skink list` and `skink cancel`. */
+/* `skink list`, `skink cancel` and `skink savepoint`. */
 #include <time.h>
 
 #include "cli/console.h"
@@ -75,20 +75,27 @@ int verb_list(const struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
+static bool read_job_id(const char *given, char *job_id)
+{
+    struct error error;
+
+    if (rest_parse_hex(str_of(given), REST_JOB_ID_LENGTH, job_id))
+        return true;
+    error_set(&error, ERROR_INVALID, "\"%s\" is not a job id, which has %d hex digits", given,
+              REST_JOB_ID_LENGTH);
+    console_error(&error);
+    return false;
+}
+
 int verb_cancel(const struct invocation *invocation)
 {
-    const char *given = invocation->operands[0];
     char job_id[REST_JOB_ID_LENGTH + 1];
     struct session session;
     struct error error;
     int status;
 
-    if (!rest_parse_hex(str_of(given), REST_JOB_ID_LENGTH, job_id)) {
-        error_set(&error, ERROR_INVALID, "\"%s\" is not a job id, which has %d hex digits", given,
-                  REST_JOB_ID_LENGTH);
-        console_error(&error);
+    if (!read_job_id(invocation->operands[0], job_id))
         return EXIT_USAGE;
-    }
     printf("Cancelling job %s.\n", job_id);
     fflush(stdout);
     status = session_open(&session, invocation->config, invocation->flags[FLAG_JOBMANAGER], &error);
@@ -98,5 +105,30 @@ int verb_cancel(const struct invocation *invocation)
     if (status != 0)
         return console_error(&error);
     printf("Cancelled job %s.\n", job_id);
+    return EXIT_SUCCESS;
+}
+
+int verb_savepoint(const struct invocation *invocation)
+{
+    const char *usual = invocation->config->savepoint_dir;
+    const char *folder = invocation->operand_count > 1 ? invocation->operands[1]
+                         : usual[0] != '\0'            ? usual
+                                                       : NULL;
+    char job_id[REST_JOB_ID_LENGTH + 1], *location = NULL;
+    struct session session;
+    struct error error;
+
+    if (!read_job_id(invocation->operands[0], job_id))
+        return EXIT_USAGE;
+    printf("Triggering savepoint for job %s.\nWaiting for response...\n", job_id);
+    fflush(stdout);
+    if (session_open(&session, invocation->config, invocation->flags[FLAG_JOBMANAGER], &error) == 0)
+        location = session_savepoint(&session, job_id, folder, &error);
+    session_close(&session);
+    if (location == NULL)
+        return console_error(&error);
+    console_line(stdout, "Savepoint completed. Path: %s", location);
+    puts("You can resume your program from this savepoint with the run command.");
+    free(location);
     return EXIT_SUCCESS;
 }

@@ -19,6 +19,7 @@ struct invocation {
 
 typedef int verb_fn(const struct invocation *invocation);
 
-verb_fn verb_run, verb_list, verb_cancel, verb_cluster_status, verb_cluster_step_down;
+verb_fn verb_run, verb_list, verb_cancel, verb_savepoint, verb_info, verb_cluster_status,
+    verb_cluster_step_down;
 
 #endif

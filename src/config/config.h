@@ -18,6 +18,7 @@
 
 /* Each is in the order of its option's words. */
 enum config_ha_type { CONFIG_HA_NONE, CONFIG_HA_ZOOKEEPER };
+enum config_worker { CONFIG_WORKER_AUTO, CONFIG_WORKER_PROCESS, CONFIG_WORKER_THREAD };
 enum config_target { CONFIG_TARGET_REMOTE, CONFIG_TARGET_LOCAL };
 enum config_runtime_mode { CONFIG_MODE_STREAMING, CONFIG_MODE_BATCH, CONFIG_MODE_AUTOMATIC };
 enum config_restart_strategy {

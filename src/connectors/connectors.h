@@ -12,6 +12,7 @@ extern const struct op_kind socket_sink_kind;
 extern const struct op_kind two_phase_sink_kind;
 extern const struct op_kind file_sink_kind;
 extern const struct op_kind print_kind;
+extern const struct op_kind collect_kind;
 
 /*
  * Fails the task for a path or an address that does not open. In a job that has never checkpointed,
@@ -19,7 +20,7 @@ extern const struct op_kind print_kind;
  */
 static inline void connector_fail_to_open(struct op *op, struct error *error)
 {
-    if (!task_is_restored(op->task) && error->code != ERROR_IO)
+    if (!op->restored && error->code != ERROR_IO)
         error->retry = RETRY_NEVER;
     operator_fail(op, error);
 }

@@ -84,7 +84,7 @@ static void open_sequence(struct op *op)
 
     for (size_t i = 0; i < restored.count; i++)
         add_strand(self, ((const number_range *)restored.items)[i]);
-    if (!task_is_restored(op->task))
+    if (!op->restored)
         take_own_range(self);
     self->indexes = ARENA_NEW(&op->task->arena, int64_t, op->task->capacity);
     self->credit = 1 - (double)op->task->subtask / op->task->vertex->parallelism;

@@ -113,7 +113,7 @@ static void open_source(struct op *op)
     }
     if (self->found != NULL)
         claim_restored_files(self);
-    if (!task_is_restored(op->task) && list_input(self, &error) != 0)
+    if (!op->restored && list_input(self, &error) != 0)
         connector_fail_to_open(op, &error);
 }
 

@@ -14,6 +14,7 @@ void env_init(skink_env *env, const struct program_call *call)
 
 void env_free(skink_env *env)
 {
+    env_release_jobs(env);
     config_free(env->config);
     buffer_free(&env->flags);
     buffer_free(&env->flag_names);
@@ -83,6 +84,8 @@ static void describe_job(skink_env *env, const char *name, job_graph *graph)
                          : name != NULL                        ? name
                                                                : "Skink Streaming Job");
     graph->working_directory = arena_str(&env->arena, str_of(folder));
+    graph->savepoint = str_of(env->config->recovery_path);
+    graph->may_drop_state = env->config->recovery_may_drop_state;
     config_visit_job_options(env->config, add_setting, &settings);
     graph->settings.items = arena_copy(&env->arena, settings.items.data, settings.items.size);
     graph->settings.len = BUFFER_COUNT(&settings.items, graph_setting);
@@ -115,21 +118,11 @@ static int choose_mode(const skink_env *env, job_graph *graph, struct error *err
     return 0;
 }
 
-int skink_execute(skink_env *env, const char *job_name)
+int env_make_graph(skink_env *env, const char *job_name, job_graph *graph, struct error *error)
 {
-    job_graph graph = {0};
-    struct error error;
-
-    if (env->failed)
-        return 1;
-    describe_job(env, job_name, &graph);
-    if (flags_check_all_known(env, &error) != 0 || choose_mode(env, &graph, &error) != 0 ||
-        loops_trace(env, &error) != 0 || chain_operators(env, &graph, &error) != 0 ||
-        env->call->execute(env->call->execute_arg, &graph, &error) != 0) {
-        env_refuse(env, NULL, &error);
-        return 1;
-    }
-    env->executed++;
-    env->operators.size = 0;
-    return 0;
+    describe_job(env, job_name, graph);
+    if (flags_check_all_known(env, error) != 0 || choose_mode(env, graph, error) != 0 ||
+        loops_trace(env, error) != 0)
+        return -1;
+    return chain_operators(env, graph, error);
 }

@@ -57,6 +57,9 @@ struct skink_env {
     struct buffer flag_names; /* of const char *: those that the job has asked for */
     struct buffer operators;  /* of struct stream_operator, each after its inputs */
     skink_node inert;         /* what builder calls return after an error */
+    struct buffer listeners;  /* of skink_listener */
+    struct inbox *inbox;      /* of the job that is being built, or NULL */
+    struct skink_job *jobs;   /* the latest first */
     size_t executed;
     bool failed;
     struct error error;
@@ -67,6 +70,15 @@ void env_free(skink_env *env);
 
 /* Keeps the first error, with the source line of `site` if there is one. Returns the inert node. */
 skink_node *env_refuse(skink_env *env, const skink_opts *site, const struct error *error);
+
+/* Checks and chains the operators so far. The graph lives in the env's arena. */
+int env_make_graph(skink_env *env, const char *job_name, job_graph *graph, struct error *error);
+
+/* Once the entry function has returned: sees out the jobs that cannot be left running. */
+int env_settle_jobs(skink_env *env, bool has_failed, struct error *error);
+/* Of the latest job that the entry function has seen fail, or NULL. */
+const struct error *env_job_failure(const skink_env *env);
+void env_release_jobs(skink_env *env);
 
 void flags_parse(skink_env *env);
 int flags_check_all_known(const skink_env *env, struct error *error);

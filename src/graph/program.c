@@ -155,12 +155,16 @@ int program_run(struct program *program, const struct program_call *call, struct
     returned = entry(&env);
     if (env.failed)
         *error = env.error;
+    else if (returned != 0 && env_job_failure(&env) != NULL)
+        *error = *env_job_failure(&env);
     else if (returned != 0)
         error_set(error, ERROR_JOB, "the job's %s returned %d", name, returned);
     else if (env.executed == 0)
         error_set(error, ERROR_INVALID, "the job's %s never called skink_execute", name);
     else
         status = 0;
+    if (env_settle_jobs(&env, status != 0, status == 0 ? error : &(struct error){0}) != 0)
+        status = -1;
     env_free(&env);
     return status;
 }

@@ -120,6 +120,7 @@ static void restore_operators(skink_test *test)
     struct error error;
 
     FOR_EACH_OPERATOR (test, op) {
+        op->restored = true;
         if (snapshot_read(&op->backend, buffer_bytes(&saved->bytes), false, &error) != 0)
             operator_fail(op, &error);
         op->watermark = saved->watermark;

@@ -18,6 +18,7 @@
 
 #include <skink/async.h>
 #include <skink/build.h>
+#include <skink/client.h>
 #include <skink/connectors.h>
 #include <skink/state.h>
 #include <skink/windows.h>

@@ -7,6 +7,7 @@
 enum {
     IDS_RESERVED_AT_ONCE = 64,
     FINAL_RETRY_MS = 1000,
+    HASTENED_INTERVAL_MS = 500,
 
     /* A job that has no checkpoint ends if this many fail in a way that only an operator mends. */
     MISCONFIGURED_FAILURES_MAX = 3,
@@ -40,15 +41,26 @@ static void end_round(struct checkpoint_coordinator *self)
     free(self->declined);
     buffer_free(&self->snapshots);
     self->folder = self->declined = NULL;
+    self->savepoint = NULL;
     self->snapshot_count = self->bytes = self->view.in_progress = 0;
     self->phase = CHECKPOINT_IDLE;
     self->wants_sweep = true;
     wakeup_ring(self->graph->context->wakeup);
 }
 
+static void end_savepoint(struct checkpoint_coordinator *self, const char *failure)
+{
+    savepoint_end(self->graph->context, self->savepoint, failure);
+    end_round(self);
+}
+
 /* `reason` is NULL if the job is restarting or ending, which says enough. */
 static void give_up(struct checkpoint_coordinator *self, const char *reason)
 {
+    if (self->savepoint != NULL) {
+        end_savepoint(self, reason != NULL ? reason : "the job restarted or ended meanwhile");
+        return;
+    }
     self->view.failed++;
     self->last_given_up = self->pending.id;
     if (reason != NULL) {
@@ -140,7 +152,9 @@ static void on_metadata_written(void *owner, struct errand *errand, const struct
     ha_checkpoint pointer = pending_pointer(self);
 
     (void)errand;
-    if (context->closed || !is_current(self, &self->pending)) {
+    if (self->savepoint != NULL) {
+        end_savepoint(self, error != NULL ? error->message : NULL);
+    } else if (context->closed || !is_current(self, &self->pending)) {
         give_up(self, NULL); /* a region may have been deployed from the one before */
     } else if (error != NULL) {
         give_up(self, error->message);
@@ -180,23 +194,45 @@ static void start_writing(struct checkpoint_coordinator *self)
 
 /* ---- Gathering ---- */
 
+static int64_t interval_of(const struct checkpoint_coordinator *self)
+{
+    int64_t usual_ms = self->view.interval_ms;
+
+    if (self->hastened > self->view.latest_id && (usual_ms == 0 || usual_ms > HASTENED_INTERVAL_MS))
+        return HASTENED_INTERVAL_MS;
+    return usual_ms;
+}
+
+/* A savepoint takes an id, but stands for no checkpoint that is due or wanted. */
+static void open_folder(struct checkpoint_coordinator *self)
+{
+    const struct job_context *context = self->graph->context;
+    struct arena arena = {0};
+
+    if (self->savepoint != NULL) {
+        self->folder = xstrdup(self->savepoint->folder);
+        self->wanted += self->wanted == self->pending.id;
+        return;
+    }
+    self->folder = str_dup(storage_checkpoint_folder(
+        context->record->checkpoint_folder, self->pending.id, context->epoch.number, &arena));
+    arena_free(&arena);
+    self->due = false;
+    if (interval_of(self) > 0)
+        timer_start(self->interval, interval_of(self));
+}
+
 static void trigger(struct checkpoint_coordinator *self, bool final)
 {
     const struct job_context *context = self->graph->context;
     const struct config *config = context->spec->config;
-    struct arena arena = {0};
 
     self->phase = CHECKPOINT_GATHERING;
     self->pending = (struct checkpoint_round){self->next_id++, final, self->graph->generation,
                                               HASH_COUNT(self->graph->deployments)};
-    self->folder = str_dup(storage_checkpoint_folder(
-        context->record->checkpoint_folder, self->pending.id, context->epoch.number, &arena));
-    arena_free(&arena);
+    open_folder(self);
     self->began_ms = loop_now_ms(self->errands.loop);
     self->view.in_progress = 1;
-    self->due = false;
-    if (config->checkpoint_interval_ms > 0)
-        timer_start(self->interval, config->checkpoint_interval_ms);
     timer_start(self->timeout, config->checkpoint_timeout_ms);
     for (struct deployment *at = self->graph->deployments; at != NULL; at = at->hh.next) {
         at->owes_ack = self->pending.id;
@@ -343,7 +379,10 @@ void checkpoints_advance(struct checkpoint_coordinator *self)
     if (self->phase != CHECKPOINT_IDLE || self->next_id > self->reserved ||
         !execution_graph_is_whole(self->graph))
         return;
-    if (execution_graph_has_ended(self->graph)) {
+    self->savepoint = savepoints_begin_next(self->graph->context);
+    if (self->savepoint != NULL) {
+        trigger(self, false);
+    } else if (execution_graph_has_ended(self->graph)) {
         if (!self->final_must_wait)
             trigger(self, true);
     } else if (self->due || self->wanted >= self->next_id) {
@@ -364,6 +403,15 @@ void checkpoints_request(struct checkpoint_coordinator *self)
     self->wanted = self->next_id;
 }
 
+void checkpoints_hasten(struct checkpoint_coordinator *self)
+{
+    int64_t before_ms = interval_of(self);
+
+    self->hastened = self->next_id;
+    if (interval_of(self) != before_ms)
+        timer_start(self->interval, interval_of(self));
+}
+
 bool checkpoints_request_is_served(const struct checkpoint_coordinator *self)
 {
     return self->last_given_up >= self->wanted ||
@@ -379,8 +427,11 @@ void checkpoints_init(struct checkpoint_coordinator *self, struct execution_grap
                       uint64_t counter, ha_checkpoints stored)
 {
     const struct job_context *context = graph->context;
+    const ha_origin *origin = &context->record->origin;
     struct loop *loop = context->seams->loop;
 
+    if (counter < origin->checkpoint)
+        counter = origin->checkpoint;
     *self = (struct checkpoint_coordinator){
         .graph = graph,
         .errands = {.loop = loop, .fs = context->seams->fs, .owner = self},
@@ -392,6 +443,8 @@ void checkpoints_init(struct checkpoint_coordinator *self, struct execution_grap
     };
     if (stored.len > 0)
         set_latest(self, &stored.items[stored.len - 1]);
+    else if (origin->folder.len > 0)
+        self->latest_metadata = xprintf("%s/" CHECKPOINT_METADATA_NAME, origin->folder.ptr);
 }
 
 void checkpoints_start(struct checkpoint_coordinator *self)

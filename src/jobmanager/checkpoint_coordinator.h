@@ -27,7 +27,7 @@ struct checkpoint_coordinator {
     struct execution_graph *graph;
     struct errands errands;
     checkpoint_view view;  /* its strings are owned */
-    char *latest_metadata; /* NULL before the first */
+    char *latest_metadata; /* before the first, that of the job's savepoint or NULL */
     uint64_t next_id;
     uint64_t reserved;  /* the highest id that the HA store has set aside */
     uint64_t reserving; /* the same, once the write under way is done */
@@ -35,12 +35,14 @@ struct checkpoint_coordinator {
     struct timer *interval;
     bool due;
     bool final_must_wait;
-    uint64_t wanted; /* the lowest id that satisfies checkpoints_request, or 0 */
+    uint64_t hastened; /* the lowest id that satisfies checkpoints_hasten, or 0 */
+    uint64_t wanted;   /* the lowest id that satisfies checkpoints_request, or 0 */
     uint64_t last_given_up;
     uint64_t failed_in_a_row;
 
     enum checkpoint_phase phase;
     struct checkpoint_round pending;
+    struct savepoint *savepoint; /* what that round is for, if not for a checkpoint */
     struct timer *timeout;
     int64_t began_ms;
     char *folder;
@@ -75,5 +77,8 @@ bool checkpoints_request_is_served(const struct checkpoint_coordinator *self);
 
 /* Whether all tasks have ended, and have committed a checkpoint taken after that. */
 bool checkpoints_are_final(const struct checkpoint_coordinator *self);
+
+/* A client waits for what has been collected: checkpoints come often, until a new one completes. */
+void checkpoints_hasten(struct checkpoint_coordinator *self);
 
 #endif

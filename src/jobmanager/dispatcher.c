@@ -43,6 +43,8 @@ static void on_received(void *arg, struct registration *taskmanager,
             jobmaster_receive(job->master, taskmanager, message);
     } else if (job != NULL && job->phase != PHASE_ENDED) {
         output_relay_add(&job->output, taskmanager, message->output);
+        if (job->master != NULL)
+            jobmaster_receive(job->master, taskmanager, message);
     } else {
         output_relay_refuse(taskmanager, message->job, message->output.sequence);
     }

@@ -103,12 +103,21 @@ static void send_plan(const struct job_context *context, const struct deployment
     buffer_free(&encoded);
 }
 
+static bool is_in(skink_str file, skink_str folder)
+{
+    return folder.len > 0 && file.len == folder.len + strlen("/" CHECKPOINT_METADATA_NAME) &&
+           memcmp(file.ptr, folder.ptr, folder.len) == 0;
+}
+
 void region_deploy(struct execution_graph *graph, struct region *region, skink_str restore_from)
 {
     const struct topology_region *shape = region->shape;
     struct arena arena = {0};
     task_placement *tasks = ARENA_NEW(&arena, task_placement, shape->task_count);
-    deployment_plan plan = {.tasks = {tasks, shape->task_count}, .restore_from = restore_from};
+    deployment_plan plan = {.tasks = {tasks, shape->task_count},
+                            .restore_from = restore_from,
+                            .from_savepoint =
+                                is_in(restore_from, graph->context->record->origin.folder)};
 
     CHECK(region->state == REGION_STORING && region->deployments == NULL);
     plan.peers = divide(graph, region, &arena);

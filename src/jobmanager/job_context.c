@@ -41,6 +41,7 @@ void job_context_fail(struct job_context *context, const struct error *error)
 
 void job_context_release(struct job_context *context)
 {
+    savepoints_release(context);
     for (size_t i = 0; i < JOB_FAILURES_KEPT; i++)
         free(context->failures[i]);
 }

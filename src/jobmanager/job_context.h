@@ -8,6 +8,7 @@
 #include "ha/ha.h"
 #include "jobmanager/job_spec.h"
 #include "jobmanager/jobmanager.h"
+#include "jobmanager/savepoints.h"
 #include "jobmanager/wakeup.h"
 
 enum { JOB_FAILURES_KEPT = 8 };
@@ -24,6 +25,7 @@ struct job_context {
     bool doomed; /* the newest failure is for good */
     uint64_t failure_count;
     failure_view *failures[JOB_FAILURES_KEPT]; /* newest first */
+    struct savepoint *savepoints;              /* oldest first */
 };
 
 /* Logs a root cause and keeps it for the views. `taskmanager` may be NULL. */

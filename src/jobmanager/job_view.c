@@ -1,7 +1,8 @@
 /* A job as clients see it, and as its result keeps it. */
 #include "jobmanager/job.h"
+#include "jobmanager/job_metrics.h"
 
-/* A job with more vertices than fit in this is remembered without them. */
+/* What does not fit in this is left out of a result: see encode_to_fit. */
 #define STORED_DETAILS_MAX (HA_RECORD_BYTES_MAX / 2)
 
 const char *job_state_name(enum job_state state)
@@ -99,6 +100,7 @@ static job_details borrow_details(const struct job *job, struct arena *arena)
 
     details.summary.id = str_of(job->id);
     details.summary.state = job_state_of(job);
+    details.dropped_state = (job->result != NULL ? &job->result->job : job->record)->origin.dropped;
     if (job->phase != PHASE_ENDED)
         details.summary.end_time = 0;
     return details;
@@ -132,6 +134,7 @@ job_details job_describe(const struct job *job, struct arena *arena)
 
     /* The lists are in the arena already, and so ours to change. */
     keep_summary(arena, &details.summary);
+    keep_text(arena, &details.dropped_state);
     for (size_t i = 0; i < details.vertices.len; i++)
         keep_text(arena, (skink_str *)&details.vertices.items[i].name);
     for (size_t i = 0; i < details.failures.len; i++) {
@@ -159,6 +162,31 @@ static void end_tasks(job_details *details, enum job_state end)
     details->summary.checkpoints.in_progress = 0;
 }
 
+static bool encode_fits(const job_details *details, struct buffer *encoded)
+{
+    encoded->size = 0;
+    record_encode(skink_type_of(job_details), details, encoded);
+    return encoded->size <= STORED_DETAILS_MAX;
+}
+
+/* The subtasks' metrics go first, then the vertices, and last the totals. */
+static void encode_to_fit(job_details *details, struct buffer *encoded)
+{
+    if (encode_fits(details, encoded))
+        return;
+    for (size_t v = 0; v < details->vertices.len; v++)
+        ((vertex_view *)&details->vertices.items[v])->subtasks.len = 0;
+    if (encode_fits(details, encoded))
+        return;
+    details->vertices.len = 0;
+    if (encode_fits(details, encoded))
+        return;
+    log_warn("job \"" STR_FORMAT "\" has too many accumulators to keep",
+             STR_ARG(details->summary.name));
+    details->totals.len = 0;
+    encode_fits(details, encoded);
+}
+
 ha_job_result *job_make_result(const struct job *job)
 {
     struct arena arena = {0};
@@ -180,11 +208,8 @@ ha_job_result *job_make_result(const struct job *job)
         result.job.checkpoint_folder = (skink_str){0};
 
     end_tasks(&details, job->end);
-    record_encode(skink_type_of(job_details), &details, &encoded);
-    if (encoded.size > STORED_DETAILS_MAX) {
-        details.vertices.len = encoded.size = 0;
-        record_encode(skink_type_of(job_details), &details, &encoded);
-    }
+    details.totals = job_metrics_total(details.vertices, &arena);
+    encode_to_fit(&details, &encoded);
     result.details = buffer_bytes(&encoded);
     kept = RECORD_CLONE(ha_job_result, &result);
     buffer_free(&encoded);

@@ -315,6 +315,24 @@ int jobmanager_job(struct jobmanager *jobmanager, const char *job_id, struct are
     return 0;
 }
 
+int jobmanager_trigger_savepoint(struct jobmanager *jobmanager, const char *job_id,
+                                 const char *trigger_id, const char *target, struct error *error)
+{
+    struct job *job = find_job(jobmanager, job_id, error);
+
+    if (job != NULL && job->phase == PHASE_LOADING && job->set_aside_for == NULL)
+        return error_set(error, ERROR_UNAVAILABLE, "job %s is being recovered", job_id);
+    return job != NULL ? savepoints_request(&job->context, trigger_id, target, error) : -1;
+}
+
+int jobmanager_savepoint(struct jobmanager *jobmanager, const char *job_id, const char *trigger_id,
+                         struct savepoint_view *view, struct error *error)
+{
+    struct job *job = find_job(jobmanager, job_id, error);
+
+    return job != NULL ? savepoints_describe(&job->context, trigger_id, view, error) : -1;
+}
+
 int jobmanager_read_output(struct jobmanager *jobmanager, const char *job_id, const char *cursor,
                            size_t limit, struct arena *arena, struct job_output *output,
                            struct error *error)

@@ -109,12 +109,31 @@ void jobmanager_cancel(struct jobmanager *jobmanager, const char *job_id, jobman
 int jobmanager_job(struct jobmanager *jobmanager, const char *job_id, struct arena *arena,
                    job_details *details, struct error *error);
 
+/*
+ * Asks for a savepoint in a new folder under `target`, or under the job's default if that is NULL.
+ * A trigger id that this leader knows changes nothing. A job that is not running is ERROR_EXISTS.
+ */
+int jobmanager_trigger_savepoint(struct jobmanager *jobmanager, const char *job_id,
+                                 const char *trigger_id, const char *target, struct error *error);
+
+/* Its texts are borrowed until the loop runs again. */
+struct savepoint_view {
+    bool is_over;
+    const char *folder;
+    const char *failure; /* or NULL */
+};
+
+/* A trigger id that was given to an earlier leader is ERROR_NOT_FOUND. */
+int jobmanager_savepoint(struct jobmanager *jobmanager, const char *job_id, const char *trigger_id,
+                         struct savepoint_view *view, struct error *error);
+
 /* An attached client that does not read for this long loses the output to the TaskManagers. */
 enum { OUTPUT_READER_PATIENCE_MS = 30000 };
 
 struct job_output {
-    skink_bytes text;   /* whole lines */
-    const char *cursor; /* for the next read, at any leader: hex digits, 32 per TaskManager */
+    skink_bytes text;      /* whole lines */
+    skink_bytes collected; /* whole chunks: see graph/collected.h */
+    const char *cursor;    /* for the next read, at any leader: hex digits, 32 per TaskManager */
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "jobmanager/jobmaster.h"
 
+#include "jobmanager/job_metrics.h"
 #include "jobmanager/scheduler.h"
 
 struct jobmaster {
@@ -7,6 +8,7 @@ struct jobmaster {
     struct execution_graph graph;
     struct checkpoint_coordinator checkpoints;
     struct scheduler scheduler;
+    struct job_metrics metrics;
     bool evacuating; /* some TaskManager of it is leaving */
     enum { WORKING, STOPPING_TASKS, RETIRING_WORKERS } stage;
     size_t workers_left; /* of those that are retiring */
@@ -18,6 +20,7 @@ struct jobmaster *jobmaster_new(struct job_context *context, struct slot_manager
     struct jobmaster *master = NEW(struct jobmaster);
 
     master->context = context;
+    master->metrics.graph = context->spec->graph;
     execution_graph_init(&master->graph, context, slots, stored->attempts);
     checkpoints_init(&master->checkpoints, &master->graph, stored->checkpoint_counter,
                      stored->checkpoints);
@@ -29,6 +32,7 @@ void jobmaster_free(struct jobmaster *master)
 {
     if (master == NULL)
         return;
+    job_metrics_release(&master->metrics);
     scheduler_release(&master->scheduler);
     checkpoints_release(&master->checkpoints);
     execution_graph_release(&master->graph);
@@ -129,6 +133,11 @@ void jobmaster_receive(struct jobmaster *master, struct registration *taskmanage
         checkpoints_take_ack(&master->checkpoints, taskmanager, &message->ack);
     else if (message->kind == RPC_COMMITTED)
         checkpoints_take_committed(&master->checkpoints, taskmanager, message->notice);
+    else if (message->kind == RPC_METRICS &&
+             deployment_find(&master->graph, taskmanager, message->metrics.deployment) != NULL)
+        job_metrics_take(&master->metrics, message->metrics.subtasks);
+    else if (message->kind == RPC_OUTPUT && message->output.collected)
+        checkpoints_hasten(&master->checkpoints);
     else if (message->kind == RPC_FETCH)
         send_program(master, taskmanager, message->number);
     else if (message->kind == RPC_RETIRED)
@@ -220,8 +229,10 @@ void jobmaster_describe(const struct jobmaster *master, struct arena *arena, job
     for (size_t v = 0; v < graph->vertices.len; v++) {
         const graph_vertex *vertex = &graph->vertices.items[v];
 
-        vertices[v] =
-            (vertex_view){vertex->name, vertex->parallelism, {.total = vertex->parallelism}};
+        vertices[v] = (vertex_view){vertex->name,
+                                    vertex->parallelism,
+                                    {.total = vertex->parallelism},
+                                    job_metrics_of(&master->metrics, v)};
     }
     execution_graph_count_tasks(&master->graph, vertices);
     details->vertices = (vertex_views){vertices, graph->vertices.len};

@@ -6,7 +6,8 @@
 enum {
     NUMBER_DIGITS = 16,
     MARK_DIGITS = 2 * NUMBER_DIGITS,
-    MARKS_MAX = 16384, /* in a cursor */
+    MARKS_MAX = 16384,      /* in a cursor */
+    LAST_CHANCE_MS = 10000, /* the last part of the patience with a reader */
 };
 
 /* A place in one TaskManager's output. */
@@ -17,6 +18,7 @@ struct mark {
 
 struct relayed_chunk {
     struct mark mark;
+    bool collected;
     struct relayed_chunk *prev, *next;
     size_t size;
     uint8_t text[];
@@ -121,9 +123,22 @@ void output_relay_detach(struct output_relay *relay)
     settle(relay, NULL);
 }
 
+static void await_reader(struct output_relay *relay)
+{
+    relay->had_last_chance = false;
+    timer_start(relay->patience, OUTPUT_READER_PATIENCE_MS - LAST_CHANCE_MS);
+}
+
 static void on_patience_over(void *arg)
 {
     struct output_relay *relay = arg;
+
+    /* It may be this process that stood still, at a breakpoint or after Ctrl-Z. */
+    if (!relay->had_last_chance) {
+        relay->had_last_chance = true;
+        timer_start(relay->patience, LAST_CHANCE_MS);
+        return;
+    }
 
     log_info("job %s: its client is gone, so the TaskManagers print its output", relay->job_id);
     output_relay_detach(relay);
@@ -138,9 +153,11 @@ void output_relay_add(struct output_relay *relay, struct registration *from, rpc
         return;
     }
     if (relay->chunks == NULL)
-        timer_start(relay->patience, OUTPUT_READER_PATIENCE_MS);
+        await_reader(relay);
     chunk = xmalloc(sizeof *chunk + output.text.len);
-    *chunk = (struct relayed_chunk){.mark = {from->id, output.sequence}, .size = output.text.len};
+    *chunk = (struct relayed_chunk){.mark = {from->id, output.sequence},
+                                    .collected = output.collected,
+                                    .size = output.text.len};
     memcpy(chunk->text, output.text.ptr, chunk->size);
     DL_APPEND(relay->chunks, chunk);
     relay->arrivals++;
@@ -156,29 +173,41 @@ void output_relay_forget(struct output_relay *relay, const struct registration *
             drop(relay, chunk);
 }
 
+static skink_bytes join(const struct relayed_chunk *first, const struct relayed_chunk *end,
+                        bool collected, struct arena *arena)
+{
+    size_t size = 0;
+    uint8_t *at;
+
+    for (const struct relayed_chunk *chunk = first; chunk != end; chunk = chunk->next)
+        size += chunk->collected == collected ? chunk->size : 0;
+    at = arena_take(arena, size, 1);
+    for (const struct relayed_chunk *chunk = first; chunk != end; chunk = chunk->next)
+        if (chunk->collected == collected)
+            at = mempcpy(at, chunk->text, chunk->size);
+    return bytes_of(at - size, size);
+}
+
 int output_relay_read(struct output_relay *relay, const char *cursor, size_t limit,
                       struct arena *arena, struct job_output *output, struct error *error)
 {
     struct buffer marks = {0};
     struct relayed_chunk *end;
     size_t size = 0;
-    uint8_t *text;
 
     if (parse_cursor(cursor, &marks, error) != 0)
         return -1;
     relay->has_reader = true;
     settle(relay, &marks);
     if (relay->chunks != NULL)
-        timer_start(relay->patience, OUTPUT_READER_PATIENCE_MS);
+        await_reader(relay);
 
     for (end = relay->chunks; end != NULL && size < limit; end = end->next)
         size += end->size; /* NOLINT(clang-analyzer-unix.Malloc): it loses track of the list */
-    text = arena_take(arena, size, 1);
-    output->text = bytes_of(text, size);
-    for (const struct relayed_chunk *chunk = relay->chunks; chunk != end; chunk = chunk->next) {
-        text = mempcpy(text, chunk->text, chunk->size);
+    output->text = join(relay->chunks, end, false, arena);
+    output->collected = join(relay->chunks, end, true, arena);
+    for (const struct relayed_chunk *chunk = relay->chunks; chunk != end; chunk = chunk->next)
         set_mark(&marks, chunk->mark);
-    }
     output->cursor = format_cursor(&marks, arena);
     buffer_free(&marks);
     return 0;

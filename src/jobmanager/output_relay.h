@@ -17,6 +17,7 @@ struct output_relay {
     struct wakeup *changed;
     struct timer *patience;
     bool has_reader;
+    bool had_last_chance;
     struct relayed_chunk *chunks; /* those that the client has not confirmed */
     uint64_t arrivals;
 };

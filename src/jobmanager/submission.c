@@ -1,5 +1,6 @@
 /* A new job: checked, given its slots, written to storage, and only then added to the HA store. */
 #include "jobmanager/job.h"
+#include "jobmanager/restore.h"
 #include "jobmanager/storage.h"
 #include "worker/worker.h"
 
@@ -17,6 +18,7 @@ struct submission_errand {
     struct errand errand;
     struct job_spec *spec;
     const char *claimed_sha256; /* of a program that is yet to be hashed */
+    ha_origin origin;
     ha_job_record *record;
 };
 
@@ -167,15 +169,19 @@ static int check(struct errand *errand)
                              "the uploaded program does not have the SHA-256 that came with it");
     }
     hashed_bytes_digest(self->spec->sealed_graph);
-    return job_spec_open(self->spec, &errand->error);
+    if (job_spec_open(self->spec, &errand->error) != 0)
+        return -1;
+    return restore_check(errand->fs, self->spec->graph, &errand->arena, &self->origin,
+                         &errand->error);
 }
 
-static void make_record(struct job *job)
+static void make_record(struct job *job, ha_origin origin)
 {
     skink_str name = job->spec->graph->name;
     ha_job_record record = {.name = {name.ptr, name.len < JOB_NAME_MAX ? name.len : JOB_NAME_MAX},
                             .submitted_ms = loop_wall_ms(job->errands.loop),
-                            .attached = job->attached};
+                            .attached = job->attached,
+                            .origin = origin};
     struct arena arena = {0};
 
     storage_name_job(job->spec, job->id, job->dispatcher->epoch, &arena, &record);
@@ -195,7 +201,7 @@ static void on_checked(void *owner, struct errand *errand, const struct error *e
     }
     if (CONTAINER_OF(errand, struct submission_errand, errand)->claimed_sha256 != NULL)
         keep_program(dispatcher, job->spec->program);
-    make_record(job);
+    make_record(job, CONTAINER_OF(errand, struct submission_errand, errand)->origin);
     job_create_master(job, &(struct ha_job){0});
     job->phase = PHASE_QUEUED;
     timer_start(job->timer, SLOT_GRACE_MS);

@@ -8,7 +8,7 @@
 #ifndef SKINK_JOBMANAGER_VIEWS_H
 #define SKINK_JOBMANAGER_VIEWS_H
 
-#include "record/record.h"
+#include "state/metric.h"
 
 enum job_state {
     JOB_CREATED, /* its tasks have not all run yet */
@@ -52,7 +52,13 @@ SKINK_RECORD(job_summary, (skink_str, id), (skink_str, name),
              (uint64_t, restarts), (task_counts, tasks), (checkpoint_view, checkpoints));
 SKINK_LIST(job_summaries, job_summary);
 
-SKINK_RECORD(vertex_view, (skink_str, name), (uint32_t, parallelism), (task_counts, tasks));
+/* Metrics are the exception above: they are borrowed until the loop runs again, and have no NULs.
+ */
+SKINK_LIST(metric_lists, metric_list);
+
+SKINK_RECORD(vertex_view, (skink_str, name), (uint32_t, parallelism), (task_counts, tasks),
+             (metric_lists, subtasks) /* empty until one has reported */
+);
 SKINK_LIST(vertex_views, vertex_view);
 
 SKINK_RECORD(failure_view, (int64_t, time), (skink_str, message),
@@ -62,7 +68,9 @@ SKINK_RECORD(failure_view, (int64_t, time), (skink_str, message),
 SKINK_LIST(failure_views, failure_view);
 
 SKINK_RECORD(job_details, (job_summary, summary), (uint32_t, key_groups), (vertex_views, vertices),
-             (failure_views, failures) /* the latest few root causes, newest first */
+             (failure_views, failures), /* the latest few root causes, newest first */
+             (metric_list, totals),     /* once its end is decided; see job_metrics_total */
+             (skink_str, dropped_state) /* as in its ha_origin */
 );
 
 SKINK_RECORD(jobmanager_view, (skink_str, address), (skink_str, rest_address));

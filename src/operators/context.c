@@ -229,5 +229,5 @@ int64_t skink_parallelism(const skink_ctx *ctx)
 
 bool skink_restored(const skink_ctx *ctx)
 {
-    return task_is_restored(udf_of(ctx)->op->task);
+    return udf_of(ctx)->op->restored;
 }

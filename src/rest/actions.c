@@ -137,7 +137,7 @@ static int gather_news(struct request *request, const struct follower *follower,
         return -1;
     progress = view_progress(&job, request->now);
     json_object_set_new(progress, "version", version_of(progress));
-    if (output.text.len == 0 && !follower->is_busy && !request->is_overdue &&
+    if (output.text.len + output.collected.len == 0 && !follower->is_busy && !request->is_overdue &&
         !job_state_has_ended(job.summary.state) &&
         strcmp(json_text_at(progress, "version"), follower->version) == 0) {
         json_decref(progress);
@@ -145,6 +145,7 @@ static int gather_news(struct request *request, const struct follower *follower,
     }
     if (follower->cursor != NULL) {
         json_object_set_new(progress, "output", json_base64(output.text));
+        json_object_set_new(progress, "collected", json_base64(output.collected));
         json_object_set_new(progress, "cursor", json_text(str_of(output.cursor)));
     }
     *news = progress;

@@ -21,3 +21,16 @@ void rest_format_hex(skink_bytes bytes, char *digits)
     for (size_t i = 0; i < bytes.len; i++)
         snprintf(digits + 2 * i, 3, "%02x", bytes.ptr[i]);
 }
+
+void rest_choose_id(struct loop *loop, char *digits)
+{
+    uint8_t id[REST_JOB_ID_LENGTH / 2];
+
+    loop_random(loop, id, sizeof id);
+    rest_format_hex(bytes_of(id, sizeof id), digits);
+}
+
+void rest_vertex_id(size_t index, char *digits)
+{
+    snprintf(digits, REST_JOB_ID_LENGTH + 1, "%0*zx", REST_JOB_ID_LENGTH, index + 1);
+}

@@ -3,6 +3,7 @@
 #define SKINK_REST_PROTOCOL_H
 
 #include "base/limits.h"
+#include "base/loop.h"
 #include "base/str.h"
 
 enum {
@@ -20,5 +21,11 @@ bool rest_parse_hex(skink_str text, size_t length, char *digits);
 
 /* Writes two digits for each byte, and a NUL. */
 void rest_format_hex(skink_bytes bytes, char *digits);
+
+/* A random id for a job or a savepoint's trigger, with its NUL. */
+void rest_choose_id(struct loop *loop, char *digits);
+
+/* The id of a job's vertex follows from its index. */
+void rest_vertex_id(size_t index, char *digits);
 
 #endif

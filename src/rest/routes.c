@@ -1,13 +1,15 @@
 #include "rest/routes.h"
 
 #define JOB_ID ":jobid"
+#define VERTEX "/jobs/:jobid/vertices/:vertexid"
 
-/* It has one of the three functions. */
+/* It has one of the four functions. */
 struct route {
     enum evhttp_cmd_type method;
     const char *pattern;
     route_cluster_fn *show_cluster;
     route_job_fn *show_job;
+    route_vertex_fn *show_vertex;
     route_action_fn *act;
 };
 
@@ -24,6 +26,13 @@ static const struct route routes[] = {
     {EVHTTP_REQ_GET, "/jobs/:jobid/exceptions", .show_job = view_exceptions},
     {EVHTTP_REQ_GET, "/jobs/:jobid/checkpoints", .show_job = view_checkpoints},
     {EVHTTP_REQ_GET, "/jobs/:jobid/execution-result", .show_job = view_execution_result},
+    {EVHTTP_REQ_GET, "/jobs/:jobid/accumulators", .show_job = view_accumulators},
+    {EVHTTP_REQ_GET, VERTEX "/accumulators", .show_vertex = view_vertex_accumulators},
+    {EVHTTP_REQ_GET, VERTEX "/metrics", .show_vertex = view_vertex_metrics},
+    {EVHTTP_REQ_GET, VERTEX "/subtasks/metrics", .show_vertex = view_aggregated_metrics},
+    {EVHTTP_REQ_GET, VERTEX "/subtasks/:index/metrics", .show_vertex = view_subtask_metrics},
+    {EVHTTP_REQ_POST, "/jobs/:jobid/savepoints", .act = action_trigger_savepoint},
+    {EVHTTP_REQ_GET, "/jobs/:jobid/savepoints/:triggerid", .act = action_show_savepoint},
     {EVHTTP_REQ_PATCH, "/jobs/:jobid", .act = action_cancel},
 
     /* Skink's own. */
@@ -44,7 +53,7 @@ static skink_str next_segment(const char **path)
 }
 
 /* Segments are compared as they were sent, so no escape can stand for a dot or a slash. */
-static bool matches(const char *pattern, const char *path, skink_str *job_id)
+static bool matches(const char *pattern, const char *path, skink_str *job_id, skink_str *parts)
 {
     for (*job_id = (skink_str){0};;) {
         skink_str wanted = next_segment(&pattern), found = next_segment(&path);
@@ -53,6 +62,8 @@ static bool matches(const char *pattern, const char *path, skink_str *job_id)
             return wanted.len == found.len;
         if (str_is(wanted, JOB_ID))
             *job_id = found;
+        else if (wanted.ptr[0] == ':')
+            *parts++ = found;
         else if (!str_equal(wanted, found))
             return false;
     }
@@ -67,7 +78,8 @@ const struct route *route_find(struct request *request)
     if (!str_is(next_segment(&path), "v1"))
         path = exchange->path;
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (route->method != exchange->method || !matches(route->pattern, path, &job_id))
+        if (route->method != exchange->method ||
+            !matches(route->pattern, path, &job_id, request->parts))
             continue;
         if (job_id.len == 0 || rest_parse_hex(job_id, REST_JOB_ID_LENGTH, request->job_id))
             return route;
@@ -80,11 +92,31 @@ const struct route *route_find(struct request *request)
     return NULL;
 }
 
+static json_t *show_job(const struct route *route, struct request *request, struct error *error)
+{
+    job_details job;
+
+    if (jobmanager_job(request->jobmanager, request->job_id, &request->arena, &job, error) != 0)
+        return NULL;
+    if (route->show_job != NULL)
+        return route->show_job(&job, request->now);
+    for (size_t i = 0; i < job.vertices.len; i++) {
+        char id[REST_JOB_ID_LENGTH + 1];
+
+        rest_vertex_id(i, id);
+        if (str_is(request->parts[0], id))
+            return route->show_vertex(request, &job.vertices.items[i], error);
+    }
+    error_set(error, ERROR_NOT_FOUND, "job %s has no vertex \"" STR_FORMAT "\"", request->job_id,
+              STR_ARG(request->parts[0]));
+    return NULL;
+}
+
 enum route_outcome route_run(const struct route *route, struct request *request)
 {
     enum route_outcome outcome = ROUTE_TAKEN;
     cluster_view cluster;
-    job_details job;
+    json_t *answer;
     struct error error;
 
     if (route->act != NULL) {
@@ -93,9 +125,8 @@ enum route_outcome route_run(const struct route *route, struct request *request)
         jobmanager_cluster(request->jobmanager, &request->arena, &cluster);
         exchange_answer_take(request->exchange, HTTP_OK,
                              route->show_cluster(&cluster, request->now));
-    } else if (jobmanager_job(request->jobmanager, request->job_id, &request->arena, &job,
-                              &error) == 0) {
-        exchange_answer_take(request->exchange, HTTP_OK, route->show_job(&job, request->now));
+    } else if ((answer = show_job(route, request, &error)) != NULL) {
+        exchange_answer_take(request->exchange, HTTP_OK, answer);
     } else {
         exchange_fail(request->exchange, &error);
     }

@@ -1,6 +1,6 @@
 /*
  * What the leader answers. routes.c has the table; to add a route, write one function of one of
- * the three kinds below and give it a line there. view_*.c have those that only read, and
+ * the four kinds below and give it a line there. view_*.c have those that only read, and
  * actions.c the others.
  *
  * A standby repeats a request when the leader changes under it, and so does a client. Every route
@@ -16,7 +16,9 @@
 struct request {
     struct exchange *exchange;
     struct jobmanager *jobmanager;
+    struct loop *loop;
     char job_id[REST_JOB_ID_LENGTH + 1]; /* from the path; empty if that has none */
+    skink_str parts[2];                  /* the path's other variable segments, as they were sent */
     int64_t now;                         /* in ms since 1970 */
     bool is_overdue;                     /* it has waited long enough, and must be answered */
     bool is_dismissed;                   /* its caller has left */
@@ -25,6 +27,9 @@ struct request {
 
 typedef json_t *route_cluster_fn(const cluster_view *cluster, int64_t now);
 typedef json_t *route_job_fn(const job_details *job, int64_t now);
+/* For a path whose first part is a vertex's id. */
+typedef json_t *route_vertex_fn(struct request *request, const vertex_view *vertex,
+                                struct error *error);
 
 enum route_outcome {
     ROUTE_TAKEN,      /* it has answered, or will */
@@ -44,7 +49,10 @@ enum route_outcome route_run(const struct route *route, struct request *request)
 route_cluster_fn view_config, view_overview, view_job_ids, view_jobs, view_taskmanagers,
     view_cluster_status;
 route_job_fn view_job, view_job_status, view_exceptions, view_checkpoints, view_execution_result,
-    view_progress;
-route_action_fn action_submit, action_follow, action_unfollow, action_cancel, action_step_down;
+    view_progress, view_accumulators;
+route_vertex_fn view_vertex_accumulators, view_vertex_metrics, view_aggregated_metrics,
+    view_subtask_metrics;
+route_action_fn action_submit, action_follow, action_unfollow, action_cancel, action_step_down,
+    action_trigger_savepoint, action_show_savepoint;
 
 #endif

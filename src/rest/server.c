@@ -156,7 +156,8 @@ static void advance(void *arg)
 static void on_exchange(void *arg, struct exchange *exchange)
 {
     struct rest_server *server = arg;
-    struct request request = {.exchange = exchange, .jobmanager = server->jobmanager};
+    struct request request = {
+        .exchange = exchange, .jobmanager = server->jobmanager, .loop = server->loop};
     const struct route *route = route_find(&request);
     struct pending *pending;
 

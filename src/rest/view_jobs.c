@@ -82,12 +82,15 @@ json_t *view_job(const job_details *job, int64_t now)
 
     for (size_t i = 0; i < job->vertices.len; i++) {
         const vertex_view *vertex = &job->vertices.items[i];
+        char id[REST_JOB_ID_LENGTH + 1];
 
-        json_array_append_new(vertices,
-                              JSON_OBJECT_OF({"name", json_text(vertex->name)},
-                                             {"parallelism", json_count(vertex->parallelism)},
-                                             {"maxParallelism", json_count(job->key_groups)},
-                                             {"tasks", tasks_of(&vertex->tasks, toupper)}));
+        rest_vertex_id(i, id);
+
+        json_array_append_new(
+            vertices, JSON_OBJECT_OF({"id", json_string(id)}, {"name", json_text(vertex->name)},
+                                     {"parallelism", json_count(vertex->parallelism)},
+                                     {"maxParallelism", json_count(job->key_groups)},
+                                     {"tasks", tasks_of(&vertex->tasks, toupper)}));
     }
     json_object_set_new(object, "maxParallelism", json_count(job->key_groups));
     json_object_set_new(object, "now", json_integer(now));
@@ -175,6 +178,17 @@ json_t *view_execution_result(const job_details *job, int64_t now)
     return json_pack("{s{ss}so}", "status", "id", "COMPLETED", "job-execution-result", result);
 }
 
+static json_t *totals_of(const job_details *job)
+{
+    struct buffer encoded = {0};
+    json_t *text;
+
+    record_encode(skink_type_of(metric_list), &job->totals, &encoded);
+    text = json_base64(buffer_bytes(&encoded));
+    buffer_free(&encoded);
+    return text;
+}
+
 /* Nothing in this changes with time alone, since a change wakes those who follow the job. */
 json_t *view_progress(const job_details *job, int64_t now)
 {
@@ -189,8 +203,10 @@ json_t *view_progress(const job_details *job, int64_t now)
                                                        {"message", json_text(failure->message)},
                                                        {"detail", json_text(failure->detail)}));
     }
-    return JSON_OBJECT_OF(
-        {"state", state_of(summary)}, {"ended", json_boolean(has_ended)},
-        {"note", json_text(summary->note)}, {"restarts", json_count(summary->restarts)},
-        {"duration", has_ended ? duration_of(summary, now) : json_null()}, {"failures", failures});
+    return JSON_OBJECT_OF({"state", state_of(summary)}, {"ended", json_boolean(has_ended)},
+                          {"note", json_text(summary->note)},
+                          {"restarts", json_count(summary->restarts)},
+                          {"duration", has_ended ? duration_of(summary, now) : json_null()},
+                          {"failures", failures}, {"dropped-state", json_text(job->dropped_state)},
+                          {"totals", has_ended ? totals_of(job) : json_null()});
 }

@@ -263,3 +263,8 @@ int snapshot_read(struct backend *backend, skink_bytes snapshot, bool union_only
     arena_free(&reader.scratch);
     return status;
 }
+
+int snapshot_verify(skink_bytes snapshot, struct error *error)
+{
+    return envelope_body(&format, snapshot, &(skink_bytes){0}, error);
+}

@@ -18,4 +18,7 @@ void snapshot_write(const struct backend *backend, bool with_keyed_state, struct
 int snapshot_read(struct backend *backend, skink_bytes snapshot, bool union_only,
                   struct error *error);
 
+/* Checks its version and its checksum, which needs no backend. */
+int snapshot_verify(skink_bytes snapshot, struct error *error);
+
 #endif

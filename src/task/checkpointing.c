@@ -1,6 +1,7 @@
 #include "task/checkpointing.h"
 
 #include "state/snapshot.h"
+#include "task/metrics.h"
 
 /* A snapshot up to this size travels in the acknowledgement, and costs no file and no sync. */
 enum { INLINE_BYTES_MOST = 16 << 10 };
@@ -37,7 +38,8 @@ static bool has_union_state(const struct op *op)
 
 static int restore_operator(struct op *op, const checkpoint_metadata *metadata, struct error *error)
 {
-    bool wants_others = has_union_state(op), found = false;
+    bool wants_others = has_union_state(op);
+    bool is_savepoint = op->task->plan->from_savepoint;
 
     for (size_t i = 0; i < metadata->operators.len; i++) {
         const operator_snapshot *snapshot = &metadata->operators.items[i];
@@ -53,12 +55,16 @@ static int restore_operator(struct op *op, const checkpoint_metadata *metadata, 
         if (own) {
             op->ended = snapshot->ended;
             op->watermark = snapshot->watermark;
-            found = true;
+            op->restored = true;
         }
+        if (own && !is_savepoint)
+            operator_restore_metrics(op, snapshot->metrics);
     }
-    return found ? 0
-                 : error_set(error, ERROR_CORRUPT, "it has no state for the uid \"%s\"",
-                             op->spec->uid.ptr);
+    /* An operator may be new since a savepoint, but not since a checkpoint of this very job. */
+    return op->restored || is_savepoint
+               ? 0
+               : error_set(error, ERROR_CORRUPT, "it has no state for the uid \"%s\"",
+                           op->spec->uid.ptr);
 }
 
 void task_restore(struct task *task)
@@ -165,11 +171,13 @@ void task_snapshot(struct task *task)
     for (size_t i = 0; i < task->operator_count; i++) {
         const struct op *op = task->operators[i];
 
-        self->snapshots[i] = (operator_snapshot){.uid = op->spec->uid,
-                                                 .subtask = task->subtask,
-                                                 .parallelism = task->vertex->parallelism,
-                                                 .ended = op->ended,
-                                                 .watermark = op->watermark};
+        self->snapshots[i] =
+            (operator_snapshot){.uid = op->spec->uid,
+                                .subtask = task->subtask,
+                                .parallelism = task->vertex->parallelism,
+                                .ended = op->ended,
+                                .watermark = op->watermark,
+                                .metrics = operator_sample_metrics(op, &self->names)};
         snapshot_write(&op->backend, !(task->trigger->final && op->ended), &self->contents[i]);
     }
     background_add(&task->background, &self->chore);
@@ -205,6 +213,9 @@ void task_commit(struct task *task, uint64_t checkpoint)
 
     for (size_t i = 0; i < task->operator_count; i++)
         OPERATOR_CALL(task->operators[i], commit, task->operators[i], checkpoint);
-    if (!task->failed)
-        background_add(&task->background, xmemdup(&chore, sizeof chore));
+    if (task->failed)
+        return;
+    if (task->ended)
+        task_tell_metrics(task);
+    background_add(&task->background, xmemdup(&chore, sizeof chore));
 }

@@ -1,5 +1,6 @@
 #include "task/execution.h"
 
+#include "task/sampler.h"
 #include "task/wiring.h"
 
 struct execution {
@@ -7,6 +8,7 @@ struct execution {
     deployment_plan *plan;
     struct peers *peers;
     struct wiring wiring;
+    struct sampler *sampler; /* while it runs */
 
     size_t alive, opened, ended; /* of the tasks */
     bool running;
@@ -53,6 +55,8 @@ void execution_stop(struct execution *execution)
     if (execution->stopping)
         return;
     execution->stopping = true;
+    sampler_free(execution->sampler);
+    execution->sampler = NULL;
     peers_close(execution->peers);
     for (size_t i = 0; i < execution->wiring.task_count; i++)
         mailbox_stop(&execution->wiring.tasks[i].mailbox);
@@ -136,9 +140,12 @@ static void gather(struct execution *execution, struct task_news *news)
 
 static void report_commit_if_done(struct execution *execution)
 {
-    if (execution->commit_count == execution->wiring.task_count)
-        execution->host->committed(execution->host,
-                                   &(checkpoint_notice){execution->plan->id, execution->commit});
+    if (execution->commit_count < execution->wiring.task_count)
+        return;
+    if (execution->sampler != NULL && execution->ended == execution->wiring.task_count)
+        sampler_report(execution->sampler);
+    execution->host->committed(execution->host,
+                               &(checkpoint_notice){execution->plan->id, execution->commit});
 }
 
 void execution_commit(struct execution *execution, uint64_t checkpoint)
@@ -161,6 +168,7 @@ static void run_if_ready(void *arg)
     if (execution->opened < execution->wiring.task_count || !peers_are_connected(execution->peers))
         return;
     execution->running = true;
+    execution->sampler = sampler_new(execution->wiring.tasks, execution->wiring.task_count);
     report(execution, DEPLOYMENT_RUNNING, (task_failure){0});
     if (execution->trigger != NULL)
         spread_trigger(execution);
@@ -174,6 +182,8 @@ static void hear_progress(struct execution *execution, struct task_news *news)
         run_if_ready(execution);
     } else if (news->kind == TASK_ENDED && ++execution->ended == execution->wiring.task_count) {
         report(execution, DEPLOYMENT_ENDED, (task_failure){0});
+    } else if (news->kind == TASK_METRICS && execution->sampler != NULL) {
+        sampler_take(execution->sampler, news);
     } else if (news->kind == TASK_SNAPSHOT) {
         gather(execution, news);
     } else if (news->kind == TASK_COMMITTED && news->checkpoint == execution->commit) {
@@ -196,6 +206,7 @@ static void hear(void *arg)
         hear_progress(execution, news);
     }
     free(news->snapshots);
+    free(news->metrics);
     free(news);
 }
 

@@ -21,11 +21,14 @@ struct task_host {
     /* On any thread. `print` takes the text; after a false `may_print`, all tasks will be woken. */
     bool (*may_print)(struct task_host *host);
     void (*print)(struct task_host *host, struct buffer *lines);
+    void (*collect)(struct task_host *host,
+                    struct buffer *chunk); /* the same, for a collected_chunk */
 
     /* On the loop. After reporting that it has stopped, an execution may be freed. */
     void (*report)(struct task_host *host, const deployment_report *report);
     void (*acknowledge)(struct task_host *host, const checkpoint_ack *ack);
     void (*committed)(struct task_host *host, const checkpoint_notice *notice);
+    void (*measured)(struct task_host *host, const deployment_metrics *metrics); /* may be NULL */
 };
 
 #endif

@@ -45,6 +45,7 @@ void mailbox_put(struct mailbox *mailbox, struct mail mail)
     held->start |= mail.start;
     held->poke |= mail.poke;
     held->resume |= mail.resume;
+    held->sample |= mail.sample;
     mailbox->has_mail = true;
     unlock_and_ring(mailbox);
 }

@@ -18,6 +18,7 @@ struct mail {
     bool start;
     bool poke;   /* an operator has something to wake up for */
     bool resume; /* the source is to sleep no longer */
+    bool sample; /* the execution wants its metrics */
 };
 
 /* Another place for a task to wait than its bell. Any thread may ring, also just before the sleep.

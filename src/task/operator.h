@@ -41,7 +41,9 @@ struct op {
     int64_t watermark;
     bool idle;             /* it promises nothing for now, and should hold no watermark back */
     bool ended;            /* it has finished, in this attempt or before the checkpoint */
+    bool restored;         /* it had a snapshot of its own; one that is new to the job has none */
     uint64_t late_records; /* dropped */
+    struct live_metric *metrics; /* metrics.h */
 
     /* A kind sets these, and its task heeds them between two steps. */
     int64_t wake_ns; /* see operator_wake_at */

@@ -5,6 +5,7 @@
 #include "task/checkpointing.h"
 #include "task/crash.h"
 #include "task/input_gate.h"
+#include "task/metrics.h"
 #include "task/output.h"
 #include "task/task_loop.h"
 
@@ -169,6 +170,8 @@ static void read_mail(struct task *task)
         wake_all_soon(task);
     if (mail.commit != 0 && !task->failed)
         task_commit(task, mail.commit);
+    if (mail.sample && !task->failed)
+        task_tell_metrics(task);
     if (mail.trigger != NULL) {
         free(task->trigger);
         task->trigger = mail.trigger;

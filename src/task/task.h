@@ -21,10 +21,19 @@
 
 /* What a task tells its execution. */
 struct task_news {
-    enum { TASK_OPENED, TASK_ENDED, TASK_SNAPSHOT, TASK_COMMITTED, TASK_FAILED, TASK_EXITED } kind;
+    enum {
+        TASK_OPENED,
+        TASK_ENDED,
+        TASK_SNAPSHOT,
+        TASK_COMMITTED,
+        TASK_METRICS,
+        TASK_FAILED,
+        TASK_EXITED
+    } kind;
     struct task *task;
     uint64_t checkpoint;
     operator_snapshots *snapshots; /* one block; NULL if the checkpoint is declined */
+    metric_list *metrics;          /* one block */
     struct error error;            /* why it is, or why the task failed */
 };
 

@@ -129,14 +129,21 @@ static int take_message(struct hosted_worker *worker, uint32_t kind, skink_bytes
         worker->handlers->reported(worker->arg, &report);
         return 0;
     case WORKER_OUTPUT:
+    case WORKER_COLLECTED:
         if (record_decode(skink_type_of(skink_bytes), body, arena, &text, error) != 0)
             return -1;
         printed_output_add(worker->hosting->output, worker->job_id, worker->number,
-                           worker->attached, text);
+                           worker->attached, kind == WORKER_COLLECTED, text);
         return 0;
     case WORKER_ACK:
         message.kind = RPC_ACK;
         if (record_decode(skink_type_of(checkpoint_ack), body, arena, &message.ack, error) != 0)
+            return -1;
+        break;
+    case WORKER_METRICS:
+        message.kind = RPC_METRICS;
+        if (record_decode(skink_type_of(deployment_metrics), body, arena, &message.metrics,
+                          error) != 0)
             return -1;
         break;
     case WORKER_COMMITTED:

@@ -8,6 +8,7 @@ struct chunk {
     char job_id[JOB_ID_LENGTH + 1];
     uint64_t worker;
     uint64_t sequence;
+    bool collected;
     struct chunk *prev, *next;
     size_t size;
     uint8_t text[];
@@ -80,6 +81,10 @@ static void on_written(void *arg)
 
 static void send_to_stdout(struct printed_output *self, struct chunk *chunk)
 {
+    if (chunk->collected) {
+        finish(self, chunk);
+        return;
+    }
     DL_APPEND(self->for_stdout, chunk);
     if (self->for_stdout == chunk)
         write_first(self);
@@ -87,20 +92,25 @@ static void send_to_stdout(struct printed_output *self, struct chunk *chunk)
 
 static void send_to_leader(struct printed_output *self, const struct chunk *chunk)
 {
-    leader_link_send(self->leader, RPC(RPC_OUTPUT, .job = chunk->job_id,
-                                       .output = {chunk->sequence, {chunk->text, chunk->size}}));
+    leader_link_send(
+        self->leader,
+        RPC(RPC_OUTPUT, .job = chunk->job_id,
+            .output = {chunk->sequence, {chunk->text, chunk->size}, chunk->collected}));
 }
 
 void printed_output_add(struct printed_output *self, const char *job_id, uint64_t worker,
-                        bool attached, skink_bytes text)
+                        bool attached, bool collected, skink_bytes text)
 {
     struct chunk *chunk;
 
     if (text.len == 0)
         return;
     chunk = xmalloc(sizeof *chunk + text.len);
-    *chunk = (struct chunk){
-        .owner = self, .worker = worker, .sequence = ++self->sequence, .size = text.len};
+    *chunk = (struct chunk){.owner = self,
+                            .worker = worker,
+                            .sequence = ++self->sequence,
+                            .collected = collected,
+                            .size = text.len};
     snprintf(chunk->job_id, sizeof chunk->job_id, "%s", job_id);
     memcpy(chunk->text, text.ptr, text.len);
     if (attached) {

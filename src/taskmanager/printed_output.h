@@ -19,7 +19,7 @@ struct printed_output *printed_output_new(struct worker_host *host, struct leade
 void printed_output_free(struct printed_output *self);
 
 void printed_output_add(struct printed_output *self, const char *job_id, uint64_t worker,
-                        bool attached, skink_bytes text);
+                        bool attached, bool collected, skink_bytes text);
 
 /* The leader's answer. */
 void printed_output_taken(struct printed_output *self, const char *job_id, rpc_output_taken taken);

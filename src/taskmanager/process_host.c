@@ -205,12 +205,17 @@ static void on_written(void *arg)
     free(printing);
 }
 
-static void print(struct worker_host *host, skink_bytes text, loop_fn *done, void *arg)
+void process_host_write_stdout(struct loop *loop, skink_bytes text, loop_fn *done, void *arg)
 {
     struct printing *printing = NEW(struct printing);
 
     *printing = (struct printing){text, done, arg};
-    loop_offload(self_of(host)->loop, write_text, on_written, printing);
+    loop_offload(loop, write_text, on_written, printing);
+}
+
+static void print(struct worker_host *host, skink_bytes text, loop_fn *done, void *arg)
+{
+    process_host_write_stdout(self_of(host)->loop, text, done, arg);
 }
 
 static void on_called(void *arg, skink_str job_id, int fd)

@@ -16,4 +16,7 @@ struct worker_host *process_host_new(struct loop *loop, const struct config *con
 /* After its handles have been closed. Freeing the loop waits for their processes. Takes NULL. */
 void process_host_free(struct worker_host *host);
 
+/* What any real host's `print` does. */
+void process_host_write_stdout(struct loop *loop, skink_bytes text, loop_fn *done, void *arg);
+
 #endif

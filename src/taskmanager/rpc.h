@@ -44,7 +44,9 @@ SKINK_RECORD(rpc_deploy, (deployment_id, id), (slot_list, slots),
 SKINK_RECORD(rpc_program, (uint64_t, offset), (uint64_t, total), (skink_bytes, piece));
 
 /* Sequence numbers rise through the life of a TaskManager, across its jobs. */
-SKINK_RECORD(rpc_output, (uint64_t, sequence), (skink_bytes, text));
+SKINK_RECORD(rpc_output, (uint64_t, sequence), (skink_bytes, text),
+             (bool, collected) /* records for the entry function, which never go to stdout */
+);
 
 /* Covers the job's output up to that number. What no client has read goes to stdout. */
 SKINK_RECORD(rpc_output_taken, (uint64_t, sequence), (bool, unread));
@@ -84,6 +86,9 @@ enum rpc_kind {
     RPC_RETIRE,  /* to a TaskManager: let the worker exit */
     RPC_RETIRED, /* its answer: the process is gone */
 
+    /* From a TaskManager to the leader. */
+    RPC_METRICS, /* metrics */
+
     RPC_KIND_COUNT,
 };
 
@@ -105,6 +110,7 @@ struct rpc_message {
         rpc_deploy deploy;
         deployment_id deployment;
         rpc_program program;
+        deployment_metrics metrics;
     };
 };
 

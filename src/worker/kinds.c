@@ -10,7 +10,7 @@ const struct op_kind *find_operator_kind(skink_str name)
         &sliced_window_kind,  &logged_window_kind, &interval_join_kind, &iteration_head_kind,
         &iteration_tail_kind, &elements_kind,      &text_source_kind,   &file_sink_kind,
         &print_kind,          &sequence_kind,      &socket_source_kind, &socket_sink_kind,
-        &two_phase_sink_kind, &async_kind,
+        &two_phase_sink_kind, &async_kind,         &collect_kind,
     };
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++)

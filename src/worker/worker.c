@@ -25,6 +25,8 @@ struct deployed {
 struct worker {
     struct task_host host;
     struct connection *control;
+    bool is_thread;    /* the process is not its own */
+    bool is_dismissed; /* and it returns when its tasks have stopped */
     worker_init *init;
     bool broken; /* the job cannot run here, for the reason in `trouble` */
     struct error trouble;
@@ -73,6 +75,8 @@ static void report(struct task_host *host, const deployment_report *news)
         execution_free(deployed->execution);
         free(deployed);
     }
+    if (worker->is_dismissed && worker->deployed == NULL)
+        event_loop_stop(host->loop);
 }
 
 static void acknowledge(struct task_host *host, const checkpoint_ack *ack)
@@ -85,6 +89,11 @@ static void committed(struct task_host *host, const checkpoint_notice *notice)
     CONNECTION_SEND(worker_of(host)->control, WORKER_COMMITTED, checkpoint_notice, notice);
 }
 
+static void measured(struct task_host *host, const deployment_metrics *metrics)
+{
+    CONNECTION_SEND(worker_of(host)->control, WORKER_METRICS, deployment_metrics, metrics);
+}
+
 static bool may_print(struct task_host *host)
 {
     return worker_of(host)->output_in_flight < WORKER_OUTPUT_WINDOW;
@@ -92,6 +101,7 @@ static bool may_print(struct task_host *host)
 
 struct printout {
     struct worker *worker;
+    enum worker_message kind;
     struct buffer lines;
 };
 
@@ -100,18 +110,28 @@ static void send_printout(void *arg)
     struct printout *printout = arg;
     skink_bytes lines = buffer_bytes(&printout->lines);
 
-    CONNECTION_SEND(printout->worker->control, WORKER_OUTPUT, skink_bytes, &lines);
+    CONNECTION_SEND(printout->worker->control, printout->kind, skink_bytes, &lines);
     buffer_free(&printout->lines);
     free(printout);
 }
 
-static void print(struct task_host *host, struct buffer *lines)
+static void post_output(struct task_host *host, enum worker_message kind, struct buffer *lines)
 {
-    struct printout printout = {worker_of(host), *lines};
+    struct printout printout = {worker_of(host), kind, *lines};
 
     *lines = (struct buffer){0};
     printout.worker->output_in_flight += printout.lines.size;
     loop_post(host->loop, send_printout, xmemdup(&printout, sizeof printout));
+}
+
+static void print(struct task_host *host, struct buffer *lines)
+{
+    post_output(host, WORKER_OUTPUT, lines);
+}
+
+static void collect(struct task_host *host, struct buffer *chunk)
+{
+    post_output(host, WORKER_COLLECTED, chunk);
 }
 
 /* ---- Connections from other workers ---- */
@@ -200,7 +220,7 @@ static int load_job(struct worker *worker, struct error *error)
         return -1;
 
     /* Relative paths in the job's own code then mean what they did where it was submitted. */
-    if (chdir(host->graph->working_directory.ptr) != 0)
+    if (!worker->is_thread && chdir(host->graph->working_directory.ptr) != 0)
         log_debug("job %s: the folder \"%s\" is not on this machine", host->job_id,
                   host->graph->working_directory.ptr);
     if (host->graph->edges.len > 0)
@@ -212,7 +232,8 @@ static void on_init(struct worker *worker, const void *message)
 {
     CHECK(worker->init == NULL);
     worker->init = RECORD_CLONE(worker_init, message);
-    log_set_level(worker->init->log_level);
+    if (!worker->is_thread)
+        log_set_level(worker->init->log_level);
     worker->broken = load_job(worker, &worker->trouble) != 0;
 }
 
@@ -299,23 +320,56 @@ static void on_order(void *worker, uint32_t kind, skink_bytes body)
     arena_free(&arena);
 }
 
-static void on_control_lost(void *worker, const struct error *why)
+static void on_control_lost(void *arg, const struct error *why)
 {
-    (void)worker, (void)why;
-    leave(0);
+    struct worker *worker = arg;
+    struct deployed *deployed;
+
+    (void)why;
+    if (!worker->is_thread)
+        leave(0);
+    worker->is_dismissed = true;
+    LL_FOREACH (worker->deployed, deployed)
+        execution_stop(deployed->execution);
+    if (worker->deployed == NULL)
+        event_loop_stop(worker->host.loop);
+}
+
+static void open_worker(struct worker *worker, int control_fd)
+{
+    static const struct connection_handlers handlers = {.received = on_order,
+                                                        .lost = on_control_lost};
+
+    worker->host = (struct task_host){.loop = event_loop_new(),
+                                      .fs = fs_local(),
+                                      .find_kind = find_operator_kind,
+                                      .may_print = may_print,
+                                      .print = print,
+                                      .collect = collect,
+                                      .report = report,
+                                      .acknowledge = acknowledge,
+                                      .committed = committed,
+                                      .measured = measured};
+    worker->control = tcp_take_plain(worker->host.loop, control_fd, &handlers, worker);
+}
+
+void worker_serve_in_process(int control_fd)
+{
+    struct worker worker = {.is_thread = true};
+
+    open_worker(&worker, control_fd);
+    event_loop_run(worker.host.loop);
+    connection_close(worker.control);
+    tcp_net_free(worker.host.net);
+    event_loop_free(worker.host.loop);
+    program_free((struct program *)worker.host.program);
+    free((job_graph *)worker.host.graph);
+    free(worker.init);
 }
 
 int worker_main(void)
 {
-    static const struct connection_handlers handlers = {.received = on_order,
-                                                        .lost = on_control_lost};
-    struct worker worker = {.host = {.fs = fs_local(),
-                                     .find_kind = find_operator_kind,
-                                     .may_print = may_print,
-                                     .print = print,
-                                     .report = report,
-                                     .acknowledge = acknowledge,
-                                     .committed = committed}};
+    struct worker worker = {0};
 
     for (int fd = WORKER_FD_CONTROL; fd <= WORKER_FD_CRASH; fd++) {
         if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) {
@@ -328,8 +382,7 @@ int worker_main(void)
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     crash_report_to(WORKER_FD_CRASH);
-    worker.host.loop = event_loop_new();
-    worker.control = tcp_take_plain(worker.host.loop, WORKER_FD_CONTROL, &handlers, &worker);
+    open_worker(&worker, WORKER_FD_CONTROL);
     event_add(event_new(event_loop_base(worker.host.loop), WORKER_FD_HANDOFF, EV_READ | EV_PERSIST,
                         on_handoff, &worker),
               NULL);

@@ -1,0 +1,84 @@
+#include "task/metrics.h"
+
+#include <utlist.h>
+
+enum { METRICS_MAX = 256, METRIC_NAME_BYTES_MAX = 256 }; /* in one operator */
+
+static struct live_metric *find_or_add(struct op *op, metric wanted)
+{
+    struct arena *arena = &op->task->arena;
+    struct live_metric *live;
+    size_t count = 0;
+
+    wanted.owner = metric_is_accumulator(&wanted) ? (skink_str){0} : op->spec->name;
+    LL_FOREACH (op->metrics, live) {
+        if (metric_is_same(&live->value, &wanted))
+            return live;
+        count++;
+    }
+    live = ARENA_NEW(arena, struct live_metric, 1);
+    live->value = wanted;
+    live->value.name = arena_str(arena, wanted.name);
+    if (count == METRICS_MAX || wanted.name.len > METRIC_NAME_BYTES_MAX)
+        operator_refuse(op, "an operator has at most %d metrics, with names of at most %d bytes",
+                        METRICS_MAX, METRIC_NAME_BYTES_MAX);
+    else
+        LL_APPEND(op->metrics, live);
+    return live;
+}
+
+struct live_metric *operator_metric(struct op *op, const skink_metric_def *def)
+{
+    struct live_metric *live = find_or_add(op, metric_of(def));
+
+    live->def = def;
+    return live;
+}
+
+metric_list operator_sample_metrics(const struct op *op, struct arena *arena)
+{
+    const struct live_metric *live;
+    size_t count;
+    metric *all;
+
+    LL_COUNT(op->metrics, live, count);
+    all = ARENA_NEW(arena, metric, count + 1);
+    count = 0;
+    LL_FOREACH (op->metrics, live)
+        all[count++] = live->value;
+    if (op->late_records > 0 || strstr(op->kind->name, "window") != NULL)
+        all[count++] = (metric){op->spec->name, str_of(METRIC_LATE_RECORDS), SKINKP_COUNTER,
+                                .integer = (int64_t)op->late_records, .count = 1};
+    return (metric_list){all, count};
+}
+
+void operator_restore_metrics(struct op *op, metric_list stored)
+{
+    for (size_t i = 0; i < stored.len; i++) {
+        const metric *value = &stored.items[i];
+
+        if (value->kind == SKINKP_COUNTER && str_is(value->name, METRIC_LATE_RECORDS))
+            op->late_records = (uint64_t)value->integer;
+        else
+            find_or_add(op, *value);
+    }
+}
+
+void task_tell_metrics(struct task *task)
+{
+    struct arena arena = {0};
+    struct buffer all = {0};
+
+    for (size_t i = 0; i < task->operator_count; i++) {
+        metric_list some = operator_sample_metrics(task->operators[i], &arena);
+
+        buffer_append(&all, some.items, some.len * sizeof(metric));
+    }
+    task_tell(task,
+              (struct task_news){.kind = TASK_METRICS,
+                                 .metrics = RECORD_CLONE(
+                                     metric_list, &((metric_list){BUFFER_ITEMS(&all, metric),
+                                                                  BUFFER_COUNT(&all, metric)}))});
+    buffer_free(&all);
+    arena_free(&arena);
+}
