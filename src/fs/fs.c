@@ -65,25 +65,29 @@ static char *parent_of(const char *path)
     return xmemdup(path, slash == path ? 1 : (size_t)(slash - path));
 }
 
+/*
+ * A folder is made only in one that is durable. So of a path that exists, only the last step can
+ * have been left unsynced, by a call that failed or is still under way.
+ */
 int fs_make_folders(struct fs *fs, const char *path, struct error *error)
 {
     char *parent = parent_of(path);
     struct fs_entry entry;
     struct error ignored;
-    int status = fs->ops->make_folder(fs, path, error);
+    bool found = fs->ops->stat(fs, path, &entry, &ignored) == 0;
+    int status = -1;
 
-    if (status != 0 && error->code == ERROR_NOT_FOUND && strcmp(parent, path) != 0 &&
-        fs_make_folders(fs, parent, error) == 0)
-        status = fs->ops->make_folder(fs, path, error);
-    if (status == 0) {
-        status = fs->ops->sync_folder(fs, parent, error);
-    } else if (fs->ops->stat(fs, path, &entry, &ignored) == 0) {
-        /* Whoever made it may not have synced it yet. One that we may not read is not ours. */
-        if (!entry.is_folder)
-            error_set(error, ERROR_EXISTS, "\"%s\" is a file, not a folder", path);
-        else if (fs->ops->sync_folder(fs, parent, error) == 0 || error->code == ERROR_DENIED)
-            status = 0;
+    if (!found && (strcmp(parent, path) == 0 || fs_make_folders(fs, parent, error) == 0)) {
+        if (fs->ops->make_folder(fs, path, error) == 0)
+            status = fs->ops->sync_folder(fs, parent, error);
+        else
+            found = fs->ops->stat(fs, path, &entry, &ignored) == 0;
     }
+    /* One that we may not read is not ours to sync. */
+    if (found && !entry.is_folder)
+        error_set(error, ERROR_EXISTS, "\"%s\" is a file, not a folder", path);
+    else if (found && (fs->ops->sync_folder(fs, parent, error) == 0 || error->code == ERROR_DENIED))
+        status = 0;
     free(parent);
     return status;
 }

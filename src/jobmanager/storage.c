@@ -83,27 +83,10 @@ void storage_name_job(const struct job_spec *spec, const char *id, ha_epoch epoc
                                 {spec->program->sha256, SHA256_DIGEST_LENGTH}};
 }
 
-/*
- * Makes the folders that lead to `path` from the configured one, `levels` above it. Each is synced
- * even if it exists, since whoever made it may have failed before that.
- */
-static int make_way(struct fs *fs, const char *path, int levels, struct error *error)
-{
-    char *copy = xstrdup(path);
-    const char *parent = dirname(copy);
-    int status = levels > 1 ? make_way(fs, parent, levels - 1, error) : 0;
-
-    if (status == 0)
-        status = fs_make_folders(fs, parent, error);
-    free(copy);
-    return status;
-}
-
 static int write_blobs(struct fs *fs, const struct job_spec *spec, const ha_job_record *record,
-                       const char *folder, struct error *error)
+                       struct error *error)
 {
-    if (make_way(fs, folder, 2, error) != 0 ||
-        fs_write_file(fs, record->graph.path.ptr, buffer_bytes(&spec->sealed_graph->bytes),
+    if (fs_write_file(fs, record->graph.path.ptr, buffer_bytes(&spec->sealed_graph->bytes),
                       error) != 0 ||
         fs_write_file(fs, record->program.path.ptr, buffer_bytes(&spec->program->bytes), error) !=
             0)
@@ -117,11 +100,10 @@ int storage_write_job(struct fs *fs, const struct job_spec *spec, const ha_job_r
     const char *checkpoints = record->checkpoint_folder.ptr;
     char *path = str_dup(record->graph.path);
     const char *folder = path[0] != '\0' ? dirname(path) : NULL;
-    int status = folder != NULL ? write_blobs(fs, spec, record, folder, error) : 0;
+    int status = folder != NULL ? write_blobs(fs, spec, record, error) : 0;
     struct error ignored;
 
-    if (status == 0 &&
-        (make_way(fs, checkpoints, 1, error) != 0 || fs_make_folders(fs, checkpoints, error) != 0))
+    if (status == 0 && fs_make_folders(fs, checkpoints, error) != 0)
         status = error_prefix(error, "cannot use execution.checkpointing.dir");
     if (status != 0 && folder != NULL)
         fs->ops->remove(fs, folder, &ignored);

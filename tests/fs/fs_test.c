@@ -119,6 +119,8 @@ static void a_written_file_is_durable_with_its_folders_or_gone(void **state)
 
     ops.sync = sync_file;
     ops.sync_folder = sync_folder;
+    /* As a call leaves it that fails before its sync. */
+    assert_int_equal(ops.make_folder(&watched.fs, scene_path(scene, "a"), &error), 0);
     assert_int_equal(
         fs_write_file(&watched.fs, scene_path(scene, "a/b/first"), bytes_of("x", 1), &error), 0);
     assert_string_equal(buffer_text(&watched.syncs), ". ./a file ./a/b ");
