@@ -127,16 +127,16 @@ void scheduler_evacuate(struct scheduler *scheduler)
 }
 
 /*
- * Trouble that comes back may lie with one machine, or between two. The one that reports it may
- * be the healthy one, so every other time chance picks.
+ * Trouble may lie with one machine, or between two, and each try to find out takes a timeout. The
+ * one that reports it may be the healthy one, so every other time chance picks.
  */
-static uint64_t pick_to_shun(const struct scheduler *scheduler)
+static uint64_t pick_to_shun(struct scheduler *scheduler)
 {
     const struct lease *lease = scheduler->graph->pool.leases;
     uint32_t chance;
 
     loop_random(scheduler->strategy.loop, &chance, sizeof chance);
-    if (lease == NULL || scheduler->restarts % 2 == 1)
+    if (scheduler->troubles++ % 2 == 0 || lease == NULL)
         return scheduler->reporter;
     for (chance %= HASH_COUNT(lease); chance > 0; chance--)
         lease = lease->hh.next;
@@ -155,10 +155,12 @@ static void pause_if_due(struct scheduler *scheduler)
         pause_ms = restart_strategy_pause_ms(&scheduler->strategy);
         log_info("job %s: trying again in %" PRId64 " ms", scheduler->graph->context->id, pause_ms);
         scheduler->pausing = true;
-        if (scheduler->weight == CAUSE_TROUBLE)
-            scheduler->to_shun = pick_to_shun(scheduler);
         timer_start(scheduler->pause, pause_ms);
+    } else {
+        scheduler->troubles = 0;
     }
+    if (scheduler->weight == CAUSE_TROUBLE)
+        scheduler->to_shun = pick_to_shun(scheduler);
     scheduler->has_failed = true;
     scheduler->checkpoint_at_failure = checkpoint;
 }

@@ -33,8 +33,9 @@ struct scheduler {
     struct heartbeat reconciliation;
     struct timer *pause;
     bool pausing;
-    bool may_place;   /* something has changed for the regions that wait */
-    uint64_t to_shun; /* the TaskManager that they had better leave, or 0 */
+    bool may_place;    /* something has changed for the regions that wait */
+    uint64_t to_shun;  /* the TaskManager that they had better leave, or 0 */
+    uint64_t troubles; /* failures of that weight, with no checkpoint between */
     uint64_t restarts;
     uint32_t own_failures; /* the most of any region */
 

@@ -130,6 +130,8 @@ static void a_region_moves_off_taskmanagers_that_cannot_reach_each_other(void **
                 sim_cut(&sim->world, sim->taskmanagers[i].machine, victim, 60 * MINUTE_MS);
             }
             script_await_commits(job, from_spare_too ? 2 * MINUTE_MS : 3 * SECOND_MS);
+            if (!from_spare_too)
+                assert_int_equal(sim_details(job).summary.restarts, 1);
         }
     }
 }
