@@ -13,6 +13,14 @@ struct job *dispatcher_find(const struct dispatcher *dispatcher, const char *id)
 
 /* ---- TaskManagers ---- */
 
+static bool keeps_worker(struct job *job, struct registration *taskmanager,
+                         const rpc_held_job *held)
+{
+    if (job->phase < PHASE_ACTIVE)
+        return parking_add(&job->parking, taskmanager, held);
+    return job->master != NULL && jobmaster_adopt(job->master, taskmanager, held->deployments);
+}
+
 static void on_registered(void *arg, struct registration *taskmanager, rpc_held_jobs held)
 {
     struct dispatcher *dispatcher = arg;
@@ -23,8 +31,7 @@ static void on_registered(void *arg, struct registration *taskmanager, rpc_held_
         char *id = str_dup(held.items[i].id);
         struct job *job = dispatcher_find(dispatcher, id);
 
-        if (job == NULL || job->phase < PHASE_ACTIVE || job->master == NULL ||
-            !jobmaster_adopt(job->master, taskmanager, held.items[i].deployments))
+        if (job == NULL || !keeps_worker(job, taskmanager, &held.items[i]))
             rpc_link_send(taskmanager->link, RPC(RPC_RELEASE, .job = id));
         if (job != NULL && job->phase == PHASE_ENDED)
             job_clean_later(job); /* that worker may have written since */
@@ -41,6 +48,8 @@ static void on_received(void *arg, struct registration *taskmanager,
     if (message->kind != RPC_OUTPUT) {
         if (job != NULL && job->master != NULL)
             jobmaster_receive(job->master, taskmanager, message);
+        else if (job != NULL)
+            parking_receive(&job->parking, taskmanager, message);
     } else if (job != NULL && job->phase != PHASE_ENDED) {
         output_relay_add(&job->output, taskmanager, message->output);
         if (job->master != NULL)
@@ -57,6 +66,8 @@ static void on_leaving(void *arg, struct registration *taskmanager)
     for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         if (job->master != NULL)
             jobmaster_taskmanager_leaving(job->master, taskmanager);
+        else
+            parking_dismiss(&job->parking, taskmanager);
 }
 
 static void on_superseded(void *arg)
@@ -73,6 +84,8 @@ static void on_lost(void *arg, struct registration *taskmanager, const struct er
     for (struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         if (job->master != NULL)
             jobmaster_taskmanager_lost(job->master, taskmanager, why);
+        else
+            parking_dismiss(&job->parking, taskmanager);
     dispatcher->handlers->taskmanagers_changed(dispatcher->arg);
 }
 

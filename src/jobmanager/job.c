@@ -124,6 +124,7 @@ static void decide_end(struct job *job, enum job_state end)
 {
     errands_abandon(&job->errands);
     timer_stop(job->timer);
+    parking_close(&job->parking, NULL);
     job->end = end;
     job->phase = PHASE_CLOSING;
     job->context.closed = true;
@@ -259,6 +260,7 @@ void job_start(struct job *job)
 {
     job->phase = PHASE_ACTIVE;
     jobmaster_start(job->master);
+    parking_close(&job->parking, job->master);
 }
 
 struct job *job_new(struct dispatcher *dispatcher, const char *id, enum job_phase phase)
@@ -289,6 +291,7 @@ void job_free(struct job *job)
     job_answer_requests(job, &error);
     jobmaster_free(job->master);
     errands_abandon(&job->errands);
+    parking_release(&job->parking);
     output_relay_release(&job->output);
     job_context_release(&job->context);
     job_spec_release(job->spec);

@@ -12,6 +12,7 @@
 #include "jobmanager/dispatcher.h"
 #include "jobmanager/jobmaster.h"
 #include "jobmanager/output_relay.h"
+#include "jobmanager/parking.h"
 
 enum job_phase {
     /* A submission, which nobody else sees yet. */
@@ -53,6 +54,7 @@ struct job {
 
     job_progress *progress;
     char *set_aside_for;
+    struct parking parking;
 
     enum job_state end;
     ha_job_result *result;

@@ -60,6 +60,19 @@ static failure_views list_failures(const struct job_context *context, struct are
     return (failure_views){failures, count};
 }
 
+static void describe_unread(const struct job *job, job_summary *summary)
+{
+    ha_checkpoints stored =
+        job->progress != NULL ? job->progress->checkpoints : (ha_checkpoints){0};
+
+    summary->note = str_of(job->set_aside_for);
+    if (stored.len == 0)
+        return;
+    summary->checkpoints.latest_id = stored.items[stored.len - 1].id;
+    summary->checkpoints.latest_path = stored.items[stored.len - 1].path;
+    summary->checkpoints.latest_time = stored.items[stored.len - 1].completed_ms;
+}
+
 /* Both borrow from the job. */
 static job_details details_of_living(const struct job *job, struct arena *arena)
 {
@@ -71,7 +84,7 @@ static job_details details_of_living(const struct job *job, struct arena *arena)
     if (job->master != NULL)
         jobmaster_describe(job->master, arena, &details);
     else
-        details.summary.note = str_of(job->set_aside_for);
+        describe_unread(job, &details.summary);
     if (job->context.doomed)
         details.summary.note = job->context.failures[0]->message;
     details.summary.tasks = sum_tasks(details.vertices);

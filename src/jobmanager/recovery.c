@@ -55,6 +55,8 @@ static void on_loaded(void *owner, struct errand *errand, const struct error *er
     wakeup_ring(&job->dispatcher->wakeup);
     if (error != NULL || take_spec(job, spec, &errand->error) != 0) {
         set_aside(job, errand->error.message);
+        if (error == NULL || error->code == ERROR_CORRUPT)
+            parking_close(&job->parking, NULL); /* waiting will not mend it */
         job->waited_ms = job->waited_ms > 0 ? 2 * job->waited_ms : RELOAD_FIRST_MS;
         if (job->waited_ms > RELOAD_MAX_MS)
             job->waited_ms = RELOAD_MAX_MS;
@@ -92,10 +94,12 @@ void recovery_add_job(struct dispatcher *dispatcher, const struct ha_job *stored
 
     job->record = RECORD_CLONE(ha_job_record, &stored->record);
     job->progress = RECORD_CLONE(job_progress, &progress);
-    if (stored->damage != NULL)
+    if (stored->damage != NULL) {
         set_aside(job, stored->damage);
-    else
-        recovery_load(job);
+        return;
+    }
+    parking_open(&job->parking, dispatcher->seams, job->id);
+    recovery_load(job);
 }
 
 void recovery_add_result(struct dispatcher *dispatcher, const struct ha_result *stored)

@@ -139,17 +139,56 @@ static void any_message_may_be_lost_around_a_checkpoint(void **state)
     }
 }
 
-static void storage_that_is_away_during_a_takeover_loses_nothing(void **state)
+/* Returns when the job has been set aside for some time. */
+static struct sim_job *take_over_without_storage(void **state, int64_t outage_ms)
 {
-    struct sim *sim = script_cluster(state, 2, 2, 1);
-    struct sim_job *job = script_running_job(sim, PLAN(.parallelism = 2, .records = 5000));
+    struct sim *sim = script_cluster(state, 2, 3, 1);
+    struct sim_job *job = script_running_job(sim, PLAN(.parallelism = 2, .shuffles = true));
 
-    sim->disk.broken_until_ms = sim->world.now_ms + MINUTE_MS;
+    sim->disk.broken_until_ms = sim->world.now_ms + outage_ms;
     replace_leader(sim);
     sim_run_for(sim, 30 * SECOND_MS);
     assert_int_equal(sim_details(job).summary.state, JOB_SUSPENDED);
     ASSERT_CONTAINS(sim_details(job).summary.note.ptr, "Input/output error");
-    script_await_end(job, JOB_FINISHED, MINUTE_MS);
+    assert_int_equal(sim_details(job).summary.checkpoints.latest_id, job->stored.checkpoint);
+    assert_int_equal(script_view(sim).free_slots, 1);
+    return job;
+}
+
+static void storage_that_is_away_during_a_takeover_restarts_nothing(void **state)
+{
+    struct sim_job *job = take_over_without_storage(state, MINUTE_MS);
+
+    script_await_commits(job, MINUTE_MS);
+    assert_int_equal(job->task_starts, 2);
+    assert_int_equal(script_view(job->sim).free_slots, 1);
+}
+
+static void what_befalls_a_job_while_its_files_are_away_is_made_good(void **state)
+{
+    static void (*const faults[])(struct sim_node *) = {sim_kill_worker, sim_kill, sim_stop};
+
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        struct sim_job *job = take_over_without_storage(state, MINUTE_MS);
+
+        faults[i](sim_host_of(job));
+        script_await_commits(job, MINUTE_MS);
+        assert_int_equal(job->task_starts, 4);
+    }
+}
+
+static void a_job_whose_files_stay_away_gives_up_its_slots(void **state)
+{
+    for (int cancelled = 0; cancelled < 2; cancelled++) {
+        struct sim_job *job = take_over_without_storage(state, 10 * MINUTE_MS);
+
+        if (cancelled)
+            sim_cancel(job);
+        AWAIT(job->sim, sim_host_of(job) == NULL, cancelled ? SECOND_MS : 5 * MINUTE_MS);
+        assert_int_equal(script_view(job->sim).free_slots, 3);
+        if (!cancelled)
+            script_await_commits(job, 6 * MINUTE_MS);
+    }
 }
 
 static void a_checkpoint_that_cannot_be_read_now_is_tried_until_it_can(void **state)
@@ -192,6 +231,7 @@ static void a_damaged_job_is_set_aside_and_can_be_cancelled_while_the_others_run
         }
         assert_int_equal(sim_details(jobs[1]).summary.state, JOB_SUSPENDED);
         assert_true(sim_details(jobs[1]).summary.note.len > 0);
+        assert_null(sim_host_of(jobs[1]));
 
         sim_cancel(jobs[1]);
         script_await_end(jobs[1], JOB_CANCELED, SECOND_MS);
@@ -212,7 +252,9 @@ int main(void)
         SCRIPT(a_checkpoint_folder_that_is_not_shared_is_named),
         SCRIPT(power_may_fail_at_any_step_of_a_checkpoint),
         SCRIPT(any_message_may_be_lost_around_a_checkpoint),
-        SCRIPT(storage_that_is_away_during_a_takeover_loses_nothing),
+        SCRIPT(storage_that_is_away_during_a_takeover_restarts_nothing),
+        SCRIPT(what_befalls_a_job_while_its_files_are_away_is_made_good),
+        SCRIPT(a_job_whose_files_stay_away_gives_up_its_slots),
         SCRIPT(a_checkpoint_that_cannot_be_read_now_is_tried_until_it_can),
         SCRIPT(a_damaged_job_is_set_aside_and_can_be_cancelled_while_the_others_run),
     };
