@@ -66,6 +66,29 @@ skink_node *skink_raw_interval_join(skink_node *a, skink_node *b, int64_t lower_
     return draft_add(&draft, "interval-join", fn->name);
 }
 
+static bool is_forwarded(const struct stream_input *inputs, size_t count)
+{
+    return count == 1 &&
+           (inputs->partitioner == PARTITION_UNSET || inputs->partitioner == SKINK_FORWARD);
+}
+
+/* Splits are known only in the source's chain, and a tuning option must not make records late. */
+static void keep_with_source(struct draft *draft)
+{
+    const skink_node *input = draft->inputs[0];
+    struct stream_operator *last, *op;
+
+    if (!is_forwarded(input->inputs, input->input_count))
+        return;
+    last = op = env_operator(draft->env, input->inputs->from);
+    while (is_forwarded(op->inputs, op->input_count))
+        op = env_operator(draft->env, op->inputs->from);
+    draft->op.sees_splits = op->input_count == 0;
+    for (op = last; draft->op.sees_splits && op->input_count > 0;
+         op = env_operator(draft->env, op->inputs->from))
+        op->sees_splits = true;
+}
+
 skink_node *skink_raw_time(skink_node *input, const char *field, const skink_time_opts *theirs)
 {
     struct function function;
@@ -83,6 +106,8 @@ skink_node *skink_raw_time(skink_node *input, const char *field, const skink_tim
     draft.output = input->type;
     draft.op.timed = true;
     draft.op.follows_input = true;
+    if (field != NULL)
+        keep_with_source(&draft);
     DRAFT_SETTINGS(&draft, time_spec,
                    &((time_spec){str_of(field), opts.out_of_order_ms, opts.idle_after_ms}));
     return draft_add(&draft, "time", field != NULL ? "event time" : "ingestion time");

@@ -89,8 +89,9 @@ static const struct seat *chain_parent(const struct plan *plan, size_t index)
     const struct stream_operator *op = &plan->operators[index];
     const struct seat *seat = &plan->seats[index], *parent;
 
-    if (!plan->env->config->pipeline_chaining || op->input_count != 1 || op->opts.new_chain ||
-        op->opts.no_chaining || plan->operators[op->inputs->from].opts.no_chaining ||
+    if ((!plan->env->config->pipeline_chaining && !op->sees_splits) || op->input_count != 1 ||
+        op->opts.new_chain || op->opts.no_chaining ||
+        plan->operators[op->inputs->from].opts.no_chaining ||
         partitioner_of(plan, op->inputs, seat) != SKINK_FORWARD)
         return NULL;
     parent = &plan->seats[op->inputs->from];

@@ -25,6 +25,7 @@ struct stream_operator {
     bool unbounded;     /* a source that may never end */
     bool timed;         /* what it emits has event time */
     bool follows_input; /* by default it has the parallelism of its input, as in Flink */
+    bool sees_splits;   /* it is chained to its source even when chaining is switched off */
 
     enum { NOT_IN_LOOP, LOOP_HEAD, LOOP_BODY, LOOP_TAIL } loop_role;
     uint32_t loop; /* the head's index, plus 1 */

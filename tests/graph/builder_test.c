@@ -126,6 +126,28 @@ static void chains_end_at_keys_unions_groups_and_other_parallelism(void **state)
     assert_shape(*state, "unchained", "[items#1]*100 [print#1]*100 0.0->1 ");
 }
 
+JOB(controlled, s = skink_filter(skink_filter(s, keep, .new_chain = true), keep);
+    skink_print(skink_filter(s, keep, .no_chaining = true)))
+JOB(looped, s = skink_iterate(s); skink_close_with(s, skink_filter(s, keep)); skink_print(s))
+
+static void an_operator_can_start_a_chain_or_stay_out_of_any(void **state)
+{
+    assert_shape(*state, "controlled",
+                 "[items#1]*1 [keep#1 keep#2]*1 [keep#3]*1 [print#1]*1 0.0->1 1.1->2 2.0->3 ");
+    assert_shape(*state, "looped", "[items#1]*1 [iterate#1 keep#1 feedback#1 print#1]*1 0.0->1 ");
+}
+
+JOB(mixed, skink_stream(item) other = skink_filter(s, keep, .slot_group = "other");
+    skink_print(skink_rebalance(other)); skink_print(skink_union(s, other)))
+
+static void a_slot_group_is_inherited_only_from_inputs_that_agree(void **state)
+{
+    const graph_vertex *vertices = graph_of(*state, "mixed")->vertices.items;
+
+    assert_string_equal(vertices[2].slot_group.ptr, "other");
+    assert_string_equal(vertices[3].slot_group.ptr, "default");
+}
+
 static void key_groups_leave_room_and_settings_travel(void **state)
 {
     const job_graph *wide = graph_of(*state, "unchained");
@@ -263,6 +285,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(chains_end_at_keys_unions_groups_and_other_parallelism),
+        SCENE_TEST(an_operator_can_start_a_chain_or_stay_out_of_any),
+        SCENE_TEST(a_slot_group_is_inherited_only_from_inputs_that_agree),
         SCENE_TEST(key_groups_leave_room_and_settings_travel),
         SCENE_TEST(a_uid_does_not_depend_on_other_operators_or_names),
         SCENE_TEST(the_first_mistake_is_reported_with_its_line),
