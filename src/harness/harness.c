@@ -8,6 +8,7 @@
 #include "graph/specs.h"
 #include "state/snapshot.h"
 #include "task/chain.h"
+#include "task/metrics.h"
 #include "worker/kinds.h"
 
 /* The tasks' monotonic clock starts here, ahead of the real one, and moves with the test's. */
@@ -15,6 +16,7 @@
 
 struct saved_operator {
     struct buffer bytes;
+    metric_list *metrics; /* one block */
     int64_t watermark;
     bool ended;
 };
@@ -59,6 +61,7 @@ static void hear(void *arg)
         test->failed = true;
         test->failure = news->error;
     }
+    free(news->metrics);
     free(news);
 }
 
@@ -123,6 +126,7 @@ static void restore_operators(skink_test *test)
         op->restored = true;
         if (snapshot_read(&op->backend, buffer_bytes(&saved->bytes), false, &error) != 0)
             operator_fail(op, &error);
+        operator_restore_metrics(op, *saved->metrics);
         op->watermark = saved->watermark;
         op->ended = saved++->ended;
         test->ending |= op->ended && op->kind == &test_input_kind;
@@ -159,7 +163,6 @@ static void undeploy(skink_test *test)
 {
     if (!test->deployed)
         return;
-    test->late_records = skink_test_late_records(test);
     FOR_EACH_TASK (test, task) {
         mailbox_stop(&task->mailbox);
         background_finish(&task->background);
@@ -196,6 +199,10 @@ static void check_operator(skink_test *test, struct stream_operator *op)
     if (op->unbounded) {
         error_set(&error, ERROR_INVALID, "a test cannot run \"%s\", which may never end",
                   op->spec.name.ptr);
+        env_refuse(&test->env, &op->opts, &error);
+    } else if (str_is(op->spec.kind, "collect")) {
+        error_set(&error, ERROR_INVALID,
+                  "a test has no client to collect to: use skink_test_watch");
         env_refuse(&test->env, &op->opts, &error);
     } else if (op->spec.function.name.len > 0 &&
                program_find_function(test->program, op->spec.function.name, &error) == NULL) {
@@ -242,8 +249,10 @@ skink_test *skink_test_new(void)
 
 static void forget_checkpoint(struct buffer *saved)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(saved, struct saved_operator); i++)
+    for (size_t i = 0; i < BUFFER_COUNT(saved, struct saved_operator); i++) {
         buffer_free(&BUFFER_ITEMS(saved, struct saved_operator)[i].bytes);
+        free(BUFFER_ITEMS(saved, struct saved_operator)[i].metrics);
+    }
     buffer_free(saved);
 }
 
@@ -297,7 +306,10 @@ static void save_task(skink_test *test, struct task *task, struct buffer *all)
         OPERATOR_CALL(task->operators[i], snapshot, task->operators[i], test->checkpoint);
     for (size_t i = 0; i < task->operator_count; i++) {
         struct op *op = task->operators[i];
-        struct saved_operator saved = {.watermark = op->watermark, .ended = op->ended};
+        metric_list metrics = operator_sample_metrics(op, &task->arena);
+        struct saved_operator saved = {.metrics = RECORD_CLONE(metric_list, &metrics),
+                                       .watermark = op->watermark,
+                                       .ended = op->ended};
 
         snapshot_write(&op->backend, true, &saved.bytes);
         buffer_append(all, &saved, sizeof saved);
@@ -354,11 +366,28 @@ void skink_test_end(skink_test *test)
 
 uint64_t skink_test_late_records(const skink_test *test)
 {
-    uint64_t late = test->late_records;
+    uint64_t late = 0;
 
     FOR_EACH_OPERATOR (test, op)
         late += op->late_records;
     return late;
+}
+
+double skink_test_metric(const skink_test *test, const char *name)
+{
+    metric total = {0};
+
+    FOR_EACH_OPERATOR (test, op) {
+        for (const struct live_metric *live = op->metrics; live != NULL; live = live->next) {
+            if (!str_is(live->value.name, name) || live->value.count == 0)
+                continue;
+            if (total.count == 0)
+                total = live->value;
+            else
+                metric_add(&total, live->value.integer, live->value.real, live->value.count);
+        }
+    }
+    return total.count > 0 ? metric_real(&total) : 0;
 }
 
 size_t skink_test_keys(const skink_test *test)

@@ -44,8 +44,7 @@ struct skink_test {
     struct error failure;
 
     int64_t clock_ms;
-    int64_t passed_ms;     /* in all, on that clock */
-    uint64_t late_records; /* of earlier attempts */
+    int64_t passed_ms; /* in all, on that clock */
     uint64_t checkpoint;
     struct buffer saved; /* of struct saved_operator, in the order of the tasks */
 };

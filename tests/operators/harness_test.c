@@ -41,6 +41,7 @@ static void a_window_is_stepped_through_records_and_watermarks(void **state)
 
 SKINK_VALUE_STATE(total, int64_t);
 SKINK_SIDE_OUTPUT(refunds, int64_t);
+SKINK_ACCUMULATOR(turnover, SKINK_SUM, int64_t);
 
 static void tally(skink_ctx *ctx, const sale *in, skink_out(int64_t) out)
 {
@@ -49,6 +50,7 @@ static void tally(skink_ctx *ctx, const sale *in, skink_out(int64_t) out)
     if (in->cents < 0)
         skink_emit(skink_side(ctx, refunds), -in->cents);
     skink_emit(out, *skink_state_edit(ctx, total) += in->cents);
+    skink_accumulate(ctx, turnover, in->cents);
     skink_timer_set(ctx, SKINK_PROCESSING_TIME, skink_processing_time(ctx) + 100);
 }
 
@@ -81,6 +83,7 @@ static void a_failed_job_goes_on_from_its_checkpoint(void **state)
     skink_test_send(in, .cents = 1);
     skink_test_set_time(test, 150);
     assert_string_equal(skink_test_take(out), "6\n");
+    assert_int_equal(skink_test_metric(test, "turnover"), 6);
     skink_test_set_time(test, 151);
     assert_string_equal(skink_test_take(out), "-150\n");
     skink_test_free(test);
@@ -134,6 +137,7 @@ static void a_misused_test_says_why(void **state)
         "a test can look only at a stream with skink_test_watch",
         "a test cannot send after skink_test_end",
         "come before the test's first step",
+        "a test has no client to collect to",
         "the clock cannot be set to -1 ms",
     };
 
@@ -147,6 +151,8 @@ static void a_misused_test_says_why(void **state)
             skink_process(in, tally);
         if (i == 1)
             skink_add_source(skink_test_env(test), endless);
+        if (i == 6)
+            skink_collect(in);
         skink_test_send(i == 2 ? out : in, .cents = 1);
         skink_test_count(i == 3 ? in : out);
         skink_test_end(test);

@@ -16,6 +16,7 @@ struct model {
     event kept[2][STEPS * BATCH_MOST];
     size_t counts[2];
     int64_t watermarks[2];
+    uint64_t late;
 };
 
 struct trial {
@@ -24,7 +25,6 @@ struct trial {
     skink_stream(event) in[2];
     struct model now, saved;
     struct buffer expected;
-    uint64_t late;
     size_t pairs;
 };
 
@@ -38,7 +38,7 @@ static void add(struct trial *trial, size_t side, event record)
     struct model *model = &trial->now;
 
     if (record.at < watermark_of(model)) {
-        trial->late++;
+        trial->now.late++;
         return;
     }
     model->kept[side][model->counts[side]++] = record;
@@ -124,7 +124,7 @@ static size_t run(struct trial *trial, uint64_t seed)
     for (int i = 0; i < STEPS; i++) {
         step(trial, test);
         assert_emitted(skink_test_take(out), &trial->expected, seed);
-        assert_int_equal(skink_test_late_records(test), trial->late);
+        assert_int_equal(skink_test_late_records(test), trial->now.late);
     }
     advance(trial, 0, trial->around + 20);
     advance(trial, 1, trial->around + 20);

@@ -24,6 +24,7 @@ enum function {
 struct progress {
     struct window_model model;
     int64_t watermarks[2];
+    uint64_t dropped;
 };
 
 struct trial {
@@ -41,7 +42,6 @@ struct trial {
     struct progress now, saved;
     int64_t clock_ms, around_ms;
     struct buffer expected, expected_late;
-    uint64_t dropped;
     size_t sent, firings;
 };
 
@@ -297,7 +297,7 @@ static void send_records(struct trial *trial)
         if (trial->late != NULL && input == 0)
             expect_line(&trial->expected_late, skink_type_of(event), &records[i], record.at);
         else
-            trial->dropped++;
+            trial->now.dropped++;
     }
     trial->sent += count;
     skink_test_send_all(trial->in[input], records, timestamps, count);
@@ -339,7 +339,7 @@ static void compare(struct trial *trial)
     assert_emitted(skink_raw_test_take(trial->out), &trial->expected, trial->seed);
     if (trial->late != NULL)
         assert_emitted(skink_test_take(trial->late), &trial->expected_late, trial->seed);
-    assert_int_equal(skink_test_late_records(trial->test), trial->dropped);
+    assert_int_equal(skink_test_late_records(trial->test), trial->now.dropped);
 }
 
 static void run(struct trial *trial)

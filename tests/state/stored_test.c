@@ -75,22 +75,29 @@ int stateful(skink_env *env)
     skink_print(skink_sum(skink_key_by(rare, parity), n));
     skink_print(skink_sum(skink_slide(by_word, 60, 20), n));
     skink_print(skink_max(skink_session(by_both, 10), n));
-    skink_print(skink_apply(skink_tumble(by_text, 40), count_all));
+
+    /* The lateness keeps it on the general operator, whose state the file holds. */
+    skink_print(skink_apply(skink_tumble(by_text, 40, .lateness_ms = 1), count_all));
     return skink_execute(env, NULL);
+}
+
+static const char *printed_after(struct scene *scene, const char *entry, const char *file)
+{
+    struct rig *rig = rig_new(scene, &(struct rig_plan){.entry = entry});
+    struct buffer metadata = {0};
+    struct error error;
+
+    REQUIRE(fs_read_file(fs_local(), scene_source(scene, file), SIZE_MAX, &metadata, &error) == 0,
+            &error);
+    rig_adopt(rig, buffer_bytes(&metadata));
+    buffer_free(&metadata);
+    rig_run(rig);
+    return buffer_text(&rig->printed);
 }
 
 static void the_first_version_is_restored(void **state)
 {
-    struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "stateful"});
-    const char *stored = scene_source(*state, "tests/state/first.checkpoint");
-    struct buffer metadata = {0};
-    struct error error;
-
-    REQUIRE(fs_read_file(fs_local(), stored, SIZE_MAX, &metadata, &error) == 0, &error);
-    rig_adopt(rig, buffer_bytes(&metadata));
-    buffer_free(&metadata);
-    rig_run(rig);
-    assert_same_lines(buffer_text(&rig->printed),
+    assert_same_lines(printed_after(*state, "stateful", "tests/state/first.checkpoint"),
                       "even: 870 40 48\nnot divisible by two: 900 41 45\n"
                       "(0,even,58)\n"
                       "(0,even,870)\n(0,even,780)\n(0,even,490)\n"
@@ -100,9 +107,56 @@ static void the_first_version_is_restored(void **state)
                       "10\n10\n");
 }
 
+static void add_item(int64_t *sum, const item *in)
+{
+    *sum += in->n;
+}
+
+static void add_sum(int64_t *sum, const int64_t *other)
+{
+    *sum += *other;
+}
+
+static void emit_sum(skink_ctx *ctx, const int64_t *sum, skink_out(int64_t) out)
+{
+    (void)ctx;
+    skink_forward(out, sum);
+}
+SKINK_AGGREGATE(sum_up, item, int64_t, int64_t, add_item, add_sum, emit_sum);
+
+static void multiply(skink_ctx *ctx, const item *a, const item *b, skink_out(int64_t) out)
+{
+    (void)ctx;
+    skink_emit(out, a->n * b->n);
+}
+SKINK_JOIN(multiply, item, item, int64_t);
+
+/* first-windows.checkpoint is this job's, at the same point: logs, slices and an interval join. */
+SKINK_API int windowed(skink_env *env);
+int windowed(skink_env *env)
+{
+    skink_stream(item) items = skink_map(NUMBERS(env, 60), name_it);
+    skink_keyed(item) by_text = skink_key_by(items, name);
+    skink_keyed(item) rare = skink_key_by(skink_filter(items, is_rare), name);
+
+    skink_print(skink_apply(skink_tumble(by_text, 40), count_all));
+    skink_print(skink_aggregate(skink_slide(by_text, 60, 20), sum_up));
+    skink_print(skink_interval_join(rare, rare, 1, 50, multiply));
+    return skink_execute(env, NULL);
+}
+
+static void so_are_its_logs_slices_and_interval_joins(void **state)
+{
+    assert_same_lines(printed_after(*state, "windowed", "tests/state/first-windows.checkpoint"),
+                      "10\n10\n870\n780\n490\n900\n800\n500\n216\n");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {SCENE_TEST(the_first_version_is_restored)};
+    const struct CMUnitTest tests[] = {
+        SCENE_TEST(the_first_version_is_restored),
+        SCENE_TEST(so_are_its_logs_slices_and_interval_joins),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,6 +101,9 @@ SKINK_API void skink_test_end(skink_test *test);
 /* How many records have been dropped as late. */
 SKINK_API uint64_t skink_test_late_records(const skink_test *test);
 
+/* The accumulator, counter or gauge of that name, over all operators. 0 if it has had no value. */
+SKINK_API double skink_test_metric(const skink_test *test, const char *name);
+
 /* How many keys have state or timers, over all operators. It shows whether they clean up. */
 SKINK_API size_t skink_test_keys(const skink_test *test);
 
