@@ -62,6 +62,11 @@ void skink_configure(skink_env *env, const char *key, const char *value)
         env_refuse(env, NULL, &error);
 }
 
+int64_t skink_env_parallelism(const skink_env *env)
+{
+    return env->config->parallelism_default;
+}
+
 struct setting_list {
     struct arena *arena;
     struct buffer items;

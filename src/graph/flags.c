@@ -67,6 +67,11 @@ const char *skink_arg_at(skink_env *env, const char *name, size_t index)
     return find(env, name, index);
 }
 
+const char *skink_arg_optional(skink_env *env, const char *name)
+{
+    return find(env, name, SIZE_MAX);
+}
+
 const char *skink_arg(skink_env *env, const char *name, const char *fallback)
 {
     const char *value = find(env, name, SIZE_MAX);

@@ -156,9 +156,24 @@ SKINK_API void *skink_alloc(skink_ctx *ctx, size_t size);
 SKINK_API skink_str skink_str_lower(skink_ctx *ctx, skink_str s); /* ASCII letters only */
 SKINK_API skink_str skink_str_format(skink_ctx *ctx, const char *format, ...) SKINKP_PRINTF(2, 3);
 
+/* For printf and its kin: "word " SKINK_STR_FORMAT, SKINK_STR_ARGS(word). `s` is repeated. */
+#define SKINK_STR_FORMAT  "%.*s"
+#define SKINK_STR_ARGS(s) (int)(s).len, (s).len > 0 ? (s).ptr : ""
+
 /* Cut the next run of ASCII letters, digits and '_' off *rest; false when none is left. */
 SKINK_API bool skink_str_next_word(skink_str *rest, skink_str *word);
+
+/* Cut what precedes the next separator off *rest, and drop that too. With none, it is all. */
+SKINK_API skink_str skink_str_cut(skink_str *rest, char separator);
+
+/* Without those of the bytes that stand at its start or its end. */
+SKINK_API skink_str skink_str_trim(skink_str s, const char *bytes);
 SKINK_API skink_str skink_str_of(const char *c_string);
+SKINK_API bool skink_str_equal(skink_str a, skink_str b);
+
+/* All of the string must be a decimal number. Otherwise the task fails, and the result is 0. */
+SKINK_API int64_t skink_str_to_int(skink_ctx *ctx, skink_str s);
+SKINK_API double skink_str_to_real(skink_ctx *ctx, skink_str s);
 
 /* ---- Building the graph ---- */
 
@@ -176,6 +191,7 @@ SKINK_API int skink_main(skink_env *env);
  */
 SKINK_API const char *skink_arg(skink_env *env, const char *name, const char *fallback);
 SKINK_API int64_t skink_arg_int(skink_env *env, const char *name, int64_t fallback);
+SKINK_API const char *skink_arg_optional(skink_env *env, const char *name); /* NULL if absent */
 SKINK_API const char *skink_arg_at(skink_env *env, const char *name, size_t index);
 
 /* A duration in Flink's spelling, such as "1500 ms" or "5s", in milliseconds. */
@@ -184,6 +200,9 @@ SKINK_API double skink_arg_real(skink_env *env, const char *name, double fallbac
 
 /* Set one of the job's options, as -Dkey=value does. */
 SKINK_API void skink_configure(skink_env *env, const char *key, const char *value);
+
+/* That of operators which do not set their own, as -p gives it. */
+SKINK_API int64_t skink_env_parallelism(const skink_env *env);
 
 /* Refuse to run, for a reason of the job's own. */
 SKINK_API void skink_env_fail(skink_env *env, const char *format, ...) SKINKP_PRINTF(2, 3);

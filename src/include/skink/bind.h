@@ -20,8 +20,47 @@
     } catch (...) {                                           \
         skink_fail(skinkp_ctx, "unrecognized C++ exception"); \
     }
+
+extern "C" SKINK_API void skink_fail(skink_ctx *ctx, const char *format, ...) SKINKP_PRINTF(2, 3);
+
+/* Under UBSan, GCC does not take a comparison with nullptr for a constant. */
+template <auto hook> struct skinkp_hook;
+template <auto hook>
+static constexpr bool skinkp_is_set =
+    !std::is_same_v<skinkp_hook<hook>, skinkp_hook<(decltype(hook))nullptr>>;
+
+template <auto hook, class... Rest> static void skinkp_guarded(skink_ctx *skinkp_ctx, Rest... rest)
+{
+    SKINKP_GUARD(hook(skinkp_ctx, rest...))
+}
+
+template <auto hook> static void *skinkp_guarded_open(skink_ctx *skinkp_ctx)
+{
+    SKINKP_GUARD(return hook(skinkp_ctx))
+    return nullptr;
+}
+
+template <const skink_fn_opts &given> static constexpr skink_fn_opts skinkp_guarded_hooks()
+{
+    skink_fn_opts opts = given;
+
+    if constexpr (skinkp_is_set<given.open>)
+        opts.open = skinkp_guarded_open<given.open>;
+    if constexpr (skinkp_is_set<given.snapshot>)
+        opts.snapshot = skinkp_guarded<given.snapshot, uint64_t>;
+    if constexpr (skinkp_is_set<given.commit>)
+        opts.commit = skinkp_guarded<given.commit, uint64_t>;
+    if constexpr (skinkp_is_set<given.finish>)
+        opts.finish = skinkp_guarded<given.finish>;
+    return opts;
+}
+
+#define SKINKP_FN_OPTS(name, ...)                                \
+    static constexpr skink_fn_opts name##_given = {__VA_ARGS__}; \
+    static constexpr skink_fn_opts name = skinkp_guarded_hooks<name##_given>()
 #else
-#define SKINKP_GUARD(...) __VA_ARGS__;
+#define SKINKP_GUARD(...)         __VA_ARGS__;
+#define SKINKP_FN_OPTS(name, ...) static const skink_fn_opts name = {__VA_ARGS__}
 #endif
 
 /* ---- Checks ---- */
@@ -101,17 +140,17 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
 
 /* ---- Bindings ---- */
 
-#define SKINKP_BIND(f, fn_kind, In, Out, calls, ...)                                           \
-    typedef In skinkp_input_##f;                                                               \
-    typedef struct SKINKP_CAT(skink_stream_of_, Out) * skinkp_result_##f;                      \
-    enum { skinkp_kind_##f = (fn_kind) };                                                      \
-    static const skink_fn_opts skinkp_opts_##f = {.size = sizeof(skink_fn_opts), __VA_ARGS__}; \
-    SKINKP_EXPORT const skink_fn skink_fn_##f = {.size = sizeof(skink_fn),                     \
-                                                 .kind = (fn_kind),                            \
-                                                 .name = #f,                                   \
-                                                 .in = skink_type_of(In),                      \
-                                                 .out = skink_type_of(Out),                    \
-                                                 .opts = &skinkp_opts_##f,                     \
+#define SKINKP_BIND(f, fn_kind, In, Out, calls, ...)                             \
+    typedef In skinkp_input_##f;                                                 \
+    typedef struct SKINKP_CAT(skink_stream_of_, Out) * skinkp_result_##f;        \
+    enum { skinkp_kind_##f = (fn_kind) };                                        \
+    SKINKP_FN_OPTS(skinkp_opts_##f, .size = sizeof(skink_fn_opts), __VA_ARGS__); \
+    SKINKP_EXPORT const skink_fn skink_fn_##f = {.size = sizeof(skink_fn),       \
+                                                 .kind = (fn_kind),              \
+                                                 .name = #f,                     \
+                                                 .in = skink_type_of(In),        \
+                                                 .out = skink_type_of(Out),      \
+                                                 .opts = &skinkp_opts_##f,       \
                                                  SKINKP_UNPACK calls}
 
 /* Runs the statements for each skinkp_in[skinkp_i] of the batch. */
@@ -365,21 +404,28 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
     {                                                                                \
         const In *skinkp_in = (const In *)skinkp_record;                             \
         (void)skinkp_ctx, (void)skinkp_argument;                                     \
-        return f call;                                                               \
+        return call;                                                                 \
     }                                                                                \
     SKINKP_BIND(f, kind, In, In, (.measure = skinkp_call_##f), __VA_ARGS__)
 
 #define SKINKP_PARTITIONER(f, In)                      \
     SKINKP_SIGNATURE(f, int64_t, const In *, int64_t); \
-    SKINKP_MEASURE(f, SKINK_FN_PARTITIONER, In, (skinkp_in, skinkp_argument), )
+    SKINKP_MEASURE(f, SKINK_FN_PARTITIONER, In, f(skinkp_in, skinkp_argument), )
 
 #define SKINKP_GAP(f, In)                     \
     SKINKP_SIGNATURE(f, int64_t, const In *); \
-    SKINKP_MEASURE(f, SKINK_FN_GAP, In, (skinkp_in), )
+    SKINKP_MEASURE(f, SKINK_FN_GAP, In, f(skinkp_in), )
 
-#define SKINKP_WATERMARKS(f, In, ...)                      \
-    SKINKP_SIGNATURE(f, int64_t, skink_ctx *, const In *); \
-    SKINKP_MEASURE(f, SKINK_FN_WATERMARKS, In, (skinkp_ctx, skinkp_in), __VA_ARGS__)
+#define SKINKP_WATERMARKS(f, In, ...)                                                     \
+    SKINKP_SIGNATURE(f, int64_t, skink_ctx *, const In *);                                \
+    static int64_t skinkp_guarded_##f(skink_ctx *skinkp_ctx, const In *skinkp_in)         \
+    {                                                                                     \
+        int64_t skinkp_ms = SKINK_NO_TIMESTAMP;                                           \
+        SKINKP_GUARD(skinkp_ms = f(skinkp_ctx, skinkp_in))                                \
+        return skinkp_ms;                                                                 \
+    }                                                                                     \
+    SKINKP_MEASURE(f, SKINK_FN_WATERMARKS, In, skinkp_guarded_##f(skinkp_ctx, skinkp_in), \
+                   __VA_ARGS__)
 
 #define SKINKP_DELTA(f, In)                                                                   \
     SKINKP_SIGNATURE(f, double, const In *, const In *);                                      \

@@ -11,31 +11,61 @@ template <class T> const T *skinkp_address(const T &temporary)
 {
     return &temporary;
 }
-template <bool ok> struct skinkp_require {
-    static_assert(ok, "type mismatch in a Skink call: see the line this is required from");
-};
-#define SKINKP_ASSERT           static_assert
-#define SKINKP_ALIGNOF          alignof
-#define SKINKP_EXPORT           extern "C" SKINK_API
-#define SKINKP_IS(x, ...)       (std::is_convertible<decltype(x), __VA_ARGS__>::value)
-#define SKINKP_NOEXCEPT         noexcept
-#define SKINKP_IS_NULL(x)       (!std::is_function<decltype(x)>::value)
-#define SKINKP_TEMP(T, ...)     skinkp_address(std::type_identity_t<T>{__VA_ARGS__})
-#define SKINKP_REQUIRE(ok, why) ((void)sizeof(skinkp_require<(ok) != 0>))
+/* Not a type trait, since a template's argument cannot hold a statement expression. */
+template <class T> char skinkp_converts(T, std::type_identity_t<T>);
+long skinkp_converts(...);
+#define SKINKP_ASSERT       static_assert
+#define SKINKP_ALIGNOF      alignof
+#define SKINKP_AUTO         auto
+#define SKINKP_EXPORT       extern "C" SKINK_API
+#define SKINKP_IS(x, ...)   (sizeof(skinkp_converts((__VA_ARGS__) nullptr, x)) == 1)
+#define SKINKP_NOEXCEPT     noexcept
+#define SKINKP_IS_NULL(x)   (!std::is_function<decltype(x)>::value)
+#define SKINKP_TEMP(T, ...) skinkp_address(std::type_identity_t<T>{__VA_ARGS__})
 #else
 #define SKINKP_ASSERT     _Static_assert
 #define SKINKP_ALIGNOF    _Alignof
+#define SKINKP_AUTO       __auto_type
 #define SKINKP_EXPORT     SKINK_API
 #define SKINKP_IS(x, ...) _Generic((x), __VA_ARGS__ : 1, default : 0)
 #define SKINKP_NOEXCEPT
 #define SKINKP_IS_NULL(x)   SKINKP_IS(x, void *)
 #define SKINKP_TEMP(T, ...) (&(const T){__VA_ARGS__})
-#define SKINKP_REQUIRE(ok, why)  \
-    ((void)__extension__({       \
-        _Static_assert(ok, why); \
-        1;                       \
-    }))
 #endif
+
+/* Clang would spell the whole condition out before the reason, so there it gets a short name. */
+#ifdef __clang__
+#define SKINKP_INSIST(ok, why)        \
+    enum { skinkp_fits = (ok) != 0 }; \
+    SKINKP_ASSERT(skinkp_fits, why)
+#else
+#define SKINKP_INSIST SKINKP_ASSERT
+#endif
+
+#define SKINKP_REQUIRE(ok, why) \
+    ((void)__extension__({      \
+        SKINKP_INSIST(ok, why); \
+        1;                      \
+    }))
+
+/*
+ * m(x, ...), with x in a variable. The checks name a stream several times, so without this the
+ * text of nested calls, and each error in it, would multiply with their depth.
+ */
+#define SKINKP_LET(m, x, ...) SKINKP_LET_(m, SKINKP_CAT(skinkp_, __COUNTER__), x, __VA_ARGS__)
+#define SKINKP_LET_(m, name, x, ...) \
+    __extension__({                  \
+        SKINKP_AUTO name = (x);      \
+        m(name, __VA_ARGS__);        \
+    })
+#define SKINKP_LET_2(m, x, y, ...) \
+    SKINKP_LET_2_(m, SKINKP_CAT(skinkp_, __COUNTER__), x, y, __VA_ARGS__)
+#define SKINKP_LET_2_(m, name, x, y, ...)                \
+    __extension__({                                      \
+        SKINKP_AUTO name = (x);                          \
+        SKINKP_AUTO SKINKP_CAT(name, _second) = (y);     \
+        m(name, SKINKP_CAT(name, _second), __VA_ARGS__); \
+    })
 
 #define SKINKP_CAT(a, b)      SKINKP_CAT_(a, b)
 #define SKINKP_CAT_(a, b)     a##b
