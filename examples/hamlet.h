@@ -1,4 +1,4 @@
-/* The input of the examples that count words. */
+/* The built-in input of the examples that count words. */
 #ifndef HAMLET_H
 #define HAMLET_H
 
@@ -43,23 +43,14 @@ static const char *const soliloquy[] = {
     "Be all my sins remember'd.",
 };
 
-/* The lines of each --input, or of the soliloquy if there is none. */
-static skink_stream(skink_str) text_or_hamlet(skink_env *env)
+static inline skink_stream(skink_str) hamlet(skink_env *env)
 {
     enum { LINES = sizeof soliloquy / sizeof soliloquy[0] };
-    const char *path = skink_arg_at(env, "input", 0);
-    skink_stream(skink_str) text;
     skink_str lines[LINES];
 
-    if (path == NULL) {
-        for (size_t i = 0; i < LINES; i++)
-            lines[i] = skink_str_of(soliloquy[i]);
-        return skink_from_elements(env, skink_str, lines, LINES, .name = "Hamlet");
-    }
-    text = skink_read_text(env, path);
-    for (size_t i = 1; (path = skink_arg_at(env, "input", i)) != NULL; i++)
-        text = skink_union(text, skink_read_text(env, path));
-    return text;
+    for (size_t i = 0; i < LINES; i++)
+        lines[i] = skink_str_of(soliloquy[i]);
+    return skink_from_elements(env, skink_str, lines, LINES, .name = "Hamlet");
 }
 
 #endif
