@@ -72,6 +72,8 @@ static const struct verb verbs[] = {
      .example = "-m localhost:8081", .run = verb_cluster_step_down},
     {"drill", "Inject faults into a sandbox or a live cluster, and check the outcome",
      .program = drill_main},
+    {"new", "Write a new job, with a Makefile and a test, into the folder NAME",
+     FLAG_BIT(FLAG_HELP), "NAME", .example = "orders", .run = verb_new},
     {"jobmanager", "Run a JobManager in the foreground", COMMON_FLAGS,
      .example = "-Drest.port=8082", .run = run_jobmanager},
     {"taskmanager", "Run a TaskManager in the foreground", COMMON_FLAGS,
@@ -193,6 +195,11 @@ static int run_verb(const struct verb *verb, char **words)
         status = explain_verb(verb);
     else if (status != 0 || check_operands(verb, &arguments.operands, &error) != 0)
         status = refuse_usage(verb, &error);
+    else if (!(verb->flags & FLAG_BIT(FLAG_DEFINE)))
+        status = verb->run(
+            &(struct invocation){.flags = arguments.flags,
+                                 .operands = BUFFER_ITEMS(&arguments.operands, const char *),
+                                 .operand_count = BUFFER_COUNT(&arguments.operands, const char *)});
     else
         status = run_configured(verb, &arguments);
     arguments_free(&arguments);

@@ -22,4 +22,7 @@ typedef int verb_fn(const struct invocation *invocation);
 verb_fn verb_run, verb_list, verb_cancel, verb_savepoint, verb_info, verb_cluster_status,
     verb_cluster_step_down;
 
+/* It needs no cluster, and gets no config. */
+verb_fn verb_new;
+
 #endif
