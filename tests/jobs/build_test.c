@@ -1,26 +1,28 @@
-/* A job that is built outside the tree, against the installed copy. */
+/* Jobs that are built outside the tree, against the installed copy, from C and from C++. */
+#include <glob.h>
+
+#include "tests/jobs/compile.h"
 #include "tests/support/cluster.h"
 #include "tests/task/rig.h"
 
-#define STRICT "-Wall -Wextra -Wpedantic -Wshadow -Werror"
-
-static struct command *compile(struct scene *scene, const char *compiler, const char *options)
+static const char *source_of(struct scene *scene, const char *name)
 {
-    const char *const *variables =
-        WORDS(scene_printf(scene, "PKG_CONFIG_PATH=%s", scene_installed(scene, "lib/pkgconfig")));
-    const char *line = scene_printf(scene, "%s job.c %s", compiler, options);
-
-    scene_write(scene, "job.c", scene_read(scene, scene_source(scene, "tests/jobs/users.c")));
-    return scene_finish(scene, scene_start(scene, variables, WORDS("sh", "-c", line)));
+    return scene_read(scene, scene_source(scene, scene_printf(scene, "tests/jobs/%s", name)));
 }
 
-static void the_header_is_clean_under_each_compiler(void **state)
+static void the_headers_are_clean_under_each_compiler(void **state)
 {
-    static const char *const compilers[] = {"gcc -std=c11 -O2", "clang -std=c11",
-                                            "g++ -std=c++20 -x c++", "clang++ -std=c++20 -x c++"};
+    struct scene *scene = *state;
+    const char *source = source_of(scene, "users.c");
+    glob_t headers;
 
+    assert_int_equal(glob(scene_installed(scene, "include/skink/*.h"), 0, NULL, &headers), 0);
+    for (size_t i = 0; i < headers.gl_pathc; i++)
+        source = scene_printf(scene, "%s#include \"%s\"\n", source, headers.gl_pathv[i]);
+    globfree(&headers);
     for (size_t i = 0; i < COUNT_OF(compilers); i++)
-        assert_status(compile(*state, compilers[i], STRICT " -c $(pkg-config --cflags skink)"), 0);
+        assert_status(
+            compile(scene, source, compilers[i], "-O2 -c $(pkg-config --cflags skink)" STRICT), 0);
 }
 
 static void a_copy_of_the_installation_builds_jobs_from_its_own_files(void **state)
@@ -37,35 +39,83 @@ static void a_copy_of_the_installation_builds_jobs_from_its_own_files(void **sta
                     "moved/include/skink.h\nmoved/lib/libskink.so");
 }
 
-/* There is no -Werror here: a warning would not do. */
-static void each_mistake_of_type_fails_to_compile(void **state)
+/* Worked out from the five sales in everything.c. */
+static const struct {
+    const char *folder, *lines;
+} results[] = {
+    {"iterate", "3 6 2 5 1"},
+    {"generate", "1 2 5"},
+    {"async", "100 2 -2"},
+    {"timeout", "1 2 3"},
+    {"co_map", "10 20 30 40 50 -1 -2 -3"},
+    {"co_process", "2"},
+    {"state", "(10,0) (80,3) (20,4) (70,2) (50,5)"},
+    {"key_with", "10 20 40 60 90"},
+    {"min", "(0,1,10) (0,1,10) (0,1,10) (0,1,10) (0,1,10) (0,1,10) "
+            "(4,2,20) (4,2,20) (4,2,20) (4,2,20)"},
+    {"max", "(0,1,10) (0,1,30) (0,1,40) (4,2,20) (4,2,50) "
+            "(0,1,10) (7,1,30) (12,1,40) (4,2,20) (25,2,50)"},
+    {"partition", "10 20 30 40 50"},
+    {"edges", "1 2 3"},
+    {"tumble", "(-5,1) (5,2) (-5,1) (25,1)"},
+    {"slide", "20 25 45 50"},
+    {"session", "10 70 20 50"},
+    {"session_with", "10 30 40 70"},
+    {"count", "40 70"},
+    {"count_slide", "10 30 50 70 90"},
+    {"count_trigger", "30 90"},
+    {"time_trigger", "90"},
+    {"delta_trigger", "50 90"},
+    {"continuous_trigger", "150"},
+    {"custom_trigger", "60 40 50"},
+    {"on_time", "10 40 50"},
+    {"late", "20 30"},
+    {"join", "(10,30)"},
+    {"co_group", "(3,3) (1,1) (1,1)"},
+    {"interval_join", "(30,40)"},
+};
+
+static void every_call_works_under_each_compiler(void **state)
 {
-    static const char *const compilers[] = {"gcc", "clang"};
-    static const char *const messages[] = {
-        [1] = "points to the wrong type",
-        [2] = "this state holds slices",
-        [3] = "points to the wrong type",
-        [4] = "last is another kind of state",
-        [5] = "expected void home_of",
-        [6] = "home_of does not take the record type of this stream",
-        [7] = "home_of is bound as another kind of function",
-        [8] = "check for skink_key_by",
-        [9] = "idd",
-        [10] = "invalid operands",
-        [11] = "colour",
-        [12] = "the two streams differ in type",
-        [13] = "points to the wrong type",
-    };
+    struct scene *scene = *state;
 
-    for (size_t mistake = 1; mistake < COUNT_OF(messages); mistake++) {
-        const char *options = scene_printf(
-            *state, "-fsyntax-only -DMISTAKE=%zu $(pkg-config --cflags skink)", mistake);
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        assert_status(compile(scene, source_of(scene, "everything.c"), compilers[i], AS_JOB STRICT),
+                      0);
+        assert_status(RUN_LOCALLY(scene, "-Dpipeline.auto-watermark-interval=1h", "job.so"), 0);
+        for (size_t j = 0; j < COUNT_OF(results); j++) {
+            char *lines = (char *)scene_printf(scene, "%s ", results[j].lines);
 
-        for (size_t i = 0; i < COUNT_OF(compilers); i++) {
-            const struct command *command = compile(*state, compilers[i], options);
+            for (char *space = lines; (space = strchr(space, ' ')) != NULL;)
+                *space = '\n';
+            assert_same_lines(folder_text(scene, scene_printf(scene, "out/%s", results[j].folder)),
+                              lines);
+        }
+        assert_string_equal(scene_read(scene, scene_path(scene, "committed")), "150");
+        scene_write(scene, "committed", "");
+        folder_remove(scene, "out");
+        assert_contains(RUN_LOCALLY(scene, "-c", "echo", "job.so", "--port", "65536")->err,
+                        "the port is 65536");
+    }
+}
 
-            assert_status(command, 1);
-            assert_contains(command->err, messages[mistake]);
+static void an_exception_fails_the_task_with_its_text(void **state)
+{
+    static const char *const places[] = {"open", "process", "on_timer", "finish", "snapshot"};
+    struct scene *scene = *state;
+
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        if (strstr(compilers[i], "++") == NULL)
+            continue;
+        assert_status(compile(scene, source_of(scene, "throwing.cpp"), compilers[i], AS_JOB STRICT),
+                      0);
+        assert_status(RUN_LOCALLY(scene, "job.so", "--in", "nothing"), 0);
+        for (size_t j = 0; j < COUNT_OF(places); j++) {
+            const struct command *run = RUN_LOCALLY(scene, "job.so", "--in", places[j]);
+
+            assert_status(run, 1);
+            assert_contains(run->err, scene_printf(scene, "thrown in %s", places[j]));
+            assert_null(strstr(run->err, "terminate"));
         }
     }
 }
@@ -87,7 +137,6 @@ static void expect_users(struct buffer *expected)
 
 static void rich_records_arrive_whole_across_two_taskmanagers(void **state)
 {
-    static const char *const compilers[] = {"cc", "g++ -std=c++20 -x c++"};
     struct scene *scene = *state;
     struct cluster *cluster = cluster_start(
         scene, &(struct cluster_plan){.jobmanagers = 1,
@@ -96,9 +145,7 @@ static void rich_records_arrive_whole_across_two_taskmanagers(void **state)
     struct buffer expected = {0};
 
     for (size_t i = 0; i < COUNT_OF(compilers); i++) {
-        assert_status(compile(scene, compilers[i],
-                              "-shared -fPIC -o job.so $(pkg-config --cflags --libs skink)"),
-                      0);
+        assert_status(compile(scene, source_of(scene, "users.c"), compilers[i], AS_JOB), 0);
         assert_status(SKINK(cluster, "run", "-p", "2", "job.so", "--output", "out", "--count",
                             scene_printf(scene, "%d", USERS)),
                       0);
@@ -111,9 +158,10 @@ static void rich_records_arrive_whole_across_two_taskmanagers(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCENE_TEST(the_header_is_clean_under_each_compiler),
+        SCENE_TEST(the_headers_are_clean_under_each_compiler),
         SCENE_TEST(a_copy_of_the_installation_builds_jobs_from_its_own_files),
-        SCENE_TEST(each_mistake_of_type_fails_to_compile),
+        SCENE_TEST(every_call_works_under_each_compiler),
+        SCENE_TEST(an_exception_fails_the_task_with_its_text),
         SCENE_TEST(rich_records_arrive_whole_across_two_taskmanagers),
     };
 

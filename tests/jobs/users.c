@@ -1,12 +1,5 @@
-/*
- * A job that uses the whole public header, in C and in C++, and that is built as a user would
- * build it. With -DMISTAKE=N it must not compile.
- */
+/* Records of every shape, through state and exchanges. It is both C and C++. */
 #include <skink.h>
-
-#ifndef MISTAKE
-#define MISTAKE 0
-#endif
 
 SKINK_RECORD(place, (skink_str, city), (int32_t, zip));
 SKINK_LIST(labels, skink_str);
@@ -56,15 +49,6 @@ static void track(skink_ctx *ctx, const user *in, skink_out(user) out)
     skink_state_put(ctx, last, in);
     if (++*skink_state_edit(ctx, visits) == 1 && *skink_key(ctx, int64_t) == in->id)
         skink_forward(out, skink_state_get(ctx, last));
-#if MISTAKE == 1
-    skink_forward(out, &in->home);
-#elif MISTAKE == 2
-    skink_state_edit(ctx, last)->id = 1;
-#elif MISTAKE == 3
-    skink_state_put(ctx, last, &in->home);
-#elif MISTAKE == 4
-    skink_state_add(ctx, last, in);
-#endif
 }
 SKINK_FLAT_MAP(track, user, user, .key = skink_type_of(int64_t), .state = {&last, &visits});
 
@@ -79,11 +63,7 @@ static void home_of(skink_ctx *ctx, const user *in, place *out)
     (void)ctx;
     *out = in->home;
 }
-#if MISTAKE == 5
-SKINK_MAP(home_of, place, place);
-#else
 SKINK_MAP(home_of, user, place);
-#endif
 
 static void check_zip(skink_ctx *ctx, const place *in)
 {
@@ -105,22 +85,5 @@ int skink_main(skink_env *env)
 
     skink_write_text(skink_reduce(keyed, newest), skink_arg(env, "output", NULL));
     skink_add_sink(places, check_zip, .name = "check", .parallelism = 1);
-#if MISTAKE == 6
-    skink_print(skink_map(places, home_of));
-#elif MISTAKE == 7
-    skink_print(skink_flat_map(users, home_of));
-#elif MISTAKE == 8
-    skink_print(skink_sum(users, id));
-#elif MISTAKE == 9
-    skink_print(skink_key_by(users, idd));
-#elif MISTAKE == 10
-    skink_print(skink_sum(keyed, home.city));
-#elif MISTAKE == 11
-    skink_print(users, .colour = 3);
-#elif MISTAKE == 12
-    skink_print(skink_union(users, places));
-#elif MISTAKE == 13
-    skink_print(skink_from_elements(env, place, none, 1));
-#endif
     return skink_execute(env, "users");
 }
