@@ -78,6 +78,7 @@ static const struct {
 static void every_call_works_under_each_compiler(void **state)
 {
     struct scene *scene = *state;
+    const struct command *run;
 
     for (size_t i = 0; i < COUNT_OF(compilers); i++) {
         assert_status(compile(scene, source_of(scene, "everything.c"), compilers[i], AS_JOB STRICT),
@@ -96,6 +97,10 @@ static void every_call_works_under_each_compiler(void **state)
         folder_remove(scene, "out");
         assert_contains(RUN_LOCALLY(scene, "-c", "echo", "job.so", "--port", "65536")->err,
                         "the port is 65536");
+        run = RUN_LOCALLY(scene, "-c", "collect", "job.so");
+        assert_status(run, 0);
+        assert_contains(run->out, "sum 12, largest 6, average 3.5\n");
+        assert_contains(run->out, "sum 12, largest 7, average 7.0\n");
     }
 }
 

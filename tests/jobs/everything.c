@@ -311,9 +311,11 @@ int skink_main(skink_env *env)
     return skink_execute(env, "everything");
 }
 
-/* Another entry function, for the sockets. */
+/* ---- Further entry functions ---- */
+
 SKINKP_BEGIN_DECLS
 SKINK_API int echo(skink_env *env);
+SKINK_API int collect(skink_env *env);
 SKINKP_END_DECLS
 
 int echo(skink_env *env)
@@ -323,4 +325,40 @@ int echo(skink_env *env)
     skink_write_socket(skink_read_socket(env, "127.0.0.1", port, .retries = 0), "127.0.0.1", port,
                        .delimiter = ";");
     return skink_execute(env, "echo");
+}
+
+SKINK_ACCUMULATOR(largest, SKINK_MAXIMUM, int64_t);
+SKINK_ACCUMULATOR(typical, SKINK_AVERAGE, double, .name = "the average");
+SKINK_COUNTER(measured);
+SKINK_GAUGE(latest);
+
+static bool measure(skink_ctx *ctx, const int64_t *in)
+{
+    skink_accumulate(ctx, largest, *in);
+    skink_accumulate(ctx, typical, *in);
+    skink_counter_add(ctx, measured, 1);
+    skink_gauge_set(ctx, latest, (double)*in);
+    return *in % 2 == 0;
+}
+SKINK_FILTER(measure, int64_t);
+
+static void report(skink_job *job, void *sum)
+{
+    printf("sum %d, largest %d, average %.1f\n", (int)*(const int64_t *)sum,
+           (int)skink_job_accumulator(job, largest), skink_job_accumulator(job, typical));
+}
+
+int collect(skink_env *env)
+{
+    skink_iterator(int64_t) evens =
+        skink_collect(skink_filter(skink_from_sequence(env, 1, 6), measure));
+    int64_t sum = 0;
+    skink_job *job = skink_execute_async(env, "collect");
+
+    for (const int64_t *even; (even = skink_next(evens)) != NULL;)
+        sum += *even;
+    report(job, &sum);
+    skink_add_listener(env, .executed = report, .arg = &sum);
+    skink_print(skink_filter(skink_from_sequence(env, 7, 7), measure));
+    return skink_job_wait(job) || skink_execute(env, "again");
 }

@@ -47,6 +47,8 @@ static const struct mistake {
     {"", "skink_print(users, .colour = 3);", "colour"},
     {"", "skink_union(users, places);", "the two streams differ in type"},
     {"", "skink_close_with(skink_iterate(users), places);", "the two streams differ in type"},
+    {"SKINK_GAUGE(level);", "skink_counter_add(ctx, level, 1);", "level is another kind of metric"},
+    {"", "skink_next(users);", "expected what skink_collect returned"},
     {"", "skink_from_elements(env, place, in, 1);", "points to the wrong type"},
 };
 
