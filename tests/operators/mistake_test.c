@@ -75,7 +75,7 @@ static void assert_refused(struct scene *scene, struct attempt *attempt, const c
         skink_stream(event) s = skink_event_time(begin(&attempt), at);       \
         __attribute__((unused)) skink_keyed(event) k = skink_key_by(s, key); \
                                                                              \
-        __VA_ARGS__;                                                         \
+        (void)({ __VA_ARGS__; });                                            \
         assert_refused(*state, &attempt, why, line);                         \
     } while (0)
 

@@ -94,6 +94,20 @@ static void expect_digest(struct trial *trial, const struct model_window *window
     expect_line(&trial->expected, skink_type_of(outcome), &result, timestamp);
 }
 
+static void expect_pairs(struct trial *trial, const struct model_window *window, int64_t timestamp)
+{
+    struct model_window both = {.start = window->start, .end = window->end, .count = 2};
+
+    for (size_t i = 0; i < window->count; i++) {
+        for (size_t j = 0; j < window->count; j++) {
+            both.records[0] = window->records[i];
+            both.records[1] = window->records[j];
+            if (both.records[0].input == 0 && both.records[1].input == 1)
+                expect_digest(trial, &both, timestamp);
+        }
+    }
+}
+
 static void expect_firing(void *arg, const struct model_window *window)
 {
     int64_t timestamp = window->end == INT64_MAX ? INT64_MAX : window->end - 1;
@@ -104,19 +118,10 @@ static void expect_firing(void *arg, const struct model_window *window)
         event result = fold(trial->function, window);
 
         expect_line(&trial->expected, skink_type_of(event), &result, timestamp);
-    } else if (trial->function != JOIN) {
+    } else if (trial->function == JOIN) {
+        expect_pairs(trial, window, timestamp);
+    } else {
         expect_digest(trial, window, timestamp);
-    }
-    for (size_t i = 0; trial->function == JOIN && i < window->count * window->count; i++) {
-        struct model_record a = window->records[i / window->count],
-                            b = window->records[i % window->count];
-
-        if (a.input == 0 && b.input == 1)
-            expect_digest(
-                trial,
-                &(struct model_window){
-                    .start = window->start, .end = window->end, .records = {a, b}, .count = 2},
-                timestamp);
     }
 }
 
