@@ -190,21 +190,22 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
         })                                                                   \
     }
 
-#define SKINKP_TIMER_THUNK(id, f, Out)                                                           \
-    SKINKP_NULLABLE(skinkp_timer_of_##id, f, void, skink_ctx *, skink_timer, skink_out(Out));    \
-    static void skinkp_timer_##id(skink_ctx *skinkp_ctx, skink_timer skinkp_timer,               \
-                                  skink_link *skinkp_out)                                        \
-    {                                                                                            \
-        (void)skinkp_ctx;                                                                        \
-        SKINKP_GUARD(skinkp_timer_of_##id(skinkp_ctx, skinkp_timer, (skink_out(Out))skinkp_out)) \
+#define SKINKP_TIMER_THUNK(id, f, Out)                                                         \
+    SKINKP_NULLABLE(skinkp_timer_of_##id, f, void, skink_ctx *, skink_timer, skink_out(Out));  \
+    static void skinkp_timer_##id(skink_ctx *skinkp_ctx, skink_timer skinkp_timer,             \
+                                  skink_link *skinkp_out)                                      \
+    {                                                                                          \
+        (void)skinkp_ctx;                                                                      \
+        SKINKP_GUARD(if (!SKINKP_IS_NULL(f)) skinkp_timer_of_##id(skinkp_ctx, skinkp_timer,    \
+                                                                  (skink_out(Out))skinkp_out)) \
     }
 
-#define SKINKP_FOLD_THUNK(thunk, f, Acc, In)                                          \
-    SKINKP_NULLABLE(thunk##_of, f, void, Acc *, const In *);                          \
-    static void thunk(skink_ctx *skinkp_ctx, void *skinkp_acc, const void *skinkp_in) \
-    {                                                                                 \
-        (void)skinkp_ctx;                                                             \
-        SKINKP_GUARD(thunk##_of((Acc *)skinkp_acc, (const In *)skinkp_in))            \
+#define SKINKP_FOLD_THUNK(thunk, f, Acc, In)                                                       \
+    SKINKP_NULLABLE(thunk##_of, f, void, Acc *, const In *);                                       \
+    static void thunk(skink_ctx *skinkp_ctx, void *skinkp_acc, const void *skinkp_in)              \
+    {                                                                                              \
+        (void)skinkp_ctx;                                                                          \
+        SKINKP_GUARD(if (!SKINKP_IS_NULL(f)) thunk##_of((Acc *)skinkp_acc, (const In *)skinkp_in)) \
     }
 
 /* The thunk, or NULL where the job gave NULL. */
