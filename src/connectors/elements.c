@@ -30,7 +30,7 @@ static skink_status poll_elements(struct op *op)
     struct elements *self = (struct elements *)op;
 
     size_t left = self->items.count - self->next;
-    size_t count = left < op->task->capacity ? left : op->task->capacity;
+    size_t count = left < op->task->stride ? left : op->task->stride;
 
     if (left == 0)
         return SKINK_END;
@@ -38,6 +38,7 @@ static skink_status poll_elements(struct op *op)
               &(struct batch){self->items.items + self->next * op->outputs->type->value_size,
                               op->task->no_timestamps, count, &op->task->constants});
     self->next += count;
+    task_adjust_stride(op->task, count);
     return SKINK_MORE;
 }
 

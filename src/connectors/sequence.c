@@ -136,12 +136,13 @@ static void emit(struct sequence *self, number_range range, size_t count)
                      generate);
     else
         link_send(self->op.outputs, &batch);
+    task_adjust_stride(self->op.task, count);
 }
 
 static skink_status poll_numbers(struct op *op)
 {
     struct sequence *self = (struct sequence *)op;
-    size_t count = op->task->capacity;
+    size_t count = op->task->stride;
     struct strand *strand;
     uint64_t after_next;
 

@@ -96,11 +96,12 @@ static skink_status poll_socket(struct op *op)
         op->task->resume_ns = self->client.retry_ns;
         return SKINK_MORE;
     }
-    while (count < op->task->capacity && cut_line(self, &lines[count]))
+    while (count < op->task->stride && cut_line(self, &lines[count]))
         count++;
     if (count == 0)
         return read_more(self);
     send_lines(self, lines, count);
+    task_adjust_stride(op->task, count);
     return SKINK_MORE;
 }
 

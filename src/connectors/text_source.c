@@ -147,7 +147,7 @@ static void read_lines(struct text_source *self)
 {
     struct line_reader *reader = &self->reader;
     struct op *op = &self->op;
-    size_t count = op->task->capacity;
+    size_t count = op->task->stride;
     struct lasting text;
     struct error error;
 
@@ -158,6 +158,7 @@ static void read_lines(struct text_source *self)
     text = (struct lasting){reader->bytes.data, reader->bytes.size, &op->task->constants};
     link_send(op->outputs,
               &(struct batch){op->outputs->out.records, op->task->no_timestamps, count, &text});
+    task_adjust_stride(op->task, count);
     if (line_reader_is_done(reader)) {
         line_reader_close(reader);
         self->current++;

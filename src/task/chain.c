@@ -19,6 +19,7 @@ static int make_operators(struct task *task, struct error *error)
     const graph_operators specs = task->vertex->operators;
 
     task->capacity = BATCH_RECORDS_MAX;
+    task->stride = 1;
     task->operators = ARENA_NEW(&task->arena, struct op *, specs.len);
     for (size_t i = 0; i < specs.len; i++) {
         struct op *op = operator_new(task, &specs.items[i], error);

@@ -8,7 +8,6 @@
 enum {
     /* All channels together hold about this much work, which is what a barrier waits behind. */
     DRAIN_TARGET_NS = 10 * NS_PER_MS,
-    STEP_TARGET_NS = NS_PER_MS,
 
     WINDOW_LEAST = 1 << 10,
     WINDOW_MOST = 1 << 20,
@@ -49,7 +48,6 @@ struct input_gate {
     skink_bytes encoded;
     int64_t begun_ns;
 
-    size_t step; /* records per batch: fewer when they take long */
     double recent_cost, recent_ns;
     char *decoded;
     struct arena lists;
@@ -63,8 +61,7 @@ struct input_gate *input_gate_new(struct task *task)
     *gate = (struct input_gate){.task = task,
                                 .lanes = ARENA_NEW(&task->arena, struct lane, task->input_count),
                                 .lane_count = task->input_count,
-                                .watermark = INT64_MIN,
-                                .step = 1};
+                                .watermark = INT64_MIN};
     for (size_t i = 0; i < gate->lane_count; i++) {
         struct op_input *input = &task->operators[0]->inputs[task->inputs[i]->edge->to_input];
 
@@ -192,15 +189,10 @@ static void deliver(struct input_gate *gate, const struct parcel *parcel, size_t
 
 static void deliver_a_step(struct input_gate *gate, const struct parcel *parcel, size_t available)
 {
-    size_t count = available < gate->step ? available : gate->step;
-    int64_t took_ns;
+    size_t count = available < gate->task->stride ? available : gate->task->stride;
 
     deliver(gate, parcel, count);
-    took_ns = clock_monotonic_ns() - gate->task->now_ns;
-    if (took_ns > 2 * (int64_t)STEP_TARGET_NS)
-        gate->step = (count + 1) / 2;
-    else if (took_ns < STEP_TARGET_NS && count == gate->step)
-        gate->step = 2 * count < gate->task->capacity ? 2 * count : gate->task->capacity;
+    task_adjust_stride(gate->task, count);
 }
 
 static void begin_records(struct input_gate *gate, struct parcel *parcel)

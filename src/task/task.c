@@ -9,7 +9,7 @@
 #include "task/output.h"
 #include "task/task_loop.h"
 
-enum { FLUSH_INTERVAL_NS = NS_PER_MS };
+enum { FLUSH_INTERVAL_NS = NS_PER_MS, STEP_TARGET_NS = NS_PER_MS };
 
 void task_tell(struct task *task, struct task_news news)
 {
@@ -37,6 +37,16 @@ void task_fail_on_size(struct task *task, size_t size)
               task->place != NULL ? task->place : task->vertex->name.ptr, size,
               LIMIT_RECORD_BYTES / MIB);
     task_fail(task, &error);
+}
+
+void task_adjust_stride(struct task *task, size_t count)
+{
+    int64_t took_ns = clock_monotonic_ns() - task->now_ns;
+
+    if (took_ns > 2 * (int64_t)STEP_TARGET_NS && count > 0)
+        task->stride = (count + 1) / 2;
+    else if (took_ns < STEP_TARGET_NS && count == task->stride)
+        task->stride = 2 * count < task->capacity ? 2 * count : task->capacity;
 }
 
 void task_wait(struct task *task)

@@ -69,6 +69,7 @@ struct task {
     struct input_gate *gate; /* NULL for a source */
     struct background background;
     size_t capacity; /* of each batch */
+    size_t stride;   /* the records to take in one step: fewer when they take long */
     const int64_t *no_timestamps;
     struct lasting constants;
     const char *place; /* the label of the operator that is running */
@@ -141,6 +142,9 @@ static inline bool task_is_restored(const struct task *task)
 {
     return task->plan->restore_from.len > 0;
 }
+
+/* After a step that took in `count` records. Short steps keep barriers and commits prompt. */
+void task_adjust_stride(struct task *task, size_t count);
 
 /* Waits in the middle of a step until something changes. Mail stays for later. */
 void task_wait(struct task *task);

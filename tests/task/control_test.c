@@ -1,12 +1,13 @@
 /* When a job's hooks run, and what happens while a task waits. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "tests/task/numbers.h"
 
 /* What the test and its job share. The job gets its address as the flag --probe. */
 struct probe {
     struct buffer log; /* the test reads it once the job has stopped */
-    _Atomic int64_t made, taken, watermark;
+    _Atomic int64_t made, taken, taken_at_barrier, watermark;
     atomic_bool released;
 };
 
@@ -186,6 +187,73 @@ static void a_blocked_sink_holds_up_even_a_single_call(void **state)
     }
 }
 
+SKINK_RECORD(crate, (int64_t, number), (skink_bytes, load));
+
+enum { FANNED = 16, FAN_OUT = 1000, LOAD_BYTES = 16 << 10, THROTTLE_US = 200 };
+
+static void fan_out(skink_ctx *ctx, const int64_t *n, skink_out(crate) out)
+{
+    static const uint8_t load[LOAD_BYTES];
+
+    for (int i = 0; i < FAN_OUT && !skink_failed(ctx); i++)
+        skink_emit(out, *n * FAN_OUT + i, bytes_of(load, sizeof load));
+}
+SKINK_FLAT_MAP(fan_out, int64_t, crate);
+
+static void note_barrier(skink_ctx *ctx, uint64_t checkpoint)
+{
+    (void)checkpoint;
+    probe_of(ctx)->taken_at_barrier = probe_of(ctx)->taken;
+}
+
+static void unload(skink_ctx *ctx, const crate *in, int64_t *out)
+{
+    if (!probe_of(ctx)->released)
+        usleep(THROTTLE_US);
+    probe_of(ctx)->taken++;
+    *out = in->load.len == LOAD_BYTES ? in->number : -1;
+}
+SKINK_MAP(unload, crate, int64_t, TAKES_PROBE, .snapshot = note_barrier);
+
+SKINK_API int throttled(skink_env *env);
+int throttled(skink_env *env)
+{
+    skink_stream(crate) crates = skink_flat_map(skink_from_sequence(env, 0, FANNED - 1), fan_out);
+
+    skink_write_text(skink_map(crates, unload, GIVE_PROBE(env), .slot_group = "apart"), "out");
+    return skink_execute(env, NULL);
+}
+
+/* The wait is counted in records, so that the speed of the machine does not matter. */
+static void a_barrier_waits_for_the_fan_out_of_one_record_at_a_throttled_sink(void **state)
+{
+    for (uint32_t workers = 1; workers <= 2; workers++) {
+        struct buffer expected = {0};
+        struct probe *probe;
+        struct rig *rig =
+            probed_rig(*state, (struct rig_plan){.entry = "throttled", .workers = workers}, &probe);
+
+        assert_true(rig_deploy(rig));
+        rig->polls = RIG_UNLIMITED;
+        RIG_WAIT(rig, probe->taken > 0);
+        for (int checkpoint = 0; checkpoint < 3; checkpoint++) {
+            int64_t before;
+
+            rig_trigger(rig, false);
+            before = probe->taken;
+            assert_true(rig_complete(rig));
+            assert_true(probe->taken_at_barrier - before < FAN_OUT + FAN_OUT / 2);
+        }
+        rig_stop(rig);
+        probe->released = true;
+        rig_run(rig);
+        for (int n = 0; n < FANNED * FAN_OUT; n++)
+            buffer_printf(&expected, "%d\n", n);
+        assert_output(*state, "out", &expected);
+        folder_remove(*state, "out");
+    }
+}
+
 /* ---- Idle tasks ---- */
 
 static void note_watermark(skink_ctx *ctx, uint64_t checkpoint)
@@ -267,6 +335,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(hooks_run_in_order_and_finish_only_once),
         SCENE_TEST(a_blocked_sink_holds_up_even_a_single_call),
+        SCENE_TEST(a_barrier_waits_for_the_fan_out_of_one_record_at_a_throttled_sink),
         SCENE_TEST(sleeping_sources_deliver_and_the_slowest_sets_the_watermark),
         SCENE_TEST(print_names_the_subtask_if_there_are_several),
     };
