@@ -34,11 +34,11 @@ static skink_status poll_elements(struct op *op)
 
     if (left == 0)
         return SKINK_END;
+    op->task->polled = count;
     link_send(op->outputs,
               &(struct batch){self->items.items + self->next * op->outputs->type->value_size,
                               op->task->no_timestamps, count, &op->task->constants});
     self->next += count;
-    task_adjust_stride(op->task, count);
     return SKINK_MORE;
 }
 

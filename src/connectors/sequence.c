@@ -131,12 +131,12 @@ static void emit(struct sequence *self, number_range range, size_t count)
 
     for (size_t i = 0; i < count; i++)
         indexes[i] = range.next + (int64_t)i * range.step;
+    self->op.task->polled = count;
     if (self->op.udfs != NULL)
         udfs_process(&self->op, &(struct op_input){.type = skink_type_of(int64_t)}, &batch,
                      generate);
     else
         link_send(self->op.outputs, &batch);
-    task_adjust_stride(self->op.task, count);
 }
 
 static skink_status poll_numbers(struct op *op)

@@ -100,8 +100,8 @@ static skink_status poll_socket(struct op *op)
         count++;
     if (count == 0)
         return read_more(self);
+    op->task->polled = count;
     send_lines(self, lines, count);
-    task_adjust_stride(op->task, count);
     return SKINK_MORE;
 }
 

@@ -156,9 +156,9 @@ static void read_lines(struct text_source *self)
         return;
     }
     text = (struct lasting){reader->bytes.data, reader->bytes.size, &op->task->constants};
+    op->task->polled = count;
     link_send(op->outputs,
               &(struct batch){op->outputs->out.records, op->task->no_timestamps, count, &text});
-    task_adjust_stride(op->task, count);
     if (line_reader_is_done(reader)) {
         line_reader_close(reader);
         self->current++;

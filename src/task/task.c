@@ -43,7 +43,7 @@ void task_adjust_stride(struct task *task, size_t count)
 {
     int64_t took_ns = clock_monotonic_ns() - task->now_ns;
 
-    if (took_ns > 2 * (int64_t)STEP_TARGET_NS && count > 0)
+    if (took_ns > 2 * (int64_t)STEP_TARGET_NS)
         task->stride = (count + 1) / 2;
     else if (took_ns < STEP_TARGET_NS && count == task->stride)
         task->stride = 2 * count < task->capacity ? 2 * count : task->capacity;
@@ -208,6 +208,9 @@ static bool step_source(struct task *task)
     if (!source->ended)
         status = source->kind->poll(source);
     task->place = NULL;
+    if (task->polled > 0)
+        task_adjust_stride(task, task->polled);
+    task->polled = 0;
     if (timed)
         task->looking_ns += clock_monotonic_ns() - began_ns - task->downstream_ns;
     if (status == SKINK_END) {
