@@ -233,6 +233,29 @@ static void an_idle_cluster_writes_nothing_and_terms_leak_nothing(void **state)
     assert_int_equal(server_figure(rig, "srvr", "Zxid: "), transaction);
 }
 
+static void a_thousand_jobs_leave_no_watch_and_only_the_latest_results(void **state)
+{
+    enum { JOBS = 1000 };
+    struct rig *rig = rig_with_servers(*state, 1);
+    struct node *a = rig_join(rig, "a");
+    long long nodes = server_figure(rig, "mntr", "zk_znode_count");
+    long long watches = server_figure(rig, "mntr", "zk_watch_count");
+    struct outcome cleaned = {0};
+
+    for (int i = 0; i < JOBS; i++) {
+        const char *id = scene_printf(rig->scene, "%d", i);
+
+        ha_add_job(a->ha, id, &(ha_job_record){0}, NULL, NULL);
+        ha_set_checkpoint_counter(a->ha, id, 1, NULL, NULL);
+        ha_end_job(a->ha, id, &(ha_job_result){0}, NULL, NULL);
+        ha_clean_result(a->ha, id, note_outcome, &cleaned);
+    }
+    TURN_UNTIL(rig, cleaned.calls == JOBS);
+    TURN_UNTIL(rig, server_figure(rig, "mntr", "zk_znode_count") == nodes + HA_RESULTS_MAX);
+    node_reload(a);
+    assert_int_equal(server_figure(rig, "mntr", "zk_watch_count"), watches);
+}
+
 static void names_are_read_as_flink_reads_them(void **state)
 {
     const char *const bad_quorums[] = {"", "/chroot", "a:", "a:0", "a:70000", "a:1x", ":1", "[::1"};
@@ -312,6 +335,7 @@ int main(void)
         SCENE_TEST(it_waits_for_zookeeper_and_outlives_a_wipe),
         SCENE_TEST(another_secret_can_neither_read_nor_join),
         SCENE_TEST(an_idle_cluster_writes_nothing_and_terms_leak_nothing),
+        SCENE_TEST(a_thousand_jobs_leave_no_watch_and_only_the_latest_results),
         SCENE_TEST(the_memory_tree_answers_as_zookeeper_does),
         cmocka_unit_test(names_are_read_as_flink_reads_them),
     };
