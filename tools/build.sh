@@ -8,6 +8,10 @@ jobs=${JOBS:-$(nproc)}
 configure_in() {
     local folder=$1
     shift
+    if [[ -f config.status ]]; then
+        echo "A build in the source folder rules out any other, so running: make distclean" >&2
+        make -s distclean >/dev/null
+    fi
     if [[ ! -x configure || ! -f Makefile.in ]]; then
         autoreconf --install 2>&1 | sed -E '/installing|^libtoolize:/d' >&2
     fi
