@@ -25,6 +25,13 @@ static void the_headers_are_clean_under_each_compiler(void **state)
             compile(scene, source, compilers[i], "-O2 -c $(pkg-config --cflags skink)" STRICT), 0);
 }
 
+static void the_examples_are_clean_under_clang(void **state)
+{
+    assert_status(RUN(*state, "sh", "-c", "clang -fsyntax-only -I\"$0\" \"$1\"/*.c $2",
+                      scene_installed(*state, "include"), scene_source(*state, "examples"), STRICT),
+                  0);
+}
+
 static void a_copy_of_the_installation_builds_jobs_from_its_own_files(void **state)
 {
     static const char *const script =
@@ -164,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_headers_are_clean_under_each_compiler),
+        SCENE_TEST(the_examples_are_clean_under_clang),
         SCENE_TEST(a_copy_of_the_installation_builds_jobs_from_its_own_files),
         SCENE_TEST(every_call_works_under_each_compiler),
         SCENE_TEST(an_exception_fails_the_task_with_its_text),

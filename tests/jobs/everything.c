@@ -294,7 +294,8 @@ int skink_main(skink_env *env)
 
     skink_close_with(loop, again);
     SAVE("iterate", skink_side_output(again, done));
-    SAVE("generate", skink_generate(env, square, 3, .params = skink_value(int64_t, 1)));
+    SAVE("generate", skink_generate(env, square, 3,
+                                    .params = skink_value(int64_t, skink_env_parallelism(env))));
     SAVE("async", skink_async(numbers, ask, .capacity = 2, .unordered = true));
     SAVE("timeout", skink_async(numbers, ignore, .timeout_ms = 1));
     SAVE("co_map", skink_co_map(sales, numbers, either));

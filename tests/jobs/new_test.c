@@ -6,7 +6,9 @@
 
 static struct command *make(struct scene *scene, const char *folder, const char *target)
 {
-    return RUN(scene, "make", "-C", folder, "CFLAGS=-Wall -Wextra -Werror" SANITIZE, target);
+    const char *flags = "CFLAGS=-Wall -Wextra -Werror" SANITIZE;
+
+    return RUN(scene, "make", "-C", folder, flags, target);
 }
 
 static void the_job_builds_passes_and_runs_from_any_prefix(void **state)

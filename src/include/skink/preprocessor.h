@@ -33,19 +33,12 @@ long skinkp_converts(...);
 #define SKINKP_TEMP(T, ...) (&(const T){__VA_ARGS__})
 #endif
 
-/* Clang would spell the whole condition out before the reason, so there it gets a short name. */
-#ifdef __clang__
-#define SKINKP_INSIST(ok, why)        \
-    enum { skinkp_fits = (ok) != 0 }; \
-    SKINKP_ASSERT(skinkp_fits, why)
-#else
-#define SKINKP_INSIST SKINKP_ASSERT
-#endif
-
-#define SKINKP_REQUIRE(ok, why) \
-    ((void)__extension__({      \
-        SKINKP_INSIST(ok, why); \
-        1;                      \
+/* Clang spells the condition out before the reason, so the typedef keeps that short. */
+#define SKINKP_REQUIRE(ok, why)                       \
+    ((void)__extension__({                            \
+        typedef char skinkp_fits[1 + ((ok) != 0)];    \
+        SKINKP_ASSERT(sizeof(skinkp_fits) == 2, why); \
+        1;                                            \
     }))
 
 /*
