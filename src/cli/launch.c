@@ -1,5 +1,6 @@
 #include "cli/launch.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -132,10 +133,13 @@ static int greet_cluster(struct launch *launch, struct error *error)
         json_decref(answer);
         if (is_ready)
             return 0;
+        poll(NULL, 0, 1);
     }
     if (error->code == ERROR_REFUSED && error->hint[0] == '\0')
-        error_hint(error, "Start one with start-cluster.sh, or add \"-t local\" to run the job on "
-                          "a private one.");
+        error_hint(error, "%s, or add \"-t local\" to run the job on a private cluster.",
+                   launch->launcher->invocation->config->ha_type == CONFIG_HA_NONE
+                       ? "Start one with start-cluster.sh"
+                       : "See that ZooKeeper and a JobManager are running");
     return -1;
 }
 

@@ -39,6 +39,13 @@ static const struct op_kind *find_kind(skink_str name)
                                                  : find_operator_kind(name);
 }
 
+/* A test has no entry function to read them. */
+static void drop_collected(struct task_host *host, struct buffer *chunk)
+{
+    (void)host;
+    buffer_free(chunk);
+}
+
 static bool may_print(struct task_host *host)
 {
     (void)host;
@@ -242,7 +249,8 @@ skink_test *skink_test_new(void)
                                     .program = test->program,
                                     .find_kind = find_kind,
                                     .may_print = may_print,
-                                    .print = print};
+                                    .print = print,
+                                    .collect = drop_collected};
     env_init(&test->env, &test->call);
     return test;
 }

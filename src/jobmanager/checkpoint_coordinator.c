@@ -380,12 +380,10 @@ void checkpoints_advance(struct checkpoint_coordinator *self)
         !execution_graph_is_whole(self->graph))
         return;
     self->savepoint = savepoints_begin_next(self->graph->context);
-    if (self->savepoint != NULL) {
-        trigger(self, false);
-    } else if (execution_graph_has_ended(self->graph)) {
+    if (self->savepoint == NULL && execution_graph_has_ended(self->graph)) {
         if (!self->final_must_wait)
             trigger(self, true);
-    } else if (self->due || self->wanted >= self->next_id) {
+    } else if (self->savepoint != NULL || self->due || self->wanted >= self->next_id) {
         trigger(self, false);
     }
 }

@@ -204,6 +204,7 @@ int output_relay_read(struct output_relay *relay, const char *cursor, size_t lim
 
     for (end = relay->chunks; end != NULL && size < limit; end = end->next)
         size += end->size; /* NOLINT(clang-analyzer-unix.Malloc): it loses track of the list */
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as above */
     output->text = join(relay->chunks, end, false, arena);
     output->collected = join(relay->chunks, end, true, arena);
     for (const struct relayed_chunk *chunk = relay->chunks; chunk != end; chunk = chunk->next)

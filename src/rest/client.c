@@ -159,9 +159,10 @@ static void wait_for_leader(struct rest_client *client, const struct ha_view *vi
     if (view->connected)
         error_set(error, ERROR_UNAVAILABLE, "ZooKeeper at %s knows of no leading JobManager",
                   quorum);
+    else if (view->problem != NULL)
+        error_set(error, ERROR_UNAVAILABLE, "cannot find the leader: %s", view->problem);
     else
-        error_set(error, ERROR_UNAVAILABLE, "cannot find the leader through ZooKeeper at %s: %s",
-                  quorum, view->problem != NULL ? view->problem : "it does not answer");
+        error_set(error, ERROR_UNAVAILABLE, "ZooKeeper at %s does not answer", quorum);
     retry_or_finish(client, view->connected || view->problem != NULL);
 }
 

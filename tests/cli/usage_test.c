@@ -122,7 +122,9 @@ static void no_zookeeper_is_a_quick_error_that_names_it(void **state)
         scene_printf(scene, "high-availability.storageDir=%s", scene->folder), word_count(scene));
 
     assert_status(command, 1);
-    assert_contains(command->err, scene_printf(scene, "ZooKeeper at %s", quorum));
+    assert_contains(command->err, scene_printf(scene, "leader: ZooKeeper at %s does not", quorum));
+    assert_contains(command->err, "-t local");
+    assert_null(strstr(command->err, "start-cluster.sh"));
     assert_true(elapsed_ms(began_ns) < QUICK_MS);
 }
 

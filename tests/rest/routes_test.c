@@ -263,10 +263,50 @@ static void tls_covers_clients_and_the_way_from_a_standby(void **state)
     assert_status(SKINK(cluster, "run", "-t", "local", test_job(scene, "probe")), 0);
 }
 
+static void a_savepoint_is_asked_for_and_answered_as_in_flink(void **state)
+{
+    static const char *const bad[] = {
+        "[",
+        "[]",
+        "{}",
+        "{\"target-directory\": 7}",
+        "{\"target-directory\": \"near\"}",
+        "{\"target-directory\": \"s3://far\"}",
+        "{\"target-directory\": \"/dev/null/x\", \"triggerId\": \"7\"}",
+        "{\"target-directory\": \"/dev/null/x\", \"cancel-job\": true}"};
+    struct scene *scene = *state;
+    struct cluster *cluster = start(scene, 2);
+    const char *id = run_detached(cluster);
+    const char *post = scene_printf(scene, "POST /jobs/%s/savepoints", id);
+    const char *get = scene_printf(scene, "GET /jobs/%s/savepoints/" SOME_ID, id);
+    const char *body = scene_printf(scene,
+                                    "{\"target-directory\": \"file://%s/saved\", \"cancel-job\": "
+                                    "false, \"triggerId\": \"" SOME_ID "\"}",
+                                    scene->folder);
+    const char *locations[2];
+
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_int_equal(wire_reply(begin(cluster, post, bad[i])).status, 400);
+    assert_int_equal(ask(cluster, get).status, 404);
+    for (size_t i = 0; i < COUNT_OF(locations); i++) {
+        struct reply reply = wire_reply(begin(cluster, post, body));
+
+        assert_int_equal(reply.status, 202);
+        assert_at(reply.json, "request-id", "\"" SOME_ID "\"");
+        WAIT_UNTIL(
+            strcmp(at(scene, (reply = ask(cluster, get)).json, "status/id"), "\"COMPLETED\"") == 0);
+        locations[i] = at(scene, reply.json, "operation/location");
+    }
+    assert_contains(locations[0],
+                    scene_printf(scene, "\"file:%s/saved/savepoint-%.6s-", scene->folder, id));
+    assert_string_equal(locations[0], locations[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(every_route_needs_the_token),
+        SCENE_TEST(a_savepoint_is_asked_for_and_answered_as_in_flink),
         SCENE_TEST(bad_requests_get_flinks_codes_and_a_reason),
         SCENE_TEST(the_cluster_is_described_in_flinks_words),
         SCENE_TEST(a_job_is_described_from_start_to_end),

@@ -43,7 +43,7 @@ SKINK_API int skink_job_cancel(skink_job *job);
 SKINK_API int skink_job_wait(skink_job *job);
 /* Returns the savepoint's location once it is complete, or NULL. A NULL folder is the default. */
 SKINK_API const char *skink_job_savepoint(skink_job *job, const char *folder);
-/* Why the latest call on the job that failed did so; NULL if none has. */
+/* The latest trouble: why a call failed, or why the job did not finish. NULL if there was none. */
 SKINK_API const char *skink_job_error(const skink_job *job);
 
 /* The job's result. Both wait for its end. An accumulator that nothing added to is 0. */
