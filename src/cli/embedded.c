@@ -96,10 +96,14 @@ struct embedded *embedded_start(const struct config *config, uint32_t slots,
                                 const char *own_program, struct error *error)
 {
     struct embedded *cluster = NEW(struct embedded);
+    enum log_level level =
+        config_is_set(config, "env.log.level") ? config->log_level : LOG_LEVEL_ERROR;
     sigset_t all, before;
     int status;
 
-    log_set_level(config_is_set(config, "env.log.level") ? config->log_level : LOG_LEVEL_ERROR);
+    /* Only the first cluster changes it: the threads of an earlier one may be logging. */
+    if (log_get_level() != level)
+        log_set_level(level);
     cluster->node.own_program = own_program;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
