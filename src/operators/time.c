@@ -217,7 +217,8 @@ static void process(struct op *op, const struct op_input *input, const struct ba
     }
     link_send(op->outputs, &stamped);
     raise_to(progress, latest - self->spec.out_of_order_ms - 1);
-    if (op->task->host->graph->watermark_interval_ms == 0)
+    /* A small input would otherwise have late records, which differ with the source's pace. */
+    if (op->task->host->graph->watermark_interval_ms == 0 && !task_is_cut_short(op->task))
         emit_watermark(self);
 }
 

@@ -147,6 +147,12 @@ static inline bool task_is_restored(const struct task *task)
 /* After a step that took in `count` records. Short steps keep barriers and commits prompt. */
 void task_adjust_stride(struct task *task, size_t count);
 
+/* Whether the source would have made this step's batch larger, but for the stride. */
+static inline bool task_is_cut_short(const struct task *task)
+{
+    return task->polled == task->stride && task->stride < task->capacity;
+}
+
 /* Waits in the middle of a step until something changes. Mail stays for later. */
 void task_wait(struct task *task);
 

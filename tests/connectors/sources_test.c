@@ -164,6 +164,20 @@ static void a_subtask_without_files_does_not_hold_event_time_back(void **state)
     RIG_WAIT(rig, has_printed(rig, "(1500,2)\n"));
 }
 
+JOB(windows, skink_stream(reading) readings = skink_map(skink_read_text(env, "in"), parse);
+    skink_print(skink_sum(skink_tumble(skink_event_time(readings, at_ms), 1000), count)))
+
+/* A source begins with batches of one record, and a watermark after each would drop the rest. */
+static void a_small_input_in_disorder_has_no_late_records(void **state)
+{
+    struct rig *rig;
+
+    drop_file(*state, "in/first", "2500\n1500\n1\n1\n1\n");
+    rig = RIG(*state, "windows");
+    rig_run(rig);
+    assert_same_lines(buffer_text(&rig->printed), "(1,3)\n(1500,1)\n(2500,1)\n");
+}
+
 static void a_watched_folder_must_exist(void **state)
 {
     struct rig *rig = RIG(*state, "watched");
@@ -276,6 +290,7 @@ int main(void)
         SCENE_TEST(the_rate_is_that_of_all_subtasks_together),
         SCENE_TEST(new_files_are_read_once_across_restores),
         SCENE_TEST(a_subtask_without_files_does_not_hold_event_time_back),
+        SCENE_TEST(a_small_input_in_disorder_has_no_late_records),
         SCENE_TEST(a_watched_folder_must_exist),
         SCENE_TEST(a_source_sleeps_until_a_descriptor_can_be_read),
         SCENE_TEST(a_source_sleeps_until_another_thread_wakes_it),
