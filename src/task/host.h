@@ -25,6 +25,7 @@ struct task_host {
                     struct buffer *chunk); /* the same, for a collected_chunk */
 
     /* On the loop. After reporting that it has stopped, an execution may be freed. */
+    struct execution *(*find_execution)(struct task_host *host, deployment_id id); /* or NULL */
     void (*report)(struct task_host *host, const deployment_report *report);
     void (*acknowledge)(struct task_host *host, const checkpoint_ack *ack);
     void (*committed)(struct task_host *host, const checkpoint_notice *notice);

@@ -14,7 +14,7 @@
 #include "base/log.h"
 #include "net/tcp.h"
 #include "task/crash.h"
-#include "task/execution.h"
+#include "task/greeting.h"
 #include "worker/kinds.h"
 
 struct deployed {
@@ -136,45 +136,11 @@ static void collect(struct task_host *host, struct buffer *chunk)
 
 /* ---- Connections from other workers ---- */
 
-struct caller {
-    struct worker *worker;
-    struct connection *connection;
-};
-
-static void on_caller_lost(void *arg, const struct error *why)
+static struct execution *find_execution(struct task_host *host, deployment_id id)
 {
-    (void)why;
-    connection_close(((struct caller *)arg)->connection);
-    free(arg);
-}
+    struct deployed *deployed = find(worker_of(host), id);
 
-/* A caller that is early, or of another attempt, is hung up on. */
-static void on_hello(void *arg, uint32_t kind, skink_bytes body)
-{
-    struct caller *caller = arg;
-    struct deployed *deployed = NULL;
-    struct arena arena = {0};
-    struct error error;
-    peer_hello hello;
-
-    if (kind == PEER_HELLO &&
-        record_decode(skink_type_of(peer_hello), body, &arena, &hello, &error) == 0)
-        deployed = find(caller->worker, hello.deployment);
-    if (deployed != NULL)
-        execution_accept(deployed->execution, &hello, caller->connection);
-    else
-        connection_close(caller->connection);
-    arena_free(&arena);
-    free(caller);
-}
-
-static void on_caller(void *worker, struct connection *connection)
-{
-    static const struct connection_handlers handlers = {.received = on_hello,
-                                                        .lost = on_caller_lost};
-
-    connection->handlers = &handlers;
-    connection->arg = xmemdup(&(struct caller){worker, connection}, sizeof(struct caller));
+    return deployed != NULL ? deployed->execution : NULL;
 }
 
 static void on_handoff(evutil_socket_t handoff, short what, void *arg)
@@ -196,7 +162,7 @@ static void on_handoff(evutil_socket_t handoff, short what, void *arg)
         return;
     memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof fd);
     if (worker->host.net != NULL)
-        tcp_take_accepted(worker->host.net, fd, on_caller, worker);
+        greet_worker(&worker->host, fd);
     else
         close(fd);
 }
@@ -346,6 +312,7 @@ static void open_worker(struct worker *worker, int control_fd)
                                       .may_print = may_print,
                                       .print = print,
                                       .collect = collect,
+                                      .find_execution = find_execution,
                                       .report = report,
                                       .acknowledge = acknowledge,
                                       .committed = committed,

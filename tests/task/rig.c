@@ -8,6 +8,7 @@
 #include "base/event_loop.h"
 #include "config/config.h"
 #include "net/tcp.h"
+#include "task/greeting.h"
 #include "task/task.h"
 #include "worker/kinds.h"
 #include "worker/worker.h"
@@ -130,43 +131,11 @@ static void committed(struct task_host *host, const checkpoint_notice *notice)
 
 /* ---- Data ports ---- */
 
-struct caller {
-    struct rig_worker *worker;
-    struct connection *connection;
-};
-
-static void on_caller_lost(void *arg, const struct error *why)
+static struct execution *find_execution(struct task_host *host, deployment_id id)
 {
-    (void)why;
-    connection_close(((struct caller *)arg)->connection);
-    free(arg);
-}
+    struct execution *execution = CONTAINER_OF(host, struct rig_worker, host)->execution;
 
-static void on_hello(void *arg, uint32_t kind, skink_bytes body)
-{
-    struct caller *caller = arg;
-    struct execution *execution = caller->worker->execution;
-    struct arena arena = {0};
-    struct error error;
-    peer_hello hello;
-
-    CHECK(kind == PEER_HELLO);
-    CHECK(record_decode(skink_type_of(peer_hello), body, &arena, &hello, &error) == 0);
-    if (execution != NULL && execution_id(execution).attempt == hello.deployment.attempt)
-        execution_accept(execution, &hello, caller->connection);
-    else
-        connection_close(caller->connection);
-    arena_free(&arena);
-    free(caller);
-}
-
-static void on_caller(void *worker, struct connection *connection)
-{
-    static const struct connection_handlers handlers = {.received = on_hello,
-                                                        .lost = on_caller_lost};
-
-    connection->handlers = &handlers;
-    connection->arg = xmemdup(&(struct caller){worker, connection}, sizeof(struct caller));
+    return execution != NULL && execution_id(execution).attempt == id.attempt ? execution : NULL;
 }
 
 static void on_job_id(evutil_socket_t fd, short what, void *arg)
@@ -176,7 +145,7 @@ static void on_job_id(evutil_socket_t fd, short what, void *arg)
 
     (void)what;
     if (read(fd, id, sizeof id) == sizeof id)
-        tcp_take_accepted(worker->host.net, fd, on_caller, worker);
+        greet_worker(&worker->host, fd);
     else
         close(fd);
 }
@@ -295,6 +264,7 @@ struct rig *rig_new(struct scene *scene, const struct rig_plan *plan)
                                           .find_kind = find_metered_kind,
                                           .may_print = may_print,
                                           .print = print,
+                                          .find_execution = find_execution,
                                           .report = report,
                                           .acknowledge = acknowledge,
                                           .committed = committed};
