@@ -23,6 +23,9 @@ static void open_elements(struct op *op)
 
     if (state_list(self->emitted).count > 0)
         self->next = *(const uint64_t *)state_list(self->emitted).items;
+    if (self->next > self->items.count)
+        operator_refuse(op, "it had emitted %llu elements, and now has only %zu",
+                        (unsigned long long)self->next, self->items.count);
 }
 
 static skink_status poll_elements(struct op *op)

@@ -86,6 +86,8 @@ void task_restore(struct task *task)
         if (restore_operator(task->operators[i], metadata, &error) != 0) {
             error_prefix(&error, "cannot restore checkpoint %llu",
                          (unsigned long long)metadata->id);
+            if (task->plan->from_savepoint && error.code == ERROR_INVALID)
+                error_prefix(&error, "it has changed too much to keep its uid");
             operator_fail(task->operators[i], &error);
         }
     }
