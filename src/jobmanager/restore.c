@@ -60,12 +60,38 @@ static int check_snapshot(struct check *check, const operator_snapshot *snapshot
     return snapshot->file.len > 0 ? check_file(check, snapshot, error) : 0;
 }
 
+/* Default uids count namesakes. A new one may have come first, and taken an older one's number. */
+static int check_namesakes(const struct check *check, const checkpoint_metadata *metadata,
+                           skink_str uid, struct error *error)
+{
+    const char *mark = strrchr(uid.ptr, '#');
+    skink_str next;
+
+    if (mark == NULL)
+        return 0;
+    next = arena_printf(check->arena, "%.*s#%llu", (int)(mark - uid.ptr), uid.ptr,
+                        strtoull(mark + 1, NULL, 10) + 1);
+    if (find_vertex(check->graph, next) == NULL)
+        return 0;
+    for (size_t i = 0; i < metadata->operators.len; i++)
+        if (str_equal(metadata->operators.items[i].uid, next))
+            return 0;
+    error_set(error, ERROR_INVALID,
+              "the uid \"%s\" is new, so the state for \"%s\" might go to the wrong operator",
+              next.ptr, uid.ptr);
+    return error_hint(error, "Give the operator that was added a .uid of its own.");
+}
+
 static int check_fit(struct check *check, const checkpoint_metadata *metadata, struct error *error)
 {
-    for (size_t i = 0; i < metadata->operators.len; i++)
-        if (metadata->operators.items[i].size > 0 &&
-            check_snapshot(check, &metadata->operators.items[i], error) != 0)
+    for (size_t i = 0; i < metadata->operators.len; i++) {
+        const operator_snapshot *snapshot = &metadata->operators.items[i];
+
+        if (snapshot->size > 0 && (check_snapshot(check, snapshot, error) != 0 ||
+                                   (snapshot->subtask == 0 &&
+                                    check_namesakes(check, metadata, snapshot->uid, error) != 0)))
             return -1;
+    }
     if (metadata->key_groups != check->graph->key_groups) {
         error_set(error, ERROR_INVALID, "it has %u key groups, and the job has %u",
                   metadata->key_groups, check->graph->key_groups);

@@ -122,9 +122,12 @@ static void a_job_that_does_not_fit_is_refused_and_may_be_edited(void **state)
         "key groups, and the job has 7");
     assert_refused(SKINK(cluster, "run", "-s", "moved", TWO, EDITABLE(scene), "--uid", "other"),
                    "uids that the job lacks: \"memory\"\n");
+    assert_refused(
+        SKINK(cluster, "run", "-s", "moved", TWO, EDITABLE(scene), "--also-read", "lines"),
+        "#1\" might go to the wrong operator");
 
     run = SKINK(cluster, "run", "-s", "moved", "-n", TWO, EDITABLE(scene), "--uid", "other",
-                "--also-read", "lines");
+                "--also-read", "lines", "--extra-uid", "new sink");
     assert_status(run, 0);
     assert_string_equal(run->err, "Dropped the savepoint's state for the uids \"memory\".\n");
     assert_ticks_exact(committed(scene, "out"), 2);

@@ -248,7 +248,8 @@ ENTRY(editable)
                                   .uid = skink_arg(env, "uid", "memory")),
                      "out");
     if (extra[0] != '\0')
-        skink_write_text(skink_read_text(env, extra), "extra", .uid = "new sink");
+        skink_write_text(skink_read_text(env, extra), "extra",
+                         .uid = skink_arg_optional(env, "extra-uid"));
     return skink_execute(env, "Editable");
 }
 
