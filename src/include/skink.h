@@ -23,6 +23,11 @@
 #include <skink/state.h>
 #include <skink/windows.h>
 
+/* Older compilers only warn of a stream that is assigned or passed as one of another type. */
+#ifndef __cplusplus
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+#endif
+
 SKINKP_BEGIN_DECLS
 
 /* Marks the shared object as a job, and says which ABI it was compiled for. */

@@ -38,6 +38,8 @@ static const struct mistake {
     {"", "skink_flat_map(users, look);", "look"},
     {"", "skink_join(skink_tumble(keyed, 5), places, meet);", "meet does not take the record type"},
     {"", "skink_join(keyed, keyed, meet);", "wrong kind of stream"},
+    {"", "users = skink_map(users, home_of);", "skink_stream_of_"},
+    {"", "users = keyed;", "skink_keyed_of_user"},
     {"", "skink_sum(users, id);", "check for skink_key_by"},
     {"", "skink_print(skink_tumble(keyed, 5));", "wrong kind of stream"},
     {"", "skink_sum(skink_tumble(skink_key_by(users, idd), 5), id);", "idd"},
