@@ -114,9 +114,10 @@ static int choose_mode(const skink_env *env, job_graph *graph, struct error *err
         if (mode == CONFIG_MODE_BATCH) {
             error_set(error, ERROR_INVALID, "batch mode cannot run \"%s\", which is %s",
                       op->spec.name.ptr, op->unbounded ? "not bounded" : "an iteration");
-            error_hint(
-                error,
-                "A source of your own that ends says so with .bounded = true in its binding.");
+            if (op->unbounded)
+                error_hint(
+                    error,
+                    "A source of your own that ends says so with .bounded = true in its binding.");
             return operator_refused(op, error);
         }
     }

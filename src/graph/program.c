@@ -159,7 +159,7 @@ int program_run(struct program *program, const struct program_call *call, struct
         *error = *env_job_failure(&env);
     else if (returned != 0)
         error_set(error, ERROR_JOB, "the job's %s returned %d", name, returned);
-    else if (env.executed == 0)
+    else if (env.executed == 0 && env.operators.size > 0)
         error_set(error, ERROR_INVALID, "the job's %s never called skink_execute", name);
     else
         status = 0;

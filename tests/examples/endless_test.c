@@ -115,6 +115,7 @@ static void socket_word_count_explains_itself_without_a_port(void **state)
 {
     const struct command *run = EXAMPLE(*state, "SocketWindowWordCount.so");
 
+    assert_status(run, 0);
     assert_contains(run->err, "Usage: ");
     assert_string_equal(run->out, "");
 }
