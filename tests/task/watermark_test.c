@@ -118,6 +118,37 @@ static void an_empty_partition_holds_windows_back_unless_it_may_be_idle(void **s
     }
 }
 
+/* Keeps time itself, and only its first subtask has anything to say. */
+static skink_status lopsided(skink_ctx *ctx, skink_out(reading) out)
+{
+    if (skink_subtask(ctx) == 0) {
+        skink_emit_at(out, 5, .at = 5, .count = 1);
+        skink_emit_watermark(ctx, 9);
+    } else {
+        skink_mark_idle(ctx);
+    }
+    skink_sleep_until_woken(ctx);
+    return SKINK_MORE;
+}
+SKINK_SOURCE(lopsided, reading, .timestamps = true);
+
+SKINK_API int half_idle(skink_env *env);
+int half_idle(skink_env *env)
+{
+    return count_in_windows(env, skink_add_source(env, lopsided), 10);
+}
+
+static void a_source_that_marks_itself_idle_holds_no_window_back(void **state)
+{
+    struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "half_idle", .parallelism = 2});
+
+    rig_deploy(rig);
+    rig->polls = RIG_UNLIMITED;
+    RIG_WAIT(rig, rig->printed.size > 0);
+    rig_stop(rig);
+    assert_contains(buffer_text(&rig->printed), "(5,1)\n");
+}
+
 /* Stalls once, for longer than the idle timeout, when every partition has been heard from. */
 static bool stall(skink_ctx *ctx, const reading *in)
 {
@@ -199,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_watermark_waits_for_the_slowest_split_through_faults),
         SCENE_TEST(an_empty_partition_holds_windows_back_unless_it_may_be_idle),
+        SCENE_TEST(a_source_that_marks_itself_idle_holds_no_window_back),
         SCENE_TEST(a_split_with_a_backlog_is_not_idle_behind_a_stalled_operator),
         SCENE_TEST(a_record_that_is_late_stays_late_after_a_restore),
     };
