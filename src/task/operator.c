@@ -50,13 +50,18 @@ void operator_wake_at(struct op *op, int64_t ns)
         op->task->wake_ns = ns;
 }
 
+/* Timers that were dropped at the end of the input are still in a checkpoint, and stay dropped. */
+static bool minds_wall_clock(const struct op *op)
+{
+    return !op->task->host->graph->batch_mode && !op->ended;
+}
+
 /* As in Flink, a timer fires once its millisecond is over. */
 static void await_first_timer(struct op *op)
 {
     int64_t first_ms, now_ms;
 
-    if (op->task->host->graph->batch_mode ||
-        !timer_queue_peek(&op->timers[SKINK_PROCESSING_TIME], &first_ms))
+    if (!minds_wall_clock(op) || !timer_queue_peek(&op->timers[SKINK_PROCESSING_TIME], &first_ms))
         return;
     now_ms = task_wall_ms(op->task);
     first_ms = first_ms < now_ms                        ? 0
@@ -79,7 +84,7 @@ void operator_add_timer(struct op *op, skink_clock clock, int64_t at_ms, struct 
 void operator_wake(struct op *op)
 {
     op->wake_ns = NO_DEADLINE;
-    if (op->timers[SKINK_PROCESSING_TIME].count > 0 && !op->task->host->graph->batch_mode)
+    if (op->timers[SKINK_PROCESSING_TIME].count > 0 && minds_wall_clock(op))
         fire(op, SKINK_PROCESSING_TIME, task_wall_ms(op->task) - 1);
     OPERATOR_CALL(op, wake, op);
     await_first_timer(op);
@@ -104,7 +109,10 @@ static void take(struct receiver *receiver, const struct batch *batch)
 {
     const struct op_input *input = CONTAINER_OF(receiver, struct op_input, receiver);
 
-    if (input->held == NULL || !holding_takes(input, batch))
+    if (UNLIKELY(input->op->ended))
+        operator_refuse(input->op, "it had finished before the savepoint, and now has more input. "
+                                   "To start it anew, give it a new .uid and run with -n");
+    else if (input->held == NULL || !holding_takes(input, batch))
         deliver(input, batch);
 }
 

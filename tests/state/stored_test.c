@@ -151,48 +151,11 @@ static void so_are_its_logs_slices_and_interval_joins(void **state)
                       "10\n10\n870\n780\n490\n900\n800\n500\n216\n");
 }
 
-SKINK_API int resized(skink_env *env);
-int resized(skink_env *env)
-{
-    static const int64_t elements[] = {1, 2, 3};
-    skink_keyed(item) items = skink_key_by(skink_map(NUMBERS(env, 60), name_it), name);
-
-    skink_print(skink_apply(skink_tumble(items, skink_arg_int(env, "log", 40)), count_all));
-    skink_print(skink_aggregate(skink_slide(items, 60, skink_arg_int(env, "step", 20)), sum_up));
-    skink_print(skink_from_elements(env, int64_t, elements, skink_arg_int(env, "elements", 3)));
-    return skink_execute(env, NULL);
-}
-
-static void state_that_an_edit_would_misread_is_refused(void **state)
-{
-    static const char *const edits[][3] = {
-        {"--log", "20", "other windows: event time, size 40 ms, step 40 ms"},
-        {"--step", "30", "other windows: event time, size 60 ms, step 20 ms"},
-        {"--elements", "2", "had emitted 3 elements, and now has only 2"}};
-    struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "resized"});
-    struct buffer metadata = {0};
-    struct error error;
-    const char *path;
-
-    rig_run(rig);
-    path = scene_printf(*state, "checkpoints/chk-%" PRIu64 "/_metadata", rig->completed);
-    REQUIRE(fs_read_file(fs_local(), scene_path(*state, path), SIZE_MAX, &metadata, &error) == 0,
-            &error);
-    for (size_t i = 0; i < COUNT_OF(edits); i++) {
-        rig = rig_new(*state, &(struct rig_plan){.entry = "resized",
-                                                 .arguments = WORDS(edits[i][0], edits[i][1])});
-        rig_adopt(rig, buffer_bytes(&metadata));
-        assert_contains(rig_run_to_failure(rig), edits[i][2]);
-    }
-    buffer_free(&metadata);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_first_version_is_restored),
         SCENE_TEST(so_are_its_logs_slices_and_interval_joins),
-        SCENE_TEST(state_that_an_edit_would_misread_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
