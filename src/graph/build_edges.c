@@ -36,7 +36,7 @@ static int select_key(struct draft *draft, graph_key key, const skink_fn *theirs
 skink_node *skink_raw_key_by(skink_node *input, const char *fields, const skink_fn *fn,
                              const skink_opts *opts)
 {
-    struct key_selector selector;
+    struct key_selector selector = {0};
     struct draft draft;
     skink_node keyed;
 

@@ -77,7 +77,10 @@ static void explain_failure(struct http_call *call, bool was_connected)
 
     /* evhttp reports a connection that was refused just as one that took too long. */
     if (!was_connected) {
-        error_set(&answer->error, ERROR_REFUSED, "cannot connect to %s", request->address);
+        error_set(
+            &answer->error, ERROR_REFUSED,
+            "cannot connect to %s: nothing listens there, or the host cannot be found or reached",
+            request->address);
         answer->timed_out = loop_now_ms(call->loop) - call->began_ms >= request->silence_ms;
     }
     if (answer->timed_out)
