@@ -191,15 +191,56 @@ static void prefetch_batch(const struct window_op *self, size_t input, const str
     }
 }
 
+/*
+ * Most records of a tumbling window go to their key's newest pane, whose trigger is just waiting
+ * for the end. Adds those from `first` on, and returns the index of the first that is another case.
+ */
+static size_t add_to_newest_panes(struct window_op *self, const struct batch *batch, size_t first)
+{
+    const struct aggregator aggregator = self->aggregator;
+    const struct state panes = *self->panes;
+    struct key_entry *const *entries = self->op.backend.entries;
+    const size_t record_size = self->op.inputs[0].type->value_size, pane_size = self->pane_size;
+    const size_t accumulator_at = self->accumulator_at, count = batch->count;
+    const uint64_t waiting = PANE_FILLED | PANE_AWAITS_END;
+    const int64_t *timestamps = batch->timestamps;
+    const char *records = batch->records;
+    size_t i = first;
+
+    for (; i < count; i++) {
+        const struct slice *list = state_value(&panes, entries[i]);
+        const struct pane *pane =
+            list->count > 0 ? list_item(list, pane_size, list->count - 1) : NULL;
+
+        if (pane == NULL || (pane->marks & waiting) != waiting ||
+            timestamps[i] < pane->window.start_ms || timestamps[i] >= pane->window.end_ms)
+            break;
+        aggregator_add(&aggregator, pane_part(pane, accumulator_at), false,
+                       records + i * record_size);
+    }
+    return i;
+}
+
+static bool tumbles_plainly(const struct window_op *self)
+{
+    const window_spec *spec = &self->assigner.spec;
+
+    return spec->kind == SKINK_WINDOW_ALIGNED && spec->size_ms == spec->step_ms &&
+           spec->clock == SKINK_EVENT_TIME && spec->trigger.kind == SKINK_BY_TIME &&
+           !self->keeps_records;
+}
+
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct window_op *self = (struct window_op *)op;
+    bool plain = tumbles_plainly(self);
 
     self->assigner.now_ms = task_wall_ms(op->task);
     backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
                    batch->count);
-    prefetch_batch(self, input->index, batch);
-    for (size_t i = 0; i < batch->count; i++) {
+    if (!key_table_is_small(&op->backend.table))
+        prefetch_batch(self, input->index, batch);
+    for (size_t i = 0; (i = plain ? add_to_newest_panes(self, batch, i) : i) < batch->count; i++) {
         const struct arrival arrival = {op->backend.entries[i], input->index,
                                         batch->records + i * input->type->value_size,
                                         batch->timestamps[i]};

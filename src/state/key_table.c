@@ -164,42 +164,69 @@ static struct key_entry *find_or_make(struct key_table *table, const struct key 
 }
 
 /*
- * Guesses each entry from the first two slots alone, and prefetches it. A branch on what the
- * index holds would be mispredicted, and would stall on the very miss that is to be hidden.
+ * Guesses an entry from the first two slots alone. A branch on what the index holds would be
+ * mispredicted, and would stall on the very miss that is to be hidden.
  */
-static void guess_entries(const struct key_table *shared, const uint64_t *hashes, size_t count,
-                          struct key_entry **entries)
+static inline struct key_entry *guess_entry(const struct key_table *table, uint64_t hash)
+{
+    uint32_t tag = tag_of(table, hash);
+    size_t home = home_of(table, tag);
+    uint64_t first = table->slots[home], second = table->slots[after(table, home)];
+    uint64_t guess = second ^ ((first ^ second) & -(uint64_t)(first >> 32 == tag));
+
+    return key_table_entry(table, (uint32_t)guess);
+}
+
+static void prefetch_entries(const struct key_table *shared, const uint64_t *hashes, size_t count,
+                             struct key_entry **entries)
 {
     const struct key_table table = *shared;
 
     for (size_t i = 0; i < count; i++)
         prefetch(&table.slots[home_of(&table, tag_of(&table, hashes[i]))]);
     for (size_t i = 0; i < count; i++) {
-        uint32_t tag = tag_of(&table, hashes[i]);
-        size_t home = home_of(&table, tag);
-        uint64_t first = table.slots[home], second = table.slots[after(&table, home)];
-        uint32_t number =
-            ((uint32_t)first & -(uint32_t)(first >> 32 == tag)) |
-            ((uint32_t)second & -(uint32_t)((second >> 32 == tag) & (first >> 32 != tag)));
-
-        entries[i] = key_table_entry(&table, number);
+        entries[i] = guess_entry(&table, hashes[i]);
         prefetch(entries[i]);
         prefetch((char *)entries[i] + table.entry_size - 1);
     }
 }
 
+/* Confirms guesses from `first` on, or makes them as it goes. Returns where one was wrong. */
+static inline __attribute__((always_inline)) size_t
+confirm_guesses(const struct key_table *shared, const struct key *keys, const uint64_t *hashes,
+                struct key_entry **entries, size_t first, size_t count, bool guessed)
+{
+    const struct key_table table = *shared;
+    const struct key_entry *none = key_table_entry(&table, 0);
+    size_t i = first;
+
+    for (; i < count; i++) {
+        struct key_entry *entry = guessed ? entries[i] : guess_entry(&table, hashes[i]);
+
+        if (UNLIKELY(entry == none || !holds(&table, entry, &keys[i])))
+            break;
+        entries[i] = entry;
+    }
+    return i;
+}
+
 void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
                     struct key_entry **entries, struct buffer *made)
 {
-    const struct key_entry *none = key_table_entry(table, 0);
+    bool small = key_table_is_small(table);
 
-    while (table->count + count > (size_t)1 << (table->slot_bits - 1))
+    /* A small table can afford a sparse index, in which fewer guesses are wrong. */
+    while (table->count + count > (size_t)1 << (table->slot_bits - (small ? 2 : 1)))
         grow_index(table);
     keys_hash(table->form, keys, count, hashes);
-    guess_entries(table, hashes, count, entries);
-    for (size_t i = 0; i < count; i++)
-        if (UNLIKELY(entries[i] == none || !holds(table, entries[i], &keys[i])))
+    if (!small)
+        prefetch_entries(table, hashes, count, entries);
+    for (size_t i = 0; i < count; i++) {
+        i = small ? confirm_guesses(table, keys, hashes, entries, i, count, false)
+                  : confirm_guesses(table, keys, hashes, entries, i, count, true);
+        if (i < count)
             entries[i] = find_or_make(table, &keys[i], hashes[i], made);
+    }
 }
 
 void key_table_remove(struct key_table *table, struct key_entry *entry)

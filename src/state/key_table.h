@@ -56,6 +56,12 @@ void key_table_clear(struct key_table *table);
 void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
                     struct key_entry **entries, struct buffer *made);
 
+/* Whether it is likely to stay in the cache, so that prefetching would only cost. */
+static inline bool key_table_is_small(const struct key_table *table)
+{
+    return table->numbered * table->entry_size <= 256 << 10;
+}
+
 /* Hides the cache miss of a removal that is to come. */
 static inline void key_table_prefetch_slot(const struct key_table *table,
                                            const struct key_entry *entry)
