@@ -23,6 +23,10 @@ enum {
 
     PLAIN_READ_BYTES = 32 << 10,
 
+    /* A frame of this size leaves in its buffer, and the next buffer starts out about as large. */
+    WHOLE_FRAME_BYTES = 64 << 10,
+    NEXT_BUFFER_BYTES_MOST = 512 << 10,
+
     /* A larger buffer is given back if it is empty after this time. */
     KEPT_BUFFER_BYTES = 40 << 10,
     TRIM_DELAY_MS = 1000,
@@ -242,6 +246,18 @@ void stream_send(struct connection *connection, uint32_t kind, const skink_bytes
     plan_flush(stream);
 }
 
+static void hand_over(struct stream *stream, uint32_t kind, size_t start, size_t size)
+{
+    struct buffer whole = stream->received;
+
+    stream->received = (struct buffer){0};
+    buffer_reserve(&stream->received,
+                   (size < NEXT_BUFFER_BYTES_MOST ? size : 0) + 2 * TLS_RECORD_BYTES);
+    buffer_append(&stream->received, whole.data + start + size, whole.size - start - size);
+    whole.size = start + size;
+    stream->connection.handlers->received_whole(stream->connection.arg, kind, whole, start);
+}
+
 static void deliver(struct stream *stream)
 {
     struct buffer *received = &stream->received;
@@ -257,6 +273,11 @@ static void deliver(struct stream *stream)
             fail_with(stream, ERROR_LIMIT, "it sent a message over the size limit");
         if (size > LIMIT_FRAME_BYTES || size > received->size - at - sizeof header)
             break;
+        if (size >= WHOLE_FRAME_BYTES && stream->connection.handlers->received_whole != NULL) {
+            hand_over(stream, le32toh(header.kind), at + sizeof header, size);
+            at = 0;
+            continue;
+        }
         stream->connection.handlers->received(stream->connection.arg, le32toh(header.kind),
                                               bytes_of(received->data + at + sizeof header, size));
         at += sizeof header + size;

@@ -10,7 +10,7 @@ enum {
     DRAIN_TARGET_NS = 10 * NS_PER_MS,
 
     WINDOW_LEAST = 1 << 10,
-    WINDOW_MOST = 1 << 20,
+    WINDOW_MOST = 2 << 20,
     GATE_BYTES_MOST = 8 << 20,
 };
 
@@ -199,7 +199,9 @@ static void begin_records(struct input_gate *gate, struct parcel *parcel)
 {
     gate->in_hand = parcel;
     gate->records_done = gate->marks_done = 0;
-    gate->encoded = buffer_bytes(&parcel->bytes);
+    if (parcel->records == NULL)
+        gate->encoded = bytes_of(parcel->bytes.data + parcel->encoded_at,
+                                 parcel->bytes.size - parcel->encoded_at);
     gate->begun_ns = gate->task->now_ns;
 }
 

@@ -5,7 +5,7 @@
 #include "task/task.h"
 
 enum {
-    PARCEL_BYTES_MAX = 128 << 10,
+    PARCEL_BYTES_MAX = 256 << 10,
     PARCELS_PER_WINDOW = 4,
     PARCEL_BASE_COST = 64, /* so that a parcel of watermarks alone uses credit too */
     OVERDRAFT_LEAST = 16 << 10,

@@ -71,7 +71,7 @@ static bool is_sound(const parcel_head *head, size_t size)
            after <= head->count && timestamp_count(head) * sizeof(int64_t) <= size;
 }
 
-static struct parcel *assemble(const parcel_head *head, skink_bytes rest)
+static struct parcel *assemble(const parcel_head *head, struct buffer buffer, skink_bytes rest)
 {
     struct parcel *parcel = parcel_new(NULL, head->kind);
     size_t timestamp_bytes = timestamp_count(head) * sizeof(int64_t);
@@ -84,22 +84,26 @@ static struct parcel *assemble(const parcel_head *head, skink_bytes rest)
         parcel->timestamps = xmemdup(rest.ptr, timestamp_bytes);
         swap_timestamps(parcel);
     }
-    buffer_append(&parcel->bytes, rest.ptr + timestamp_bytes, rest.len - timestamp_bytes);
+    parcel->bytes = buffer;
+    parcel->encoded_at = buffer.size - rest.len + timestamp_bytes;
     return parcel;
 }
 
-struct parcel *parcel_from_wire(skink_bytes frame, struct error *error)
+struct parcel *parcel_from_wire(struct buffer buffer, size_t start, struct error *error)
 {
+    skink_bytes frame = bytes_of(buffer.data + start, buffer.size - start);
     struct parcel *parcel = NULL;
     struct arena arena = {0};
     parcel_head head;
 
     if (record_decode_many(skink_type_of(parcel_head), &frame, &arena, &head, 1, error) == 0) {
         if (is_sound(&head, frame.len))
-            parcel = assemble(&head, frame);
+            parcel = assemble(&head, buffer, frame);
         else
             error_set(error, ERROR_CORRUPT, "a parcel of records is malformed");
     }
+    if (parcel == NULL)
+        buffer_free(&buffer);
     arena_free(&arena);
     return parcel;
 }

@@ -38,6 +38,7 @@ struct parcel {
     char *records;
     int64_t *timestamps;
     struct buffer bytes;
+    size_t encoded_at; /* where in them the msgpack starts */
     parcel_mark marks[PARCEL_MARKS_MAX];
 };
 
@@ -49,7 +50,7 @@ void parcels_free(struct parcel *list);
 enum { PARCEL_PARTS = 3 };
 void parcel_to_wire(struct parcel *parcel, struct buffer *scratch, skink_bytes parts[PARCEL_PARTS]);
 
-/* The result has no channel yet. */
-struct parcel *parcel_from_wire(skink_bytes frame, struct error *error);
+/* Takes a buffer whose bytes from `start` are the frame. The result has no channel yet. */
+struct parcel *parcel_from_wire(struct buffer buffer, size_t start, struct error *error);
 
 #endif

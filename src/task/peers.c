@@ -65,9 +65,10 @@ static int compare_channels(const void *a, const void *b)
                   sizeof(channel_id));
 }
 
-static int receive_parcel(struct peer *peer, skink_bytes frame, struct error *error)
+static int receive_parcel(struct peer *peer, struct buffer buffer, size_t start,
+                          struct error *error)
 {
-    struct parcel *parcel = parcel_from_wire(frame, error);
+    struct parcel *parcel = parcel_from_wire(buffer, start, error);
     struct channel wanted, *key = &wanted, **found;
 
     if (parcel == NULL)
@@ -113,9 +114,25 @@ static void on_received(void *arg, uint32_t kind, skink_bytes body)
     peer->silent_ticks = 0;
     if (kind == PEER_WELCOME && !peer->up)
         come_up(peer);
-    else if ((kind == PEER_PARCEL && receive_parcel(peer, body, &error) != 0) ||
+    else if ((kind == PEER_PARCEL &&
+              receive_parcel(peer, (struct buffer){xmemdup(body.ptr, body.len), body.len, body.len},
+                             0, &error) != 0) ||
              (kind == PEER_TRIGGER && receive_trigger(peer->peers, body, &error) != 0))
         give_up(peer, error.message);
+}
+
+static void on_received_whole(void *arg, uint32_t kind, struct buffer buffer, size_t start)
+{
+    struct peer *peer = arg;
+    struct error error;
+
+    peer->silent_ticks = 0;
+    if (kind != PEER_PARCEL) {
+        on_received(peer, kind, bytes_of(buffer.data + start, buffer.size - start));
+        buffer_free(&buffer);
+    } else if (receive_parcel(peer, buffer, start, &error) != 0) {
+        give_up(peer, error.message);
+    }
 }
 
 static void on_lost(void *arg, const struct error *why)
@@ -134,8 +151,8 @@ static void on_lost(void *arg, const struct error *why)
     peer->retry_ms = 2 * peer->retry_ms < RETRY_MOST_MS ? 2 * peer->retry_ms : RETRY_MOST_MS;
 }
 
-static const struct connection_handlers connection_handlers = {.received = on_received,
-                                                               .lost = on_lost};
+static const struct connection_handlers connection_handlers = {
+    .received = on_received, .lost = on_lost, .received_whole = on_received_whole};
 
 static void dial(void *arg)
 {

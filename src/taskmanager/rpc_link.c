@@ -82,7 +82,8 @@ static void on_received(void *arg, uint32_t kind, skink_bytes body)
         deliver(link, kind, body);
 }
 
-static const struct connection_handlers connection_handlers = {on_opened, on_received, on_lost};
+static const struct connection_handlers connection_handlers = {
+    .opened = on_opened, .received = on_received, .lost = on_lost};
 
 static void on_beat(void *arg)
 {

@@ -42,7 +42,8 @@ static void on_lost(void *arg, const struct error *why)
     end->why = *why;
 }
 
-const struct connection_handlers end_handlers = {on_opened, on_received, on_lost};
+const struct connection_handlers end_handlers = {
+    .opened = on_opened, .received = on_received, .lost = on_lost};
 
 void rig_accept(void *end, struct connection *connection)
 {
