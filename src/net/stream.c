@@ -25,7 +25,7 @@ enum {
 
     /* A frame of this size leaves in its buffer, and the next buffer starts out about as large. */
     WHOLE_FRAME_BYTES = 64 << 10,
-    NEXT_BUFFER_BYTES_MOST = 512 << 10,
+    NEXT_BUFFER_BYTES_MOST = 1 << 20,
 
     /* A larger buffer is given back if it is empty after this time. */
     KEPT_BUFFER_BYTES = 40 << 10,

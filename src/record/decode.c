@@ -41,7 +41,7 @@ static inline struct place next_place(struct decoder *decoder)
     struct frame *frame = decoder->top;
     struct place place = {0};
 
-    while (frame->tokens_left == 0)
+    while (UNLIKELY(frame->tokens_left == 0))
         decoder->top = --frame;
     frame->tokens_left--;
     if (frame->field != frame->fields_end) {
@@ -72,6 +72,10 @@ static inline int take_integer(struct decoder *decoder, uint64_t bits, bool nega
 
     if (place.type == NULL)
         return 0;
+    if (LIKELY(place.type->kind == SKINK_TYPE_INT && place.type->value_size == sizeof(int64_t))) {
+        *(int64_t *)place.value = (int64_t)bits;
+        return negative == ((int64_t)bits < 0) ? 0 : REFUSED;
+    }
     if (place.type->kind == SKINK_TYPE_INT ? negative != ((int64_t)bits < 0)
                                            : negative || place.type->kind != SKINK_TYPE_UINT)
         return REFUSED;

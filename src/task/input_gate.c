@@ -10,7 +10,7 @@ enum {
     DRAIN_TARGET_NS = 10 * NS_PER_MS,
 
     WINDOW_LEAST = 1 << 10,
-    WINDOW_MOST = 2 << 20,
+    WINDOW_MOST = 4 << 20,
     GATE_BYTES_MOST = 8 << 20,
 };
 

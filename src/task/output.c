@@ -5,7 +5,7 @@
 #include "task/task.h"
 
 enum {
-    PARCEL_BYTES_MAX = 256 << 10,
+    PARCEL_BYTES_MAX = 512 << 10,
     PARCELS_PER_WINDOW = 4,
     PARCEL_BASE_COST = 64, /* so that a parcel of watermarks alone uses credit too */
     OVERDRAFT_LEAST = 16 << 10,
@@ -151,6 +151,15 @@ static void gather(void *to, const void *from, size_t size, const uint16_t *pick
 #undef SIZE
 }
 
+/*
+ * The job's literals and constants last as long as the worker, so they travel by address. They
+ * still take their room in the parcel, since credit stands for the consumer's work.
+ */
+static inline bool is_constant(const struct lasting *constants, struct slice slice)
+{
+    return (uintptr_t)slice.items - (uintptr_t)constants->base < constants->size;
+}
+
 static inline size_t size_of_slices(const struct output *output, const char *record)
 {
     size_t size = output->slices.count == 0 ? slices_size(output->type, record) : 0;
@@ -164,6 +173,7 @@ static inline size_t size_of_slices(const struct output *output, const char *rec
 static size_t adopt_slices(struct output *output, struct parcel *parcel, char *record, size_t count)
 {
     const struct slice_offsets slices = output->slices;
+    const struct lasting constants = output->task->constants;
     const size_t stride = output->type->value_size;
     struct buffer bytes = parcel->bytes;
     size_t done = 0;
@@ -187,6 +197,8 @@ static size_t adopt_slices(struct output *output, struct parcel *parcel, char *r
         for (size_t i = 0; i < slices.count; i++) {
             struct slice slice = slice_at(record + slices.items[i]);
 
+            if (is_constant(&constants, slice))
+                continue;
             slice_put(record + slices.items[i], to, slice.count);
             to = slice_copy(to, slice);
         }

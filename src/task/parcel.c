@@ -40,21 +40,57 @@ static size_t timestamp_count(const parcel_head *head)
     return head->timed ? head->count : 0;
 }
 
-/* In either direction. It compiles to nothing on a little-endian machine. */
-static void swap_timestamps(struct parcel *parcel)
+static size_t timestamp_bytes(const parcel_head *head)
 {
-    for (size_t i = timestamp_count(&parcel->head); i-- > 0;)
-        parcel->timestamps[i] = (int64_t)htole64((uint64_t)parcel->timestamps[i]);
+    return timestamp_count(head) * (head->narrow ? sizeof(uint32_t) : sizeof(uint64_t));
+}
+
+/* In place. A parcel's timestamps nearly always lie within weeks of each other. */
+static void pack_timestamps(struct parcel *parcel)
+{
+    size_t count = timestamp_count(&parcel->head);
+    int64_t *timestamps = parcel->timestamps, earliest = INT64_MAX, latest = INT64_MIN;
+
+    for (size_t i = 0; i < count; i++) {
+        earliest = timestamps[i] < earliest ? timestamps[i] : earliest;
+        latest = timestamps[i] > latest ? timestamps[i] : latest;
+    }
+    parcel->head.narrow = count > 0 && (uint64_t)latest - (uint64_t)earliest <= UINT32_MAX;
+    parcel->head.earliest = parcel->head.narrow ? earliest : 0;
+    for (size_t i = 0; i < count && !parcel->head.narrow; i++)
+        timestamps[i] = (int64_t)htole64((uint64_t)timestamps[i]);
+    for (size_t i = parcel->head.narrow ? 0 : count; i < count; i++)
+        memcpy((char *)timestamps + i * sizeof(uint32_t),
+               &(uint32_t){htole32((uint32_t)(timestamps[i] - earliest))}, sizeof(uint32_t));
+}
+
+static int64_t *unpack_timestamps(parcel_head head, const uint8_t *packed)
+{
+    int64_t *timestamps = xrealloc(NULL, head.count, sizeof *timestamps);
+
+    for (size_t i = 0; i < head.count; i++) {
+        uint32_t distance;
+        uint64_t whole;
+
+        if (head.narrow) {
+            memcpy(&distance, packed + i * sizeof distance, sizeof distance);
+            timestamps[i] = (int64_t)((uint64_t)head.earliest + le32toh(distance));
+        } else {
+            memcpy(&whole, packed + i * sizeof whole, sizeof whole);
+            timestamps[i] = (int64_t)le64toh(whole);
+        }
+    }
+    return timestamps;
 }
 
 void parcel_to_wire(struct parcel *parcel, struct buffer *scratch, skink_bytes parts[PARCEL_PARTS])
 {
     parcel->head.channel = parcel->channel->id;
+    pack_timestamps(parcel);
     scratch->size = 0;
     record_encode(skink_type_of(parcel_head), &parcel->head, scratch);
-    swap_timestamps(parcel);
     parts[0] = buffer_bytes(scratch);
-    parts[1] = bytes_of(parcel->timestamps, timestamp_count(&parcel->head) * sizeof(int64_t));
+    parts[1] = bytes_of(parcel->timestamps, timestamp_bytes(&parcel->head));
     parts[2] = buffer_bytes(&parcel->bytes);
 }
 
@@ -68,24 +104,21 @@ static bool is_sound(const parcel_head *head, size_t size)
         after = head->marks.items[i].after;
     }
     return head->kind <= PARCEL_CREDIT && head->marks.len <= PARCEL_MARKS_MAX &&
-           after <= head->count && timestamp_count(head) * sizeof(int64_t) <= size;
+           after <= head->count && timestamp_bytes(head) <= size;
 }
 
 static struct parcel *assemble(const parcel_head *head, struct buffer buffer, skink_bytes rest)
 {
     struct parcel *parcel = parcel_new(NULL, head->kind);
-    size_t timestamp_bytes = timestamp_count(head) * sizeof(int64_t);
 
     parcel->head = *head;
     parcel->head.marks.items = parcel->marks;
     for (size_t i = 0; i < head->marks.len; i++)
         parcel->marks[i] = head->marks.items[i];
-    if (head->timed) {
-        parcel->timestamps = xmemdup(rest.ptr, timestamp_bytes);
-        swap_timestamps(parcel);
-    }
+    if (head->timed)
+        parcel->timestamps = unpack_timestamps(*head, rest.ptr);
     parcel->bytes = buffer;
-    parcel->encoded_at = buffer.size - rest.len + timestamp_bytes;
+    parcel->encoded_at = buffer.size - rest.len + timestamp_bytes(head);
     return parcel;
 }
 

@@ -25,7 +25,9 @@ SKINK_RECORD(parcel_head, (channel_id, channel), (uint32_t, kind),
              (uint64_t, cost),  /* the credit that they use; or, of a credit, the window */
              (uint64_t, value), /* a barrier's checkpoint, a probe, or all the credit so far */
              (bool, timed),     /* the records have timestamps */
-             (parcel_marks, marks));
+             (parcel_marks, marks),
+             (bool, narrow), /* on the wire, they are 32-bit distances from `earliest` */
+             (int64_t, earliest));
 
 /*
  * Inside a worker, records are plain structs whose slices point into `bytes`. Between workers,
@@ -46,7 +48,7 @@ struct parcel *parcel_new(struct channel *channel, enum parcel_kind kind);
 void parcel_free(struct parcel *parcel);
 void parcels_free(struct parcel *list);
 
-/* On the wire: the head as msgpack, the timestamps in 8 little-endian bytes each, the records. */
+/* On the wire: the head as msgpack, the timestamps in little-endian bytes, the records. */
 enum { PARCEL_PARTS = 3 };
 void parcel_to_wire(struct parcel *parcel, struct buffer *scratch, skink_bytes parts[PARCEL_PARTS]);
 
