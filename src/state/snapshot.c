@@ -2,12 +2,11 @@
 
 #include "record/envelope.h"
 #include "record/schema.h"
+#include "state/checkpoint.h"
 
 enum { BLOCK_BYTES = 64 << 10 };
 
 /* These records are stored. */
-SKINK_RECORD(stored_state, (skink_str, name), (uint32_t, scope), (skink_bytes, schema));
-SKINK_LIST(stored_states, stored_state);
 SKINK_RECORD(snapshot_header, (skink_bytes, key_schema), (stored_states, states));
 
 /* A key is an integer if it is a word, and otherwise its bytes. */

@@ -356,7 +356,7 @@ void rig_trigger(struct rig *rig, bool final)
 {
     uint64_t id = ++rig->triggered;
     checkpoint_trigger trigger = {
-        {.attempt = rig->attempt}, id, str_of(checkpoint_path(rig, id, "")), final};
+        {.attempt = rig->attempt}, id, str_of(checkpoint_path(rig, id, "")), .final = final};
 
     assert_true(is_sound(rig));
     forget_acks(rig);
