@@ -43,7 +43,7 @@ static const char *joined_value(const struct flag_spelling *spelling, const char
 }
 
 /* Takes the flag at `*words`, and its value. */
-static int take_flag(char ***words, unsigned allowed, struct arguments *arguments,
+static int take_flag(char ***words, uint64_t allowed, struct arguments *arguments,
                      struct error *error)
 {
     const char *word = *(*words)++;
@@ -68,7 +68,7 @@ static int take_flag(char ***words, unsigned allowed, struct arguments *argument
     return error_set(error, ERROR_INVALID, "unknown option \"%s\"", word);
 }
 
-int arguments_parse(char **words, unsigned allowed, bool stops_at_operand,
+int arguments_parse(char **words, uint64_t allowed, bool stops_at_operand,
                     struct arguments *arguments, struct error *error)
 {
     bool has_stopped = false;
@@ -94,7 +94,7 @@ void arguments_free(struct arguments *arguments)
     buffer_free(&arguments->operands);
 }
 
-void arguments_explain(unsigned allowed)
+void arguments_explain(uint64_t allowed)
 {
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         const struct flag_spelling *spelling = &spellings[flag];

@@ -23,7 +23,8 @@ enum flag {
     FLAG_COUNT,
 };
 
-#define FLAG_BIT(flag) (1U << (flag))
+#define FLAG_BIT(flag) (UINT64_C(1) << (flag))
+_Static_assert(FLAG_COUNT <= 64, "a set of flags is one word");
 
 /* The texts are those of argv. */
 struct arguments {
@@ -36,11 +37,11 @@ struct arguments {
  * `words` ends with NULL, and `allowed` is a set of FLAG_BITs. With `stops_at_operand`, all from
  * the first operand on are operands. Free the arguments even after a failure.
  */
-int arguments_parse(char **words, unsigned allowed, bool stops_at_operand,
+int arguments_parse(char **words, uint64_t allowed, bool stops_at_operand,
                     struct arguments *arguments, struct error *error);
 void arguments_free(struct arguments *arguments);
 
 /* Prints a line of help for each flag. */
-void arguments_explain(unsigned allowed);
+void arguments_explain(uint64_t allowed);
 
 #endif

@@ -17,11 +17,11 @@
 struct verb {
     const char *name;    /* one word or two */
     const char *summary; /* NULL hides it */
-    unsigned flags;
+    uint64_t flags;
     const char *operand;  /* the one that it needs, if any */
     bool passes_on;       /* whatever follows the operand is not for it to read */
     const char *optional; /* another operand, as the usage shows it */
-    const char *example;
+    const char *example;  /* its arguments; a line for each example */
     verb_fn *run;
     int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
 };
@@ -102,7 +102,9 @@ static int explain_verb(const struct verb *verb)
                                     : "",
            verb->summary);
     arguments_explain(verb->flags);
-    printf("\nExample:\n  skink %s %s\n", verb->name, verb->example);
+    puts("\nExamples:");
+    for (skink_str rest = str_of(verb->example), line; str_cut(&rest, '\n', &line);)
+        printf("  skink %s%s" STR_FORMAT "\n", verb->name, line.len > 0 ? " " : "", STR_ARG(line));
     return EXIT_SUCCESS;
 }
 
