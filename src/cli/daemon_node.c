@@ -7,6 +7,7 @@
 #include "fs/fs.h"
 #include "ha/ha.h"
 #include "jobmanager/jobmanager.h"
+#include "module/module.h"
 #include "net/address.h"
 #include "rest/server.h"
 #include "taskmanager/process_host.h"
@@ -133,11 +134,13 @@ int node_add_taskmanager(struct node *node, struct error *error)
     node->follower = open_follower(node, error);
     if (node->follower == NULL)
         return -1;
+    node->modules = module_list_installed();
     node->taskmanager = taskmanager_new(&(struct taskmanager_seams){.loop = node->loop,
                                                                     .net = node->net,
                                                                     .ha = node->follower,
                                                                     .host = node->host,
-                                                                    .config = node->config});
+                                                                    .config = node->config,
+                                                                    .modules = node->modules});
     return 0;
 }
 
@@ -147,6 +150,7 @@ void node_close(struct node *node)
     jobmanager_free(node->jobmanager);
     ha_free(node->contender);
     taskmanager_free(node->taskmanager);
+    free(node->modules);
     ha_free(node->follower);
     if (node->own_program != NULL && node->host != NULL)
         thread_host_free(node->host);

@@ -21,6 +21,7 @@ struct node {
     struct worker_host *host;
     const char *own_program; /* if set, the host is a thread host for this file */
     struct taskmanager *taskmanager;
+    char *modules;
 };
 
 /* The node is zeroes before but for `own_program`, and needs node_close whatever fails. Takes the

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "config/config.h"
+#include "module/module.h"
 
 void env_init(skink_env *env, const struct program_call *call)
 {
@@ -17,6 +18,7 @@ void env_free(skink_env *env)
     env_release_jobs(env);
     config_free(env->config);
     buffer_free(&env->flags);
+    buffer_free(&env->modules);
     buffer_free(&env->flag_names);
     buffer_free(&env->operators);
     arena_free(&env->arena);
@@ -124,9 +126,32 @@ static int choose_mode(const skink_env *env, job_graph *graph, struct error *err
     return 0;
 }
 
+void env_need_module(skink_env *env, skink_str name)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&env->modules, skink_str); i++)
+        if (str_equal(BUFFER_ITEMS(&env->modules, skink_str)[i], name))
+            return;
+    name = arena_str(&env->arena, name);
+    buffer_append(&env->modules, &name, sizeof name);
+}
+
+static void list_modules(skink_env *env, job_graph *graph)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&env->operators, struct stream_operator); i++) {
+        skink_str name = module_of(env_operator(env, i)->spec.kind);
+
+        if (name.len > 0)
+            env_need_module(env, name);
+    }
+    graph->modules = (str_list){arena_copy(&env->arena, env->modules.data, env->modules.size),
+                                BUFFER_COUNT(&env->modules, skink_str)};
+    env->modules.size = 0;
+}
+
 int env_make_graph(skink_env *env, const char *job_name, job_graph *graph, struct error *error)
 {
     describe_job(env, job_name, graph);
+    list_modules(env, graph);
     if (flags_check_all_known(env, error) != 0 || choose_mode(env, graph, error) != 0 ||
         loops_trace(env, error) != 0)
         return -1;

@@ -59,6 +59,7 @@ struct skink_env {
     struct buffer operators;  /* of struct stream_operator, each after its inputs */
     skink_node inert;         /* what builder calls return after an error */
     struct buffer listeners;  /* of skink_listener */
+    struct buffer modules;    /* of skink_str: those that the job being built needs */
     struct inbox *inbox;      /* of the job that is being built, or NULL */
     struct skink_job *jobs;   /* the latest first */
     size_t executed;
@@ -71,6 +72,9 @@ void env_free(skink_env *env);
 
 /* Keeps the first error, with the source line of `site` if there is one. Returns the inert node. */
 skink_node *env_refuse(skink_env *env, const skink_opts *site, const struct error *error);
+
+/* Lists a module in the graph. An operator whose kind is "MODULE/NAME" needs no such call. */
+void env_need_module(skink_env *env, skink_str name);
 
 /* Checks and chains the operators so far. The graph lives in the env's arena. */
 int env_make_graph(skink_env *env, const char *job_name, job_graph *graph, struct error *error);

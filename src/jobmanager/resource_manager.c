@@ -6,6 +6,7 @@ static void free_registration(struct registration *taskmanager)
 {
     rpc_link_close(taskmanager->link);
     free(taskmanager->address);
+    free(taskmanager->modules);
     free(taskmanager);
 }
 
@@ -75,6 +76,7 @@ void resource_manager_register_taking(struct resource_manager *manager, struct r
     *taskmanager = (struct registration){.manager = manager,
                                          .id = request->id,
                                          .address = str_dup(request->data_address),
+                                         .modules = str_dup(request->modules),
                                          .link = link};
     rpc_link_set_handlers(link, &handlers, taskmanager);
     HASH_ADD(hh, manager->taskmanagers, id, sizeof taskmanager->id, taskmanager);

@@ -16,6 +16,7 @@ struct registration {
     struct rpc_link *link;
     struct slot_offer offer;
     bool leaving;
+    char *modules; /* those installed there, with spaces between */
     UT_hash_handle hh;
 };
 

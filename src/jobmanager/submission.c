@@ -1,5 +1,6 @@
 /* A new job: checked, given its slots, written to storage, and only then added to the HA store. */
 #include "jobmanager/job.h"
+#include "jobmanager/needed_modules.h"
 #include "jobmanager/restore.h"
 #include "jobmanager/storage.h"
 #include "worker/worker.h"
@@ -195,7 +196,8 @@ static void on_checked(void *owner, struct errand *errand, const struct error *e
     struct dispatcher *dispatcher = job->dispatcher;
 
     if (error != NULL ||
-        job_spec_configure(job->spec, dispatcher->seams->config, &errand->error) != 0) {
+        job_spec_configure(job->spec, dispatcher->seams->config, &errand->error) != 0 ||
+        needed_modules_check(job->spec, &dispatcher->resources, &errand->error) != 0) {
         refuse(job, &errand->error);
         return;
     }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "graph/function.h"
+#include "module/module.h"
 #include "task/holding.h"
 #include "task/poison.h"
 #include "task/task.h"
@@ -173,16 +174,25 @@ static int read_types(struct op *op, struct error *error)
     return 0;
 }
 
+static const struct op_kind *find_kind(struct task *task, skink_str name, struct error *error)
+{
+    const struct op_kind *kind;
+
+    if (module_of(name).len > 0)
+        return module_find(name, error);
+    kind = task->host->find_kind(name);
+    if (kind == NULL)
+        error_set(error, ERROR_INVALID, "this Skink has no operator of the kind \"%s\"", name.ptr);
+    return kind;
+}
+
 struct op *operator_new(struct task *task, const graph_operator *spec, struct error *error)
 {
-    const struct op_kind *kind = task->host->find_kind(spec->kind);
+    const struct op_kind *kind = find_kind(task, spec->kind, error);
     struct op *op;
 
-    if (kind == NULL) {
-        error_set(error, ERROR_INVALID, "this Skink has no operator of the kind \"%s\"",
-                  spec->kind.ptr);
+    if (kind == NULL)
         return NULL;
-    }
     op = arena_zeroed(&task->arena, kind->size);
     op->kind = kind;
     op->spec = spec;

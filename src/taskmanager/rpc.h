@@ -29,7 +29,9 @@ SKINK_RECORD(rpc_held_job, (skink_str, id), (rpc_held_deployments, deployments))
 SKINK_LIST(rpc_held_jobs, rpc_held_job);
 
 SKINK_RECORD(rpc_registration, (uint64_t, id), /* new with each process */
-             (skink_str, data_address), (uint32_t, slots), (bool, leaving), (rpc_held_jobs, jobs));
+             (skink_str, data_address), (uint32_t, slots), (bool, leaving), (rpc_held_jobs, jobs),
+             (skink_str, modules) /* with spaces between */
+);
 
 /* What one event did to a worker's deployments. */
 SKINK_LIST(deployment_reports, deployment_report);

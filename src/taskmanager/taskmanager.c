@@ -82,7 +82,8 @@ static void send_registration(struct taskmanager *self)
                                                         str_of(seams->host->data_address),
                                                         (uint32_t)seams->config->taskmanager_slots,
                                                         self->leaving,
-                                                        {held, count}}));
+                                                        {held, count},
+                                                        str_of(seams->modules)}));
     arena_free(&arena);
 }
 

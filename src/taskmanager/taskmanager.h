@@ -23,6 +23,7 @@ struct taskmanager_seams {
     struct ha *ha;
     struct worker_host *host;
     const struct config *config;
+    const char *modules; /* those installed, with spaces between; may be NULL */
 };
 
 struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams);

@@ -128,7 +128,7 @@ void sim_start(struct sim_node *node)
         CHECK(node->jobmanager != NULL);
     } else {
         node->taskmanager = taskmanager_new(&(struct taskmanager_seams){
-            loop, &node->net->net, node->ha, &node->host, node->config});
+            loop, &node->net->net, node->ha, &node->host, node->config, NULL});
     }
 }
 
