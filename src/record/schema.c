@@ -1,13 +1,18 @@
 #include "record/schema.h"
 
 #include "base/limits.h"
+#include "record/json.h"
+
+/* No name in C begins so. */
+#define OWN_PREFIX "skink."
 
 /* State puts a job's types inside a few levels of Skink's own. */
 enum { OWN_DEPTH = 6, DEPTH_MOST = LIMIT_TYPE_DEPTH + OWN_DEPTH };
 
 /* A schema lists a type and then, in order, the types inside it. These records are stored. */
 SKINK_RECORD(schema_node, (skink_str, name), (uint32_t, kind), (uint64_t, size), (uint32_t, align),
-             (uint64_t, count), (skink_str, field), (uint64_t, offset));
+             (uint64_t, count), (skink_str, field), (uint64_t, offset), (skink_str, was),
+             (skink_str, fallback));
 SKINK_LIST(schema_nodes, schema_node);
 
 int abi_import(void *ours, size_t size, const void *theirs, struct error *error)
@@ -38,7 +43,8 @@ static int list_nodes(const skink_field *field, int depth, struct buffer *nodes,
         return error_set(error, ERROR_LIMIT, "the type \"%s\" lies more than %d levels deep",
                          type.name, LIMIT_TYPE_DEPTH);
     BUFFER_PUSH(nodes, schema_node, str_of(type.name), (uint32_t)type.kind, type.value_size,
-                (uint32_t)type.value_align, type.count, str_of(field->name), field->offset);
+                (uint32_t)type.value_align, type.count, str_of(field->name), field->offset,
+                str_of(field->was), str_of(field->fallback));
     if (has_item(type.kind))
         return list_nodes(&(skink_field){.type = type.item}, depth + 1, nodes, error);
     for (size_t i = 0; i < type.count; i++) {
@@ -102,8 +108,12 @@ static bool build_fields(skink_type *type, schema_nodes *rest, int depth, struct
         if (inner == NULL || node->offset > type->value_size ||
             inner->value_size > type->value_size - node->offset)
             return false;
-        fields[i] =
-            (skink_field){sizeof *fields, arena_str(arena, node->field).ptr, inner, node->offset};
+        fields[i] = (skink_field){sizeof *fields,
+                                  arena_str(arena, node->field).ptr,
+                                  inner,
+                                  node->offset,
+                                  arena_str(arena, node->was).ptr,
+                                  arena_str(arena, node->fallback).ptr};
         type->flat &= inner->flat;
     }
     return true;
@@ -156,6 +166,25 @@ static schema_nodes nodes_in(const struct buffer *nodes)
     return (schema_nodes){BUFFER_ITEMS(nodes, schema_node), BUFFER_COUNT(nodes, schema_node)};
 }
 
+static int check_fallbacks(const skink_type *type, struct error *error)
+{
+    struct arena arena = {0};
+    int status = 0;
+
+    if (has_item(type->kind))
+        return check_fallbacks(type->item, error);
+    for (size_t i = 0; status == 0 && i < type->count; i++) {
+        const skink_field *field = &type->fields[i];
+
+        status = check_fallbacks(field->type, error);
+        if (status == 0 && field->fallback[0] != '\0' &&
+            field_fallback(field, &arena, error) == NULL)
+            status = error_prefix(error, "the type \"%s\"", type->name);
+    }
+    arena_free(&arena);
+    return status;
+}
+
 const skink_type *type_import(const skink_type *theirs, struct arena *arena, struct error *error)
 {
     const skink_type *type = NULL;
@@ -164,7 +193,7 @@ const skink_type *type_import(const skink_type *theirs, struct arena *arena, str
     if (list_nodes(&(skink_field){.type = theirs}, OWN_DEPTH, &nodes, error) == 0)
         type = type_of_nodes(nodes_in(&nodes), arena, error);
     buffer_free(&nodes);
-    return type;
+    return type != NULL && check_fallbacks(type, error) == 0 ? type : NULL;
 }
 
 skink_bytes schema_of(const skink_type *type, struct arena *arena)
@@ -203,8 +232,10 @@ const skink_type *type_record_of(const char *name, skink_field *fields, size_t c
 {
     enum { ALIGNMENT = sizeof(int64_t) };
     skink_field *kept = ARENA_NEW(arena, skink_field, count);
-    skink_type type = {sizeof type, name,         SKINK_TYPE_RECORD, 0,
-                       ALIGNMENT,   .flat = true, .fields = kept};
+    skink_type type = {sizeof type,       arena_printf(arena, OWN_PREFIX "%s", name).ptr,
+                       SKINK_TYPE_RECORD, 0,
+                       ALIGNMENT,         .flat = true,
+                       .fields = kept};
 
     for (skink_field *field = fields; field < fields + count; field++) {
         field->size = sizeof *field;
@@ -217,6 +248,11 @@ const skink_type *type_record_of(const char *name, skink_field *fields, size_t c
     }
     type.value_size += extra;
     return arena_copy(arena, &type, sizeof type);
+}
+
+bool type_is_own(const skink_type *type)
+{
+    return strncmp(type->name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
 }
 
 const skink_type *type_stamped(const skink_type *record, struct arena *arena)
@@ -277,4 +313,33 @@ bool type_is_theirs(const skink_type *ours, const skink_type *theirs)
 
     arena_free(&arena);
     return same;
+}
+
+static void describe(const skink_type *type, int depth, struct buffer *out)
+{
+    if (has_item(type->kind)) {
+        if (type->kind == SKINK_TYPE_ARRAY)
+            buffer_printf(out, "array of %zu ", type->count);
+        else
+            buffer_printf(out, type->kind == SKINK_TYPE_LIST ? "list of " : "optional ");
+        describe(type->item, depth, out);
+        return;
+    }
+    buffer_printf(out, "%s", type->name);
+    for (size_t i = 0; depth != 0 && i < type->count; i++) {
+        buffer_printf(out, "%s%s: ", i == 0 ? "(" : ", ", type->fields[i].name);
+        describe(type->fields[i].type, depth - 1, out);
+        buffer_printf(out, "%s", i + 1 == type->count ? ")" : "");
+    }
+}
+
+const char *type_describe(const skink_type *type, int depth, struct arena *arena)
+{
+    struct buffer text = {0};
+    const char *kept;
+
+    describe(type, depth, &text);
+    kept = arena_str(arena, str_of(buffer_text(&text))).ptr;
+    buffer_free(&text);
+    return kept;
 }

@@ -27,6 +27,9 @@ const skink_type *type_list_of(const skink_type *item, struct arena *arena);
 const skink_type *type_record_of(const char *name, skink_field *fields, size_t count, size_t extra,
                                  struct arena *arena);
 
+/* Whether type_record_of has made it, so that it is not the job's to change. */
+bool type_is_own(const skink_type *type);
+
 /* A timestamp, and in the next eight bytes a record. */
 const skink_type *type_stamped(const skink_type *record, struct arena *arena);
 
@@ -44,5 +47,8 @@ bool type_is_theirs(const skink_type *ours, const skink_type *theirs);
 /* Finds a field by a path such as "home.city". Its offset counts from the outermost record. */
 int type_find_field(const skink_type *type, skink_str path, skink_field *found,
                     struct error *error);
+
+/* For people: "list of place(city: skink_str)". It shows `depth` levels of fields; -1 for all. */
+const char *type_describe(const skink_type *type, int depth, struct arena *arena);
 
 #endif
