@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/check.h"
+#include "base/redact.h"
 #include "config/option.h"
 #include "net/address.h"
 
@@ -52,6 +53,7 @@ static void derive_defaults(struct store *store)
     derive(store, OPTION_INDEX_taskmanager_bind_host, bind_host_for(config->taskmanager_host));
     derive(store, OPTION_INDEX_rest_address,
            rest_is_public ? config->jobmanager_rpc_address : config->rest_bind_address);
+    derive(store, OPTION_INDEX_prometheus_bind_address, config->rest_bind_address);
     derive(store, OPTION_INDEX_io_tmp_dir,
            temporary != NULL && temporary[0] == '/' ? temporary : "/tmp");
     if (config->ha_storage_dir[0] != '\0') {
@@ -109,6 +111,10 @@ int config_assign(struct config *config, const struct config_option *option, con
     size_t index = (size_t)(option - config_options);
     char *text = option_parse(option, value, folder, config, error);
 
+    if (redact_key_is_secret(str_of(option->key))) {
+        redact_remember(value);
+        value = REDACTED;
+    }
     if (text == NULL)
         return error_prefix(error, "bad value \"%.*s\" for %s", VALUE_SHOWN_MAX, value,
                             option->key);

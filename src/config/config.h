@@ -22,6 +22,7 @@ enum config_worker { CONFIG_WORKER_AUTO, CONFIG_WORKER_PROCESS, CONFIG_WORKER_TH
 enum config_target { CONFIG_TARGET_REMOTE, CONFIG_TARGET_LOCAL };
 enum config_runtime_mode { CONFIG_MODE_STREAMING, CONFIG_MODE_BATCH, CONFIG_MODE_AUTOMATIC };
 enum config_backend { CONFIG_BACKEND_HASHMAP, CONFIG_BACKEND_ROCKSDB };
+enum config_metric_names { CONFIG_NAMES_PROMETHEUS, CONFIG_NAMES_FLINK };
 enum config_restart_strategy {
     CONFIG_RESTART_NONE,
     CONFIG_RESTART_FIXED_DELAY,
@@ -56,7 +57,8 @@ struct config *config_new(void);
 /*
  * Reads config.yaml or flink-conf.yaml in $SKINK_CONF_DIR, or else in the installed conf folder,
  * applies `definitions`, each "key=value" as it follows -D, and checks the whole. Unknown keys are
- * logged as warnings, and those that only a JVM needs in one line of information.
+ * logged as warnings, and those that only a JVM needs in one line of information. It sets the
+ * format of the log first.
  */
 struct config *config_load(const char *const *definitions, size_t count, struct error *error);
 

@@ -22,7 +22,10 @@ struct load {
     struct syntax_reader reader;
     struct origin origins[OPTION_COUNT];
     struct buffer ignored;
+    struct buffer warnings; /* of char *; they wait until the log's format is known */
 };
+
+#define WARN(load, ...) BUFFER_PUSH(&(load)->warnings, char *, xprintf(__VA_ARGS__))
 
 /* `where` is "FILE:LINE" or "-D". The value stays out of the log: it may be a password. */
 static void note_stranger(struct load *load, const char *where, const char *key)
@@ -30,8 +33,8 @@ static void note_stranger(struct load *load, const char *where, const char *key)
     if (option_is_ignored(key))
         buffer_printf(&load->ignored, "%s%s", load->ignored.size > 0 ? ", " : "", key);
     else
-        log_warn("%s: unknown option \"%s\" is ignored; the nearest is %s", where, key,
-                 option_nearest(key));
+        WARN(load, "%s: unknown option \"%s\" is ignored; the nearest is %s", where, key,
+             option_nearest(key));
 }
 
 /* The last line wins, except that an old name yields to the current one, as in Flink. */
@@ -53,8 +56,8 @@ static int take_entry(void *arg, const char *key, const char *value, struct erro
     before = &load->origins[option - config_options];
     yields = before->line > 0 && now.by_old_key && !before->by_old_key;
     if (before->line > 0)
-        log_warn("%s:%zu: %s is also set on line %zu; line %zu counts", load->path, now.line,
-                 option->key, before->line, yields ? before->line : now.line);
+        WARN(load, "%s:%zu: %s is also set on line %zu; line %zu counts", load->path, now.line,
+             option->key, before->line, yields ? before->line : now.line);
     if (yields)
         return 0;
     *before = now;
@@ -103,7 +106,8 @@ static int read_folder(struct load *load, struct error *error)
     if (!is_absent(load->path))
         return read_file(load, false, error);
     if (is_named)
-        log_warn("SKINK_CONF_DIR \"%s\" has neither config.yaml nor flink-conf.yaml", load->folder);
+        WARN(load, "SKINK_CONF_DIR \"%s\" has neither config.yaml nor flink-conf.yaml",
+             load->folder);
     return 0;
 }
 
@@ -125,6 +129,15 @@ static int define(struct load *load, const char *definition, struct error *error
     return 0;
 }
 
+static void log_warnings(struct load *load)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&load->warnings, char *); i++) {
+        log_warn("%s", BUFFER_ITEMS(&load->warnings, char *)[i]);
+        free(BUFFER_ITEMS(&load->warnings, char *)[i]);
+    }
+    buffer_free(&load->warnings);
+}
+
 struct config *config_load(const char *const *definitions, size_t count, struct error *error)
 {
     struct load load = {.config = config_new()};
@@ -134,6 +147,8 @@ struct config *config_load(const char *const *definitions, size_t count, struct 
         status = define(&load, definitions[i], error);
     if (status == 0)
         status = config_check(load.config, error);
+    log_set_format(load.config->log_format);
+    log_warnings(&load);
     if (status == 0 && load.ignored.size > 0)
         log_info(
             "ignoring options for parts of Flink that Skink does not have, such as the JVM: %s",

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/redact.h"
 #include "config/places.h"
 #include "fs/fs.h"
 
@@ -102,6 +103,7 @@ static char *read_line(const struct credential *kind, const char *path, struct e
         error_prefix(error, "cannot use the %s in \"%s\"", kind->name, path);
     } else {
         line = str_dup(line_of(&file));
+        redact_remember(line);
         if (stat(path, &status) == 0 && (status.st_mode & S_IROTH) != 0)
             log_warn("any user may read the %s in \"%s\"; run chmod 600 on it", kind->name, path);
     }

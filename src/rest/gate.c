@@ -7,13 +7,11 @@
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <netinet/tcp.h>
-#include <openssl/sha.h>
 #include <openssl/ssl.h>
 #include <utlist.h>
 
 #include "base/event_loop.h"
 #include "base/log.h"
-#include "rest/head.h"
 #include "rest/json.h"
 
 enum { SWEEP_MS = 1000 };
@@ -42,7 +40,10 @@ struct gate {
     struct loop *loop;
     struct evconnlistener *listener;
     SSL_CTX *tls;
-    uint8_t token_digest[SHA256_DIGEST_LENGTH];
+    struct pass_key key;
+    bool is_open;
+    gate_public_fn *serve_public;
+    void *public_arg;
     struct gate_limits limits;
     size_t reserved;
 
@@ -53,14 +54,16 @@ struct gate {
     size_t stranger_count, admitted_count;
 };
 
-bool gate_knows(const struct gate *gate, skink_str authorization)
+enum access gate_access(const struct gate *gate, skink_str authorization)
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    skink_str token = head_bearer_token(authorization);
+    if (gate->is_open)
+        return ACCESS_WATCH;
+    return pass_access(&gate->key, head_bearer_token(authorization), loop_wall_ms(gate->loop));
+}
 
-    /* Digests have one length, whatever the tokens' are. */
-    SHA256((const uint8_t *)token.ptr, token.len, digest);
-    return CRYPTO_memcmp(digest, gate->token_digest, sizeof digest) == 0 && token.len > 0;
+bool gate_trusts_origin(const struct gate *gate, skink_str origin, skink_str target)
+{
+    return !gate->is_open && pass_proves_origin(&gate->key, origin, target);
 }
 
 static void on_closed(struct evhttp_connection *connection, void *arg)
@@ -102,13 +105,20 @@ static void discard_input(struct bufferevent *socket, void *arg)
     evbuffer_drain(input, evbuffer_get_length(input));
 }
 
-static void on_refusal_written(struct bufferevent *socket, void *arg)
+static void on_answer_written(struct bufferevent *socket, void *arg)
 {
     (void)arg;
     shutdown(bufferevent_getfd(socket), SHUT_WR);
 }
 
 /* Goes on reading, since closing over unread bytes would reset the connection and the answer. */
+static void see_off(struct caller *caller)
+{
+    discard_input(caller->socket, NULL);
+    bufferevent_setcb(caller->socket, discard_input, on_answer_written, on_stranger_event, caller);
+    bufferevent_enable(caller->socket, EV_WRITE);
+}
+
 static void refuse(struct caller *caller, int status, const char *phrase, const char *message)
 {
     struct buffer body = {0};
@@ -121,9 +131,24 @@ static void refuse(struct caller *caller, int status, const char *phrase, const 
                         status == STATUS_UNAUTHORIZED ? "WWW-Authenticate: Bearer\r\n" : "",
                         body.size, buffer_text(&body));
     buffer_free(&body);
-    discard_input(caller->socket, NULL);
-    bufferevent_setcb(caller->socket, discard_input, on_refusal_written, on_stranger_event, caller);
-    bufferevent_enable(caller->socket, EV_WRITE);
+    see_off(caller);
+}
+
+/* Answers what needs no credential: a public file, or a browser that asks before a request. */
+static bool serve_stranger(struct caller *caller, const struct head *head)
+{
+    struct gate *gate = caller->gate;
+    struct evbuffer *out = bufferevent_get_output(caller->socket);
+
+    if (!str_is(head->method, "OPTIONS") || !gate_trusts_origin(gate, head->origin, head->target))
+        return gate->serve_public != NULL && gate->serve_public(gate->public_arg, head, out);
+    evbuffer_add_printf(out,
+                        "HTTP/1.1 204 No Content\r\nAccess-Control-Allow-Origin: " STR_FORMAT "\r\n"
+                        "Access-Control-Allow-Methods: GET, POST, PUT, PATCH, DELETE\r\n"
+                        "Access-Control-Allow-Headers: Authorization, Content-Type\r\n"
+                        "Access-Control-Max-Age: 600\r\nConnection: close\r\n\r\n",
+                        STR_ARG(head->origin));
+    return true;
 }
 
 /* evhttp's own limits miss the size line of a chunk, and whatever follows a request. */
@@ -163,13 +188,18 @@ static void judge(struct caller *caller, const struct head *head)
     struct gate *gate = caller->gate;
     uint64_t body_bytes = head->is_chunked ? gate->limits.body_bytes : head->body_bytes;
     size_t reserved = body_bytes > SMALL_BODY_BYTES ? body_bytes : 0;
+    enum access access = gate_access(gate, head->authorization);
     char text[160];
 
-    if (!gate_knows(gate, head->authorization)) {
+    if (serve_stranger(caller, head)) {
+        see_off(caller);
+    } else if (access == ACCESS_NONE) {
         refuse(caller, STATUS_UNAUTHORIZED, "Unauthorized",
                head->authorization.len > 0
                    ? "the token is wrong"
                    : "the request needs the header \"Authorization: Bearer TOKEN\"");
+    } else if (access == ACCESS_WATCH && (!str_is(head->method, "GET") || body_bytes > 0)) {
+        refuse(caller, STATUS_FORBIDDEN, "Forbidden", "without the token, one can only watch");
     } else if (head->is_length_malformed) {
         refuse(caller, HTTP_BADREQUEST, "Bad Request", "Content-Length is not a number");
     } else if (body_bytes > gate->limits.body_bytes) {
@@ -287,13 +317,16 @@ struct gate *gate_new(struct loop *loop, struct evhttp *http, struct evconnliste
         .loop = loop,
         .listener = listener,
         .tls = settings->tls,
+        .key = pass_key_of(str_of(settings->token)),
+        .is_open = settings->token == NULL,
+        .serve_public = settings->serve_public,
+        .public_arg = settings->public_arg,
         .limits = settings->limits,
         .greeting = event_new(event_loop_base(loop), -1, 0, greet, gate),
         .sweep = timer_new(loop, sweep, gate),
     };
     if (gate->limits.body_bytes > gate->limits.all_bodies_bytes)
         gate->limits.body_bytes = gate->limits.all_bodies_bytes;
-    SHA256((const uint8_t *)settings->token, strlen(settings->token), gate->token_digest);
     evhttp_set_max_headers_size(http, HTTP_HEAD_BYTES_MAX);
     evhttp_set_max_body_size(http, (ssize_t)gate->limits.body_bytes);
     evhttp_set_timeout_tv(http, &HTTP_TIMEVAL(gate->limits.silence_ms));

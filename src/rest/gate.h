@@ -7,6 +7,9 @@
  * memory each and little time, and the oldest makes way for a new one. They can therefore take
  * nothing from those who have the token.
  *
+ * A browser sends no credential by itself, since there are no cookies. It lets a page of another
+ * origin send one only if the gate agrees, which takes the proof of a login from that origin.
+ *
  * The gate sees one head per connection, so every answer must close its connection.
  */
 #ifndef SKINK_REST_GATE_H
@@ -16,7 +19,9 @@
 
 #include "base/loop.h"
 #include "base/str.h"
+#include "rest/head.h"
 #include "rest/http.h"
+#include "rest/pass.h"
 
 enum {
     GATE_STRANGERS_MAX = 128,
@@ -32,18 +37,26 @@ struct gate_limits {
     int64_t silence_ms; /* while a body or an answer is under way */
 };
 
+/* Writes the whole answer if the request is for something that strangers may have. */
+typedef bool gate_public_fn(void *arg, const struct head *head, struct evbuffer *out);
+
 struct gate_settings {
-    const char *token; /* need not outlast gate_new */
+    const char *token; /* need not outlast gate_new; NULL lets anyone watch */
     SSL_CTX *tls;      /* NULL for plain text; must outlast the gate */
     struct gate_limits limits;
+    gate_public_fn *serve_public; /* may be NULL */
+    void *public_arg;
 };
 
 /* Takes the listener, which has no callback yet, and binds it to `http`. */
 struct gate *gate_new(struct loop *loop, struct evhttp *http, struct evconnlistener *listener,
                       const struct gate_settings *settings);
 
-/* Whether the value of an Authorization header has the token. Its time tells nothing of that. */
-bool gate_knows(const struct gate *gate, skink_str authorization);
+/* What the value of an Authorization header allows. */
+enum access gate_access(const struct gate *gate, skink_str authorization);
+
+/* Whether a page of that origin may make the request and read the answer. */
+bool gate_trusts_origin(const struct gate *gate, skink_str origin, skink_str target);
 
 /* Closes all connections. Call it before evhttp_free. */
 void gate_free(struct gate *gate);

@@ -51,6 +51,14 @@ bool head_scan(skink_str text, struct head *head)
                 length.ptr != NULL && !parse_length(length, &head->body_bytes);
             return true;
         }
+        if (head->method.ptr == NULL) {
+            skink_str words = line;
+
+            str_cut(&words, ' ', &head->method);
+            str_cut(&words, ' ', &head->target);
+        }
+        if (head->origin.ptr == NULL)
+            head->origin = after(line, "Origin:");
         if (head->authorization.ptr == NULL)
             head->authorization = after(line, "Authorization:");
         if (length.ptr == NULL)

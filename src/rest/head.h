@@ -5,7 +5,7 @@
 #include "base/str.h"
 
 struct head {
-    skink_str authorization; /* points into the text */
+    skink_str method, target, authorization, origin; /* point into the text */
     uint64_t body_bytes;
     bool is_chunked;
     bool is_length_malformed;

@@ -19,7 +19,7 @@ struct open_exchange {
     struct evhttp_request *request; /* NULL once the server has gone */
     struct evbuffer *body;
     struct evkeyvalq query;
-    char *target, *path;
+    char *target, *path, *origin;
     struct open_exchange *prev, *next;
 };
 
@@ -34,32 +34,41 @@ struct http_server {
 
 /* ---- Exchanges ---- */
 
-static void send_answer(struct open_exchange *open, int status, skink_bytes json)
+static void send_answer(struct open_exchange *open, int status, const char *type, skink_bytes body)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(open->request);
 
-    evhttp_add_header(headers, "Content-Type", HTTP_JSON_TYPE);
+    evhttp_add_header(headers, "Content-Type", type);
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "Connection", "close");
-    if (json.len > 0)
-        evbuffer_add(evhttp_request_get_output_buffer(open->request), json.ptr, json.len);
+    if (gate_trusts_origin(open->server->gate, str_of(open->origin), str_of(open->target)))
+        evhttp_add_header(headers, "Access-Control-Allow-Origin", open->origin);
+    if (body.len > 0)
+        evbuffer_add(evhttp_request_get_output_buffer(open->request), body.ptr, body.len);
     evhttp_send_reply(open->request, status, NULL, NULL);
     open->request = NULL;
     DL_DELETE(open->server->exchanges, open);
 }
 
-void exchange_answer_bytes(struct exchange *exchange, int status, skink_bytes json)
+void exchange_answer_typed(struct exchange *exchange, int status, const char *type,
+                           skink_bytes body)
 {
     struct open_exchange *open = CONTAINER_OF(exchange, struct open_exchange, exchange);
 
     if (open->request != NULL)
-        send_answer(open, status, json);
+        send_answer(open, status, type, body);
     evbuffer_free(open->body);
     evhttp_clear_headers(&open->query);
     free(open->target);
     free(open->path);
+    free(open->origin);
     free(open);
+}
+
+void exchange_answer_bytes(struct exchange *exchange, int status, skink_bytes json)
+{
+    exchange_answer_typed(exchange, status, HTTP_JSON_TYPE, json);
 }
 
 void exchange_answer_take(struct exchange *exchange, int status, json_t *body)
@@ -119,12 +128,14 @@ static void on_request(struct evhttp_request *request, void *arg)
     struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
     const char *path = evhttp_uri_get_path(uri), *query = evhttp_uri_get_query(uri);
+    const char *origin = evhttp_find_header(headers, "Origin");
     struct open_exchange *open = NEW(struct open_exchange);
 
     open->server = server;
     open->request = request;
     open->path = str_dup(str_of(path));
     open->target = query != NULL ? xprintf("%s?%s", open->path, query) : xstrdup(open->path);
+    open->origin = origin != NULL ? xstrdup(origin) : NULL;
     open->body = evbuffer_new();
     CHECK(open->body != NULL);
     evbuffer_add_buffer(open->body, evhttp_request_get_input_buffer(request));
@@ -134,13 +145,16 @@ static void on_request(struct evhttp_request *request, void *arg)
         .path = open->path,
         .body = bytes_of(evbuffer_pullup(open->body, -1), evbuffer_get_length(open->body)),
         .is_forwarded = evhttp_find_header(headers, HTTP_FORWARDED_HEADER) != NULL,
+        .access = gate_access(server->gate, str_of(evhttp_find_header(headers, "Authorization"))),
+        .origin = open->origin,
     };
     DL_APPEND(server->exchanges, open);
 
     /* The token is checked again in case evhttp reads the head otherwise than the gate did. */
     if (evhttp_parse_query_str(query != NULL ? query : "", &open->query) != 0)
         exchange_refuse(&open->exchange, HTTP_BADREQUEST, "the query is malformed");
-    else if (!gate_knows(server->gate, str_of(evhttp_find_header(headers, "Authorization"))))
+    else if (open->exchange.access <
+             (open->exchange.method == EVHTTP_REQ_GET ? ACCESS_WATCH : ACCESS_ACT))
         exchange_refuse(&open->exchange, STATUS_UNAUTHORIZED, "the token is wrong");
     else
         server->handle(server->handle_arg, &open->exchange);
@@ -241,7 +255,7 @@ void http_server_free(struct http_server *server)
         return;
     /* These answers are never written, but answering is the one way to hand a request back. */
     DL_FOREACH_SAFE (server->exchanges, open, next)
-        send_answer(open, HTTP_SERVUNAVAIL, (skink_bytes){0});
+        send_answer(open, HTTP_SERVUNAVAIL, HTTP_JSON_TYPE, (skink_bytes){0});
     gate_free(server->gate);
     evhttp_free(server->http);
     free(server);

@@ -20,6 +20,8 @@ struct exchange {
     const char *path;   /* not decoded */
     skink_bytes body;
     bool is_forwarded;
+    enum access access;
+    const char *origin; /* of the page that sent it, or NULL */
 };
 
 typedef void http_handle_fn(void *arg, struct exchange *exchange);
@@ -49,6 +51,8 @@ const char *exchange_query(const struct exchange *exchange, const char *name);
 /* Each of these answers and frees the exchange. */
 void exchange_answer_take(struct exchange *exchange, int status, json_t *body);
 void exchange_answer_bytes(struct exchange *exchange, int status, skink_bytes json);
+void exchange_answer_typed(struct exchange *exchange, int status, const char *type,
+                           skink_bytes body);
 void exchange_refuse(struct exchange *exchange, int status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

@@ -7,6 +7,8 @@
 #include "rest/http_client.h"
 #include "rest/routes.h"
 #include "rest/tls.h"
+#include "web/login.h"
+#include "web/site.h"
 
 enum { FORWARD_RETRY_MS = 50 };
 
@@ -28,6 +30,7 @@ struct rest_server {
     struct loop *loop;
     struct jobmanager *jobmanager;
     struct http_server *http;
+    struct site *site;
     char *address;
     char *token;
     SSL_CTX *tls, *forward_tls;
@@ -153,9 +156,8 @@ static void advance(void *arg)
         give_up(pending, "no JobManager is the leader");
 }
 
-static void on_exchange(void *arg, struct exchange *exchange)
+static void see_to_leader(struct rest_server *server, struct exchange *exchange)
 {
-    struct rest_server *server = arg;
     struct request request = {
         .exchange = exchange, .jobmanager = server->jobmanager, .loop = server->loop};
     const struct route *route = route_find(&request);
@@ -173,6 +175,17 @@ static void on_exchange(void *arg, struct exchange *exchange)
     advance(pending);
 }
 
+/* Each JobManager answers a few requests for itself. */
+static void on_exchange(void *arg, struct exchange *exchange)
+{
+    struct rest_server *server = arg;
+
+    if (exchange->method == EVHTTP_REQ_POST && strcmp(exchange->path, "/session") == 0)
+        login_answer(exchange, server->token, loop_wall_ms(server->loop));
+    else
+        see_to_leader(server, exchange);
+}
+
 static int open_port(struct rest_server *server, const struct config *config, struct error *error)
 {
     struct http_server_settings settings = {
@@ -184,7 +197,9 @@ static int open_port(struct rest_server *server, const struct config *config, st
                  .limits = {.connections = (size_t)config->rest_max_connections,
                             .body_bytes = (size_t)config->rest_max_content_bytes,
                             .all_bodies_bytes = (size_t)config->rest_max_buffered_bytes,
-                            .silence_ms = config->rest_idleness_timeout_ms}},
+                            .silence_ms = config->rest_idleness_timeout_ms},
+                 .serve_public = site_serve,
+                 .public_arg = server->site},
         .handle = on_exchange,
         .handle_arg = server,
     };
@@ -213,6 +228,7 @@ struct rest_server *rest_server_new(struct loop *loop, const struct config *conf
 
     server->loop = loop;
     server->token = xstrdup(token);
+    server->site = site_new(config);
     server->forward_silence_ms = config->client_timeout_ms + REST_POLL_MS;
     if ((config->rest_tls && load_tls(server, config, error) != 0) ||
         open_port(server, config, error) != 0) {
@@ -241,6 +257,7 @@ void rest_server_free(struct rest_server *server)
     DL_FOREACH_SAFE (server->pending, pending, next)
         give_up(pending, "the JobManager is stopping");
     http_server_free(server->http);
+    site_free(server->site);
     SSL_CTX_free(server->tls);
     SSL_CTX_free(server->forward_tls);
     free(server->address);

@@ -1,6 +1,9 @@
 #include "task/task.h"
 
 #include "base/clock.h"
+#include <stdio.h>
+
+#include "base/log.h"
 #include "task/chain.h"
 #include "task/checkpointing.h"
 #include "task/crash.h"
@@ -321,7 +324,11 @@ static void *run_thread(void *arg)
 {
     struct task *task = arg;
     struct crash_watch watch;
+    char name[256];
 
+    snprintf(name, sizeof name, "%.200s (%u/%u)", task->vertex->name.ptr, task->subtask + 1,
+             task->vertex->parallelism);
+    log_enter_task(task->host->job_id, name);
     crash_watch_begin(&watch, &task->place);
     background_init(&task->background, tell_failure, task);
     chain_build(task);

@@ -87,6 +87,7 @@ static void start(struct handle *handle)
         .program = str_of(cached_program_path(handle->program)),
         .key = bytes_of(&host->key, sizeof host->key),
         .log_level = log_get_level(),
+        .log_format = log_get_format(),
     };
     struct error why;
 

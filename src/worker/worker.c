@@ -198,8 +198,10 @@ static void on_init(struct worker *worker, const void *message)
 {
     CHECK(worker->init == NULL);
     worker->init = RECORD_CLONE(worker_init, message);
-    if (!worker->is_thread)
+    if (!worker->is_thread) {
         log_set_level(worker->init->log_level);
+        log_set_format(worker->init->log_format);
+    }
     worker->broken = load_job(worker, &worker->trouble) != 0;
 }
 

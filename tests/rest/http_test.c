@@ -75,7 +75,7 @@ static struct http_server_settings settings_of(const char *address, SSL_CTX *tls
 {
     return (struct http_server_settings){
         .host = address,
-        .gate = {TOKEN, tls, {CONNECTIONS, BODY_BYTES, ALL_BODIES_BYTES, PATIENCE_MS}},
+        .gate = {TOKEN, tls, {CONNECTIONS, BODY_BYTES, ALL_BODIES_BYTES, PATIENCE_MS}, NULL, NULL},
         .handle = handle,
     };
 }
