@@ -133,6 +133,33 @@
 # Lets that job drop the state of operators that it lacks, as -n does.
 #execution.state-recovery.ignore-unclaimed-state: false
 
+# ---- State and memory ----
+
+# Where keyed state and timers are kept: all in memory, or on the local disk with a cache in memory.
+# One of: hashmap, rocksdb.
+#state.backend.type: hashmap
+
+# Where a TaskManager's RocksDB files lie. They last only as long as their tasks.
+# Default: io.tmp.dirs.
+#state.backend.rocksdb.localdir:
+
+# The most memory that one subtask of a keyed operator uses for the entries and timers that it keeps
+# in front of RocksDB.
+# Default: a part of the job's managed memory.
+#state.backend.rocksdb.write-back-cache.size:
+
+# The memory for the state and buffers of all jobs on a TaskManager. Each slot brings its job an
+# equal part. 0 counts as not set.
+# Default: taskmanager.memory.managed.fraction of the total.
+#taskmanager.memory.managed.size:
+
+# The part of the TaskManager's total memory that is managed memory.
+#taskmanager.memory.managed.fraction: 0.8
+
+# The total memory of a TaskManager with its workers.
+# Default: the limit of its cgroup, or else the machine's memory.
+#taskmanager.memory.process.size:
+
 # ---- Restarts ----
 
 # Whether and when a job that failed is tried again.
@@ -241,3 +268,29 @@
 # The least important events that daemons and workers log.
 # One of: debug, info, warn, error, off.
 #env.log.level: info
+
+# Whether a line of the log is text or a JSON object.
+# One of: text, json.
+#env.log.format: text
+
+# ---- Prometheus ----
+
+# As in Flink, org.apache.flink.metrics.prometheus.PrometheusReporterFactory has each JobManager
+# serve metrics on a port of their own. So does setting that port.
+#metrics.reporter.prom.factory.class:
+
+# That port, or ranges of which the first free one is taken. It speaks plain HTTP.
+#metrics.reporter.prom.port: 9249
+
+# Where that port listens.
+# Default: rest.bind-address.
+#metrics.reporter.prom.bind-address:
+
+# A file with a bearer token that requests to that port must carry. Without it, whoever reaches the
+# port can read the metrics.
+#metrics.reporter.prom.token-file:
+
+# Whether names follow Prometheus's conventions, or are those of Flink's reporter, for dashboards
+# and rules that were written for Flink.
+# One of: prometheus, flink.
+#metrics.reporter.prom.names: prometheus

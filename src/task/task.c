@@ -1,8 +1,8 @@
 #include "task/task.h"
 
-#include "base/clock.h"
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "task/chain.h"
 #include "task/checkpointing.h"
