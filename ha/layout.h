@@ -29,7 +29,8 @@ SKINK_RECORD(stored_leader, (ha_epoch, epoch), (skink_str, candidate), (ha_membe
 
 /* One type for all parts; each fills its own field. */
 SKINK_RECORD(stored_part, (uint64_t, epoch), (ha_attempts, attempts), (uint64_t, counter),
-             (ha_checkpoints, checkpoints));
+             (ha_checkpoints, checkpoints), (ha_parallelisms, parallelisms) /* with the attempts */
+);
 
 enum job_part { PART_ATTEMPTS, PART_COUNTER, PART_CHECKPOINTS, PART_COUNT };
 

@@ -20,7 +20,8 @@ SKINK_RECORD(ha_blob, (skink_str, path), (skink_bytes, sha256));
 
 /* The savepoint that a job was started from. It has no folder if there is none. */
 SKINK_RECORD(ha_origin, (skink_str, folder), (uint64_t, checkpoint),
-             (skink_str, dropped) /* the uids whose state was left out, as a list for people */
+             (skink_str, dropped), /* the uids whose state was left out, as a list for people */
+             (bool, claimed)       /* the job deletes it, once it has checkpoints of its own */
 );
 
 SKINK_RECORD(ha_job_record, (skink_str, name), (int64_t, submitted_ms), (ha_blob, graph),
@@ -30,7 +31,14 @@ SKINK_RECORD(ha_job_record, (skink_str, name), (int64_t, submitted_ms), (ha_blob
 /* The attempt id of each failover region. */
 SKINK_LIST(ha_attempts, uint32_t);
 
-SKINK_RECORD(ha_checkpoint, (uint64_t, id), (skink_str, path), (int64_t, completed_ms));
+/* That of each vertex of a job that was rescaled; empty while it is as it was submitted. */
+SKINK_LIST(ha_parallelisms, uint32_t);
+
+SKINK_RECORD(ha_checkpoint, (uint64_t, id), (skink_str, path), (int64_t, completed_ms),
+             (bool, standalone),    /* it says nothing of which shared files are still in use */
+             (skink_str, stop_id),  /* if set, it is the savepoint of that request, and the end */
+             (bool, ends_cancelled) /* rather than finished */
+);
 SKINK_LIST(ha_checkpoints, ha_checkpoint); /* oldest first */
 
 SKINK_RECORD(ha_job_result, (ha_job_record, job), (uint32_t, state), (int64_t, ended_ms),

@@ -112,6 +112,7 @@ static struct ha_job recover_job(struct round *round, const struct found *found,
         nodes.part_versions[part] = reply->status == ZNODE_MISSING ? STORE_ABSENT : reply->version;
     }
     job.attempts = parts[PART_ATTEMPTS].attempts;
+    job.parallelisms = parts[PART_ATTEMPTS].parallelisms;
     job.checkpoint_counter = parts[PART_COUNTER].counter;
     job.checkpoints = parts[PART_CHECKPOINTS].checkpoints;
     store_remember(store, found->id, &nodes);

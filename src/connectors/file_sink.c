@@ -5,6 +5,9 @@
  *     .part-WRITER-SUBTASK-ATTEMPT-NUMBER.inprogress  ->  part-WRITER-SUBTASK-ATTEMPT-NUMBER
  *
  * WRITER stands for the job and the operator. No name is used twice, and no part is reopened.
+ *
+ * A restart removes the hidden parts of earlier attempts. A job does not recover from a savepoint,
+ * so a part that one lists is first renamed to end in .saved, which only a commit takes away.
  */
 #include <stdio.h>
 #include <xxhash.h>
@@ -14,8 +17,11 @@
 
 enum { WRITE_BYTES = 256 << 10 };
 
+#define IN_PROGRESS ".inprogress"
+#define SAVED       ".saved"
+
 /* Stored: a part that is complete, and belongs to the output once that checkpoint is. */
-SKINK_RECORD(pending_part, (uint64_t, checkpoint), (skink_str, name));
+SKINK_RECORD(pending_part, (uint64_t, checkpoint), (skink_str, name), (skink_str, folder));
 
 struct file_sink {
     struct op op;
@@ -30,42 +36,69 @@ struct file_sink {
     struct buffer lines;
 };
 
-static char *hidden_path(const struct file_sink *self, const char *name)
+static char *hidden_path(const char *folder, const char *name, const char *suffix)
 {
-    return xprintf("%s/.%s.inprogress", self->folder, name);
+    return xprintf("%s/.%s%s", folder, name, suffix);
 }
 
 /* ---- On either thread: these read only what is fixed once the sink is open ---- */
 
-static int commit_part(const struct file_sink *self, const char *name, struct error *error)
+/* An earlier attempt may have committed it, wholly or up to removing the hidden name. */
+static int reveal(struct fs *fs, const pending_part *part, const char *suffix, const char *to,
+                  struct error *error)
 {
-    char *from = hidden_path(self, name), *to = xprintf("%s/%s", self->folder, name);
-    int status = self->fs->ops->rename(self->fs, from, to, error);
-    struct fs_entry entry;
+    char *from = hidden_path(part->folder.ptr, part->name.ptr, suffix);
+    int status = fs->ops->rename(fs, from, to, error);
 
-    /* An earlier attempt may have committed it, wholly or up to removing the hidden name. */
-    if (status != 0 && (error->code == ERROR_NOT_FOUND || error->code == ERROR_EXISTS)) {
-        status = self->fs->ops->stat(self->fs, to, &entry, error);
-        if (status == 0)
-            status = self->fs->ops->remove(self->fs, from, error);
-        else if (error->code == ERROR_NOT_FOUND)
-            error_set(error, ERROR_NOT_FOUND,
-                      "\"%s\" is neither pending nor committed, so its "
-                      "records would be lost",
-                      to);
-    }
+    if (status != 0 && error->code == ERROR_EXISTS)
+        status = fs->ops->remove(fs, from, error);
+    free(from);
+    return status;
+}
+
+/* It looks in the order in which a part moves, since another attempt may be moving it. */
+static int commit_part(struct fs *fs, const pending_part *part, struct error *error)
+{
+    char *to = xprintf("%s/%s", part->folder.ptr, part->name.ptr);
+    int status = reveal(fs, part, IN_PROGRESS, to, error);
+
+    if (status != 0 && error->code == ERROR_NOT_FOUND)
+        status = reveal(fs, part, SAVED, to, error);
+    if (status != 0 && error->code == ERROR_NOT_FOUND)
+        status = fs->ops->stat(fs, to, &(struct fs_entry){0}, error);
+    if (status != 0 && error->code == ERROR_NOT_FOUND)
+        error_set(error, ERROR_NOT_FOUND,
+                  "\"%s\" is neither pending nor committed, so its records would be lost", to);
+    free(to);
+    return status;
+}
+
+static int save_part(struct fs *fs, const pending_part *part, struct error *error)
+{
+    char *from = hidden_path(part->folder.ptr, part->name.ptr, IN_PROGRESS);
+    char *to = hidden_path(part->folder.ptr, part->name.ptr, SAVED);
+    int status = fs->ops->rename(fs, from, to, error);
+
+    if (status != 0 && error->code == ERROR_NOT_FOUND)
+        status = fs->ops->stat(fs, to, &(struct fs_entry){0}, error); /* for an earlier savepoint */
     free(from);
     free(to);
     return status;
 }
 
-static int commit_parts(const struct file_sink *self, const pending_part *parts, size_t count,
-                        struct error *error)
+typedef int move_fn(struct fs *fs, const pending_part *part, struct error *error);
+
+static int move_parts(struct fs *fs, move_fn *move, const pending_part *parts, size_t count,
+                      struct error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (commit_part(self, parts[i].name.ptr, error) != 0)
+    for (size_t i = 0; i < count; i++) {
+        bool is_last_there = i + 1 == count || !str_equal(parts[i].folder, parts[i + 1].folder);
+
+        if (move(fs, &parts[i], error) != 0 ||
+            (is_last_there && fs->ops->sync_folder(fs, parts[i].folder.ptr, error) != 0))
             return -1;
-    return count > 0 ? self->fs->ops->sync_folder(self->fs, self->folder, error) : 0;
+    }
+    return 0;
 }
 
 struct sweep {
@@ -79,6 +112,7 @@ static void note_leftover(void *arg, const struct fs_entry *entry)
     const struct file_sink *self = sweep->sink;
 
     if (entry->name[0] == '.' && strncmp(entry->name + 1, self->stem.ptr, self->stem.len) == 0 &&
+        strcmp(strrchr(entry->name, '.'), IN_PROGRESS) == 0 &&
         strtoull(entry->name + 1 + self->stem.len, NULL, 10) < self->op.task->plan->id.attempt)
         buffer_printf(&sweep->paths, "%s/%s%c", self->folder, entry->name, '\0');
 }
@@ -109,7 +143,8 @@ struct sink_chore {
     struct chore chore;
     const struct file_sink *sink;
     struct fs_file *file; /* to sync; or */
-    pending_parts *parts; /* to commit; or neither, to sweep */
+    pending_parts *parts; /* to move; or neither, to sweep */
+    move_fn *move;
 };
 
 static int run_chore(struct chore *chore, struct error *error)
@@ -123,7 +158,7 @@ static int run_chore(struct chore *chore, struct error *error)
         status =
             fs->sync(self->file, error) != 0 ? -1 : fs->sync_folder(sink->fs, sink->folder, error);
     else if (self->parts != NULL)
-        status = commit_parts(sink, self->parts->items, self->parts->len, error);
+        status = move_parts(sink->fs, self->move, self->parts->items, self->parts->len, error);
     else
         status = sweep_earlier_attempts(sink, error);
     return status != 0 ? error_prefix(error, "%s", sink->op.label) : 0;
@@ -139,9 +174,11 @@ static void release_chore(struct chore *chore)
     free(self);
 }
 
-static void add_chore(struct file_sink *self, struct fs_file *file, pending_parts *parts)
+static void add_chore(struct file_sink *self, struct fs_file *file, pending_parts *parts,
+                      move_fn *move)
 {
-    struct sink_chore chore = {{.run = run_chore, .release = release_chore}, self, file, parts};
+    struct sink_chore chore = {
+        {.run = run_chore, .release = release_chore}, self, file, parts, move};
 
     background_add(&self->op.task->background, xmemdup(&chore, sizeof chore));
 }
@@ -156,25 +193,28 @@ static int begin_part(struct file_sink *self, struct error *error)
     self->name = xprintf("%s%llu-%06llu", self->stem.ptr,
                          (unsigned long long)self->op.task->plan->id.attempt,
                          (unsigned long long)self->parts_begun++);
-    path = hidden_path(self, self->name);
+    path = hidden_path(self->folder, self->name, IN_PROGRESS);
     self->file = self->fs->ops->create(self->fs, path, error);
     free(path);
     return self->file != NULL ? 0 : -1;
 }
 
 /* For a part that no checkpoint lists. If it cannot be removed, it stays hidden. */
+static void remove_part(const struct file_sink *self, const char *folder, const char *name)
+{
+    char *path = hidden_path(folder, name, IN_PROGRESS);
+
+    self->fs->ops->remove(self->fs, path, &(struct error){0});
+    free(path);
+}
+
 static void discard_part(struct file_sink *self)
 {
-    struct error ignored;
-    char *path;
-
     if (self->file == NULL)
         return;
-    path = hidden_path(self, self->name);
     self->fs->ops->close(self->file);
-    self->fs->ops->remove(self->fs, path, &ignored);
     self->file = NULL;
-    free(path);
+    remove_part(self, self->folder, self->name);
 }
 
 static void write_lines(struct file_sink *self)
@@ -198,7 +238,8 @@ static void prepare(struct op *op)
 {
     struct file_sink *self = (struct file_sink *)op;
     struct task *task = op->task;
-    skink_str writer = arena_printf(&task->arena, "%s/%s", task->host->job_id, op->spec->uid.ptr);
+    skink_str writer = arena_printf(&task->arena, "%s/%lld/%s", task->host->job_id,
+                                    (long long)task->plan->submitted_ms, op->spec->uid.ptr);
 
     self->pending = backend_declare_list(&op->backend, "pending", skink_type_of(pending_part));
     self->fs = task->host->fs;
@@ -216,7 +257,7 @@ static void open_sink(struct op *op)
 
     /* The first part is only a probe: an output that cannot be written shows before any input. */
     if (fs_make_folders(self->fs, self->folder, &error) != 0 ||
-        commit_parts(self, restored.items, restored.len, &error) != 0 ||
+        move_parts(self->fs, commit_part, restored.items, restored.len, &error) != 0 ||
         sweep_earlier_attempts(self, &error) != 0 || begin_part(self, &error) != 0) {
         error_prefix(&error, "cannot write the output \"%s\"", self->folder);
         connector_fail_to_open(op, &error);
@@ -238,19 +279,26 @@ static void process(struct op *op, const struct op_input *input, const struct ba
 /* An attempt that was cut off, and not dead, may have written more since this one opened. */
 static void finish(struct op *op)
 {
-    add_chore((struct file_sink *)op, NULL, NULL);
+    add_chore((struct file_sink *)op, NULL, NULL, NULL);
 }
 
 static void snapshot(struct op *op, uint64_t checkpoint)
 {
     struct file_sink *self = (struct file_sink *)op;
+    pending_parts pending;
 
     write_lines(self);
-    if (self->file == NULL || op->task->failed)
+    if (op->task->failed)
         return;
-    backend_list_add(&op->backend, self->pending, &(pending_part){checkpoint, str_of(self->name)});
-    add_chore(self, self->file, NULL);
-    self->file = NULL;
+    if (self->file != NULL) {
+        backend_list_add(&op->backend, self->pending,
+                         &(pending_part){checkpoint, str_of(self->name), op->spec->subject});
+        add_chore(self, self->file, NULL, NULL);
+        self->file = NULL;
+    }
+    pending = pending_of(self);
+    if (op->task->trigger->shared.len == 0 && pending.len > 0)
+        add_chore(self, NULL, RECORD_CLONE(pending_parts, &pending), save_part);
 }
 
 /* The parts leave the state at once: no later snapshot is reported unless their chore succeeds. */
@@ -263,14 +311,20 @@ static void commit(struct op *op, uint64_t checkpoint)
         due.len++;
     if (due.len == 0)
         return;
-    add_chore(self, NULL, RECORD_CLONE(pending_parts, &due));
+    add_chore(self, NULL, RECORD_CLONE(pending_parts, &due), commit_part);
     backend_list_set(&op->backend, self->pending, all.items + due.len, all.len - due.len);
 }
 
 static void close_sink(struct op *op)
 {
     struct file_sink *self = (struct file_sink *)op;
+    uint64_t abandoned_from = op->task->abandoned_from;
+    pending_parts left =
+        abandoned_from > 0 && self->pending != NULL ? pending_of(self) : (pending_parts){0};
 
+    for (size_t i = 0; i < left.len; i++)
+        if (left.items[i].checkpoint >= abandoned_from)
+            remove_part(self, left.items[i].folder.ptr, left.items[i].name.ptr);
     discard_part(self);
     free(self->name);
     buffer_free(&self->lines);

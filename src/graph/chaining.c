@@ -8,6 +8,7 @@ enum { KEY_GROUPS_LEAST = 128, CHAIN_LENGTH_MAX = 256 };
 /* What has been decided for an operator. */
 struct seat {
     uint32_t parallelism;
+    bool is_own; /* rather than the default */
     skink_str slot_group;
     uint32_t vertex;
     uint32_t index; /* in its chain */
@@ -18,6 +19,7 @@ struct chain {
     struct buffer name;
     const struct seat *head;
     uint32_t loop;
+    bool has_own_parallelism;
 };
 
 struct plan {
@@ -109,8 +111,9 @@ static int size_operator(struct plan *plan, size_t index, struct error *error)
     seat->parallelism =
         (uint32_t)(op->opts.parallelism > 0 ? op->opts.parallelism
                                             : plan->env->config->parallelism_default);
+    seat->is_own = op->opts.parallelism > 0;
     if (op->follows_input && op->opts.parallelism == 0)
-        seat->parallelism = plan->seats[op->inputs->from].parallelism;
+        *seat = plan->seats[op->inputs->from];
     seat->slot_group = slot_group_of(plan, op);
     if (op->loop_role == LOOP_TAIL)
         *seat = plan->seats[op->loop - 1];
@@ -151,6 +154,7 @@ static void seat_operator(struct plan *plan, size_t index)
     seat->index = BUFFER_COUNT(&chain->operators, graph_operator);
     op->spec.parent = parent != NULL ? (int32_t)parent->index : GRAPH_NONE;
     op->spec.parent_output = parent != NULL ? op->inputs->from_output : 0;
+    chain->has_own_parallelism |= seat->is_own;
     buffer_append(&chain->operators, &op->spec, sizeof op->spec);
     buffer_printf(&chain->name, "%s%s%s", parent != NULL ? " -> " : "",
                   op->input_count == 0        ? "Source: "
@@ -199,6 +203,7 @@ static void emit_graph(struct plan *plan, job_graph *graph)
             .parallelism = chain->head->parallelism,
             .slot_group = chain->head->slot_group,
             .loop = chain->loop,
+            .own_parallelism = chain->has_own_parallelism ? chain->head->parallelism : 0,
             .operators = {arena_copy(arena, chain->operators.data, chain->operators.size),
                           BUFFER_COUNT(&chain->operators, graph_operator)}};
         buffer_free(&chain->operators);

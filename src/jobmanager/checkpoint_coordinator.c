@@ -236,9 +236,12 @@ static void trigger(struct checkpoint_coordinator *self, bool final)
     timer_start(self->timeout, config->checkpoint_timeout_ms);
     for (struct deployment *at = self->graph->deployments; at != NULL; at = at->hh.next) {
         at->owes_ack = self->pending.id;
-        rpc_link_send(at->lease->taskmanager->link,
-                      RPC(RPC_TRIGGER, .job = context->id,
-                          .trigger = {at->id, self->pending.id, str_of(self->folder), final}));
+        rpc_link_send(
+            at->lease->taskmanager->link,
+            RPC(RPC_TRIGGER, .job = context->id,
+                .trigger = {at->id, self->pending.id, str_of(self->folder), final,
+                            self->savepoint != NULL ? str_of("")
+                                                    : context->record->checkpoint_folder}));
     }
 }
 

@@ -300,8 +300,8 @@ static void place_waiting_regions(struct scheduler *scheduler)
         slot_pool_trim(&graph->pool, false);
     if (graph->regions_in[REGION_STORING] > 0)
         ha_set_attempts(context->seams->ha, context->id,
-                        (ha_attempts){graph->attempts, graph->region_count}, on_attempts_stored,
-                        scheduler);
+                        (ha_attempts){graph->attempts, graph->region_count}, (ha_parallelisms){0},
+                        on_attempts_stored, scheduler);
 }
 
 static void restart_stopped_regions(struct scheduler *scheduler)

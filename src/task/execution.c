@@ -140,9 +140,12 @@ static void gather(struct execution *execution, struct task_news *news)
 
 static void report_commit_if_done(struct execution *execution)
 {
+    bool is_last = execution->ended == execution->wiring.task_count || execution->plan->halted ||
+                   (execution->trigger != NULL && execution->trigger->halts);
+
     if (execution->commit_count < execution->wiring.task_count)
         return;
-    if (execution->sampler != NULL && execution->ended == execution->wiring.task_count)
+    if (execution->sampler != NULL && is_last)
         sampler_report(execution->sampler);
     execution->host->committed(execution->host,
                                &(checkpoint_notice){execution->plan->id, execution->commit});
@@ -159,6 +162,16 @@ void execution_commit(struct execution *execution, uint64_t checkpoint)
     }
 }
 
+void execution_steer(struct execution *execution, const deployment_steering *order)
+{
+    if (order->kind == STEER_RESUME)
+        tell_all(execution, (struct mail){.unhalt = order->checkpoint});
+    else if (order->kind == STEER_DRAIN)
+        tell_all(execution, (struct mail){.drain = true, .resume = true});
+    else if (order->kind == STEER_ABANDON)
+        tell_all(execution, (struct mail){.abandon_from = order->checkpoint + 1});
+}
+
 /* ---- Starting and ending ---- */
 
 static void run_if_ready(void *arg)
@@ -172,7 +185,7 @@ static void run_if_ready(void *arg)
     report(execution, DEPLOYMENT_RUNNING, (task_failure){0});
     if (execution->trigger != NULL)
         spread_trigger(execution);
-    tell_all(execution, (struct mail){.start = true});
+    tell_all(execution, (struct mail){.start = !execution->plan->halted});
 }
 
 static void hear_progress(struct execution *execution, struct task_news *news)

@@ -16,6 +16,7 @@ deployment_id execution_id(const struct execution *execution);
 void execution_stop(struct execution *execution);
 void execution_trigger(struct execution *execution, const checkpoint_trigger *trigger);
 void execution_commit(struct execution *execution, uint64_t checkpoint);
+void execution_steer(struct execution *execution, const deployment_steering *order);
 
 /* Takes a connection from another worker. */
 void execution_accept(struct execution *execution, const peer_hello *hello,

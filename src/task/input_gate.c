@@ -34,6 +34,7 @@ struct input_gate {
     size_t blocked_count;
     size_t ended_count;
     uint64_t checkpoint; /* the one whose barriers count */
+    bool at_least_once;
     int64_t watermark;
     bool idle;
     uint64_t probed; /* the last round that all lanes have delivered */
@@ -236,9 +237,10 @@ static void unblock_all(struct input_gate *gate)
     gate->blocked_count = 0;
 }
 
-void input_gate_expect(struct input_gate *gate, uint64_t checkpoint)
+void input_gate_expect(struct input_gate *gate, const checkpoint_trigger *trigger)
 {
-    gate->checkpoint = checkpoint;
+    gate->checkpoint = trigger->checkpoint;
+    gate->at_least_once = trigger->at_least_once;
     unblock_all(gate);
 }
 
@@ -285,6 +287,15 @@ static enum gate_event take_event(struct input_gate *gate, struct lane *lane,
     return gate->ended_count == gate->lane_count ? GATE_ENDED : GATE_WORKED;
 }
 
+/* Even at least once, an end must not overtake a barrier: a restart would bring records after it.
+ */
+static bool must_wait(const struct input_gate *gate, const struct lane *lane,
+                      const parcel_head *head)
+{
+    return lane->blocked &&
+           (!gate->at_least_once || head->kind != PARCEL_RECORDS || lane->held != NULL);
+}
+
 enum gate_event input_gate_step(struct input_gate *gate)
 {
     while (gate->in_hand == NULL) {
@@ -297,7 +308,7 @@ enum gate_event input_gate_step(struct input_gate *gate)
         DL_DELETE(gate->queue, parcel);
         lane = &gate->lanes[parcel->channel->lane];
         head = parcel->head;
-        if (lane->blocked) {
+        if (must_wait(gate, lane, &head)) {
             DL_APPEND(lane->held, parcel);
         } else if (head.kind == PARCEL_RECORDS) {
             begin_records(gate, parcel);

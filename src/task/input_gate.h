@@ -31,6 +31,6 @@ enum gate_event input_gate_step(struct input_gate *gate);
  * Comes before the checkpoint's first barrier. It ends any earlier alignment, which some channel
  * may skip; barriers of earlier checkpoints are dropped from now on.
  */
-void input_gate_expect(struct input_gate *gate, uint64_t checkpoint);
+void input_gate_expect(struct input_gate *gate, const checkpoint_trigger *trigger);
 
 #endif

@@ -42,6 +42,11 @@ void mailbox_put(struct mailbox *mailbox, struct mail mail)
     }
     if (mail.commit > held->commit)
         held->commit = mail.commit;
+    if (mail.unhalt > held->unhalt)
+        held->unhalt = mail.unhalt;
+    if (mail.abandon_from > held->abandon_from)
+        held->abandon_from = mail.abandon_from;
+    held->drain |= mail.drain;
     held->start |= mail.start;
     held->poke |= mail.poke;
     held->resume |= mail.resume;

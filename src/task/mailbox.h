@@ -15,6 +15,9 @@ struct mail {
     struct parcel *parcels;
     checkpoint_trigger *trigger; /* one block, for free() */
     uint64_t commit;
+    uint64_t unhalt; /* these three are the orders of enum steering_kind */
+    uint64_t abandon_from;
+    bool drain;
     bool start;
     bool poke;   /* an operator has something to wake up for */
     bool resume; /* the source is to sleep no longer */

@@ -72,6 +72,7 @@ static void broadcast(struct task *task, enum parcel_kind kind, uint64_t checkpo
 static void take_checkpoint(struct task *task)
 {
     task->aligning = false;
+    task->halted_at = task->trigger->halts ? task->trigger->checkpoint : 0;
     for (size_t i = 0; i < task->operator_count && !task_is_over(task); i++)
         OPERATOR_CALL(task->operators[i], snapshot, task->operators[i], task->trigger->checkpoint);
     if (task_is_over(task))
@@ -167,12 +168,27 @@ static void finish(struct task *task)
     task_tell(task, (struct task_news){.kind = TASK_ENDED});
 }
 
+static bool is_halted(const struct task *task)
+{
+    return !task->started || task->halted_at > task->unhalted;
+}
+
+static void take_steering(struct task *task, const struct mail *mail)
+{
+    task->started |= mail->start;
+    task->draining |= mail->drain;
+    if (mail->unhalt > task->unhalted)
+        task->unhalted = mail->unhalt;
+    if (mail->abandon_from != 0)
+        task->abandoned_from = mail->abandon_from;
+}
+
 /* A trigger always reaches a task before the barrier that it causes. */
 static void read_mail(struct task *task)
 {
     struct mail mail = mailbox_take(&task->mailbox);
 
-    task->started |= mail.start;
+    take_steering(task, &mail);
     if (task->gate != NULL)
         input_gate_add(task->gate, mail.parcels);
     else
@@ -181,16 +197,18 @@ static void read_mail(struct task *task)
         task->resume_ns = 0;
     if (mail.poke || mail.trigger != NULL)
         wake_all_soon(task);
+    /* A halted task may be at its last commit, after which nobody asks for its metrics. */
+    if ((mail.sample || (mail.commit != 0 && is_halted(task))) && !task->failed)
+        task_tell_metrics(task);
     if (mail.commit != 0 && !task->failed)
         task_commit(task, mail.commit);
-    if (mail.sample && !task->failed)
-        task_tell_metrics(task);
     if (mail.trigger != NULL) {
         free(task->trigger);
         task->trigger = mail.trigger;
         task->aligning = true;
+        task->halted_at = 0;
         if (task->gate != NULL)
-            input_gate_expect(task->gate, task->trigger->checkpoint);
+            input_gate_expect(task->gate, task->trigger);
         else
             take_checkpoint(task);
     }
@@ -208,7 +226,7 @@ static bool step_source(struct task *task)
     task->resume_ns = task->downstream_ns = 0;
     task_loop_unwatch_all(task);
     task->place = source->label;
-    if (!source->ended)
+    if (!source->ended && !task->draining)
         status = source->kind->poll(source);
     task->place = NULL;
     if (task->polled > 0)
@@ -300,7 +318,7 @@ static void run(struct task *task)
     while (!task_is_over(task)) {
         if (atomic_load_explicit(&task->mailbox.has_mail, memory_order_relaxed))
             read_mail(task);
-        if (!task->started) {
+        if (is_halted(task)) {
             sleep_until(task, NO_DEADLINE);
             continue;
         }

@@ -12,6 +12,7 @@ struct hosted_deployment {
     task_failure *failure;
     bool in_worker; /* it was given to the present worker, and has not stopped */
     bool told_to_stop;
+    bool drained; /* its end is false to any leader but the one that ordered it */
     struct timer *grace;
     struct hosted_deployment *prev, *next;
 };
@@ -245,6 +246,16 @@ static void on_stop(struct hosted_job *job, deployment_id id)
         report(job, (deployment_report){.id = id, .state = DEPLOYMENT_STOPPED});
 }
 
+static void on_steer(struct hosted_job *job, const deployment_steering *order)
+{
+    struct hosted_deployment *deployment = find(job, order->deployment);
+
+    if (deployment == NULL || !deployment->in_worker)
+        return;
+    deployment->drained |= order->kind == STEER_DRAIN;
+    hosted_worker_send(job->worker, WORKER_STEER, skink_type_of(deployment_steering), order);
+}
+
 static void on_retire(struct hosted_job *job)
 {
     job->retiring = true;
@@ -258,6 +269,8 @@ void hosted_job_receive(struct hosted_job *job, const struct rpc_message *messag
         on_deploy(job, &message->deploy);
     else if (message->kind == RPC_STOP)
         on_stop(job, message->deployment);
+    else if (message->kind == RPC_STEER)
+        on_steer(job, &message->steering);
     else if (message->kind == RPC_RETIRE)
         on_retire(job);
     else if (message->kind == RPC_PROGRAM && job->worker != NULL)
@@ -281,7 +294,8 @@ rpc_held_job hosted_job_describe(const struct hosted_job *job, struct arena *are
     held = ARENA_NEW(arena, rpc_held_deployment, count);
     count = 0;
     DL_FOREACH (job->deployments, deployment) {
-        bool sound = !deployment->told_to_stop && deployment->state < DEPLOYMENT_FAILED;
+        bool sound = !deployment->told_to_stop && !deployment->drained &&
+                     deployment->state < DEPLOYMENT_FAILED;
 
         held[count++] = (rpc_held_deployment){
             {deployment->id, sound ? deployment->state : DEPLOYMENT_FAILED,

@@ -17,6 +17,7 @@ static const skink_type *const body_types[RPC_KIND_COUNT] = {
     [RPC_OUTPUT_TAKEN] = skink_type_of(rpc_output_taken),
     [RPC_COMPLAINT] = skink_type_of(ha_epoch),
     [RPC_CENSUS] = skink_type_of(uint64_t),
+    [RPC_STEER] = skink_type_of(deployment_steering),
     [RPC_METRICS] = skink_type_of(deployment_metrics),
 };
 

@@ -21,7 +21,7 @@ enum { RPC_PROGRAM_PIECE_BYTES = 1 << 20 };
 /* Numbers within the job (topology.h), not on the TaskManager. */
 SKINK_LIST(slot_list, uint32_t);
 
-/* One that is stopping counts as FAILED, with no message if it was merely told to. */
+/* One that is stopping or drained counts as FAILED, with no message if it was merely told to. */
 SKINK_RECORD(rpc_held_deployment, (deployment_report, report), (slot_list, slots));
 SKINK_LIST(rpc_held_deployments, rpc_held_deployment);
 
@@ -91,6 +91,9 @@ enum rpc_kind {
     /* From a TaskManager to the leader. */
     RPC_METRICS, /* metrics */
 
+    /* From the leader to a TaskManager. */
+    RPC_STEER, /* steering */
+
     RPC_KIND_COUNT,
 };
 
@@ -113,6 +116,7 @@ struct rpc_message {
         deployment_id deployment;
         rpc_program program;
         deployment_metrics metrics;
+        deployment_steering steering;
     };
 };
 

@@ -248,6 +248,15 @@ static void on_commit(struct worker *worker, const void *message)
         execution_commit(deployed->execution, notice->checkpoint);
 }
 
+static void on_steer(struct worker *worker, const void *message)
+{
+    const deployment_steering *order = message;
+    struct deployed *deployed = find(worker, order->deployment);
+
+    if (deployed != NULL)
+        execution_steer(deployed->execution, order);
+}
+
 static void on_output_taken(struct worker *worker, const void *message)
 {
     struct deployed *deployed;
@@ -270,6 +279,7 @@ static void on_order(void *worker, uint32_t kind, skink_bytes body)
         [WORKER_STOP] = {skink_type_of(deployment_id), on_stop},
         [WORKER_TRIGGER] = {skink_type_of(checkpoint_trigger), on_trigger},
         [WORKER_COMMIT] = {skink_type_of(checkpoint_notice), on_commit},
+        [WORKER_STEER] = {skink_type_of(deployment_steering), on_steer},
         [WORKER_OUTPUT_TAKEN] = {skink_type_of(uint64_t), on_output_taken},
     };
     struct arena arena = {0};

@@ -356,7 +356,11 @@ void rig_trigger(struct rig *rig, bool final)
 {
     uint64_t id = ++rig->triggered;
     checkpoint_trigger trigger = {
-        {.attempt = rig->attempt}, id, str_of(checkpoint_path(rig, id, "")), .final = final};
+        {.attempt = rig->attempt},
+        id,
+        str_of(checkpoint_path(rig, id, "")),
+        .final = final,
+        .shared = str_of(scene_path(rig->scene, "checkpoints/" CHECKPOINT_SHARED_NAME))};
 
     assert_true(is_sound(rig));
     forget_acks(rig);
