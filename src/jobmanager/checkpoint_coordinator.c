@@ -91,7 +91,7 @@ static void send_notice(const struct checkpoint_coordinator *self,
 static ha_checkpoint pending_pointer(const struct checkpoint_coordinator *self)
 {
     return (ha_checkpoint){self->pending.id, str_of(self->folder),
-                           loop_wall_ms(self->errands.loop)};
+                           .completed_ms = loop_wall_ms(self->errands.loop)};
 }
 
 static void on_pointer_stored(void *arg, const struct error *refusal)

@@ -207,7 +207,7 @@ ha_job_result *job_make_result(const struct job *job)
     job_details details = details_of_living(job, &arena);
     const checkpoint_view *checkpoints = &details.summary.checkpoints;
     ha_checkpoint latest = {checkpoints->latest_id, checkpoints->latest_path,
-                            checkpoints->latest_time};
+                            .completed_ms = checkpoints->latest_time};
     ha_job_result *kept, result = {.job = *job->record,
                                    .state = job->end,
                                    .ended_ms = loop_wall_ms(job->errands.loop)};

@@ -148,7 +148,7 @@ int restore_check(struct fs *fs, const job_graph *graph, struct arena *arena, ha
     status = metadata != NULL ? check_fit(&check, metadata, error) : -1;
     if (status == 0)
         *origin = (ha_origin){str_of(check.folder), metadata->id,
-                              arena_str(arena, str_of(buffer_text(&check.dropped)))};
+                              .dropped = arena_str(arena, str_of(buffer_text(&check.dropped)))};
     else
         error_prefix(error, "cannot start from the savepoint \"%s\"", check.folder);
     buffer_free(&check.dropped);
