@@ -29,3 +29,8 @@ void pages_free(void *block, size_t size)
     if (block != NULL)
         munmap(block, size);
 }
+
+void pages_forget(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_DONTNEED);
+}

@@ -14,4 +14,7 @@ NEVER_NULL void *pages_new(size_t size, bool huge);
 /* Takes NULL. */
 void pages_free(void *block, size_t size);
 
+/* Gives back the memory behind whole pages of a block. They are zeroes again. */
+void pages_forget(void *pages, size_t size);
+
 #endif

@@ -6,20 +6,13 @@
 #include "base/event_loop.h"
 #include "config/config.h"
 #include "graph/specs.h"
-#include "state/snapshot.h"
 #include "task/chain.h"
+#include "task/checkpointing.h"
 #include "task/metrics.h"
 #include "worker/kinds.h"
 
 /* The tasks' monotonic clock starts here, ahead of the real one, and moves with the test's. */
 #define FIRST_NS (INT64_C(1) << 60)
-
-struct saved_operator {
-    struct buffer bytes;
-    metric_list *metrics; /* one block */
-    int64_t watermark;
-    bool ended;
-};
 
 #define FOR_EACH_TASK(test, task)                  \
     for (struct task *task = (test)->wiring.tasks; \
@@ -126,16 +119,12 @@ static void await_chores(skink_test *test)
 
 static void restore_operators(skink_test *test)
 {
-    const struct saved_operator *saved = BUFFER_ITEMS(&test->saved, struct saved_operator);
+    operator_snapshot **saved = BUFFER_ITEMS(&test->saved, operator_snapshot *);
     struct error error;
 
     FOR_EACH_OPERATOR (test, op) {
-        op->restored = true;
-        if (snapshot_read(&op->backend, buffer_bytes(&saved->bytes), false, &error) != 0)
+        if (operator_restore(op, (operator_snapshots){*saved++, 1}, "", &error) != 0)
             operator_fail(op, &error);
-        operator_restore_metrics(op, *saved->metrics);
-        op->watermark = saved->watermark;
-        op->ended = saved++->ended;
         test->ending |= op->ended && op->kind == &test_input_kind;
     }
 }
@@ -257,10 +246,8 @@ skink_test *skink_test_new(void)
 
 static void forget_checkpoint(struct buffer *saved)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(saved, struct saved_operator); i++) {
-        buffer_free(&BUFFER_ITEMS(saved, struct saved_operator)[i].bytes);
-        free(BUFFER_ITEMS(saved, struct saved_operator)[i].metrics);
-    }
+    for (size_t i = 0; i < BUFFER_COUNT(saved, operator_snapshot *); i++)
+        free(BUFFER_ITEMS(saved, operator_snapshot *)[i]);
     buffer_free(saved);
 }
 
@@ -314,13 +301,12 @@ static void save_task(skink_test *test, struct task *task, struct buffer *all)
         OPERATOR_CALL(task->operators[i], snapshot, task->operators[i], test->checkpoint);
     for (size_t i = 0; i < task->operator_count; i++) {
         struct op *op = task->operators[i];
-        metric_list metrics = operator_sample_metrics(op, &task->arena);
-        struct saved_operator saved = {.metrics = RECORD_CLONE(metric_list, &metrics),
-                                       .watermark = op->watermark,
-                                       .ended = op->ended};
+        struct arena arena = {0};
+        operator_snapshot saved = operator_describe(op, &arena);
 
-        snapshot_write(&op->backend, true, &saved.bytes);
-        buffer_append(all, &saved, sizeof saved);
+        capture_all(&op->backend, &arena, &saved);
+        BUFFER_PUSH(all, operator_snapshot *, RECORD_CLONE(operator_snapshot, &saved));
+        arena_free(&arena);
     }
     harness_settle(test);
 }

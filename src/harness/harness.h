@@ -46,7 +46,7 @@ struct skink_test {
     int64_t clock_ms;
     int64_t passed_ms; /* in all, on that clock */
     uint64_t checkpoint;
-    struct buffer saved; /* of struct saved_operator, in the order of the tasks */
+    struct buffer saved; /* of operator_snapshot *, in the order of the tasks */
 };
 
 extern const struct op_kind test_input_kind, test_output_kind;

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "state/checkpoint.h"
-#include "state/snapshot.h"
+#include "state/snapshot_file.h"
 
 #define METADATA_BYTES_MAX (1024 * MIB)
 #define DROPPED_BYTES_MAX  (64 * KIB) /* of the list, which is stored with the job */
@@ -24,22 +24,6 @@ static const graph_vertex *find_vertex(const job_graph *graph, skink_str uid)
     return NULL;
 }
 
-static int check_file(const struct check *check, const operator_snapshot *snapshot,
-                      struct error *error)
-{
-    const char *path = arena_printf(check->arena, "%s/%s", check->folder, snapshot->file.ptr).ptr;
-    struct buffer bytes = {0};
-    int status;
-
-    if (strchr(snapshot->file.ptr, '/') != NULL)
-        return error_set(error, ERROR_CORRUPT, "\"%s\" is not one of its own files", path);
-    status = fs_read_file(check->fs, path, snapshot->size, &bytes, error);
-    if (status == 0 && snapshot_verify(buffer_bytes(&bytes), error) != 0)
-        status = error_prefix(error, "\"%s\"", path);
-    buffer_free(&bytes);
-    return status;
-}
-
 static int check_snapshot(struct check *check, const operator_snapshot *snapshot,
                           struct error *error)
 {
@@ -57,7 +41,7 @@ static int check_snapshot(struct check *check, const operator_snapshot *snapshot
                   snapshot->uid.ptr, snapshot->parallelism, vertex->parallelism);
         return error_hint(error, "An operator with state has to keep its parallelism.");
     }
-    return snapshot->file.len > 0 ? check_file(check, snapshot, error) : 0;
+    return snapshot_verify(check->fs, check->folder, snapshot, error);
 }
 
 /* Default uids count namesakes. A new one may have come first, and taken an older one's number. */

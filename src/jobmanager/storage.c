@@ -4,6 +4,7 @@
 #include <libgen.h>
 
 #include "jobmanager/jobmanager.h"
+#include "state/snapshot_file.h"
 #include "worker/worker.h"
 
 /* ---- Removing some entries of a folder ---- */
@@ -185,11 +186,12 @@ skink_str storage_checkpoint_folder(skink_str job_folder, uint64_t id, uint64_t 
                         epoch);
 }
 
-static int check_visible(struct fs *fs, const char *folder, skink_str file, struct error *error)
+static int check_visible(struct fs *fs, const char *folder, const snapshot_file *file,
+                         struct error *error)
 {
-    char *path = xprintf("%s/" STR_FORMAT, folder, STR_ARG(file));
+    char *path = snapshot_file_path(folder, file, error);
     struct fs_entry entry;
-    int status = fs->ops->stat(fs, path, &entry, error);
+    int status = path != NULL ? fs->ops->stat(fs, path, &entry, error) : -1;
 
     if (status != 0 && error->code == ERROR_NOT_FOUND)
         error_set(error, ERROR_NOT_FOUND,
@@ -208,10 +210,13 @@ int storage_write_checkpoint(struct fs *fs, const char *folder, const checkpoint
     int status;
 
     for (size_t i = 0; i < metadata->operators.len; i++) {
-        skink_str file = metadata->operators.items[i].file;
+        const snapshot_files files = metadata->operators.items[i].files;
 
-        if (file.len > 0 && check_visible(fs, folder, file, error) != 0)
-            return -1;
+        /* Of a chain, all but the newest were there for an earlier checkpoint. */
+        for (size_t f = 0; f < files.len; f++)
+            if (files.items[f].path.len > 0 && (!files.items[f].keyed || f + 1 == files.len) &&
+                check_visible(fs, folder, &files.items[f], error) != 0)
+                return -1;
     }
     envelope_seal(&checkpoint_metadata_format, metadata, &sealed);
     path = xprintf("%s/" CHECKPOINT_METADATA_NAME, folder);

@@ -27,7 +27,7 @@ static bool update_timer(struct function_op *self, struct key_entry *entry, skin
         *(int64_t *)owned_insert(&backend->pool, state_edit(state, entry), sizeof(int64_t), until) =
             timer.at_ms;
     } else {
-        owned_remove(&backend->pool, times, state->type->item, until - 1, 1);
+        owned_remove(&backend->pool, state_edit(state, entry), state->type->item, until - 1, 1);
         backend_clear_if_empty(backend, state, entry);
     }
     return true;

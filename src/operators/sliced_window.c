@@ -40,11 +40,18 @@ static void prepare(struct op *op)
     assigner_declare_grid(&self->assigner);
 }
 
+static void queue_key(struct sliced_window *self, struct key_entry *entry)
+{
+    const struct key_slices *key = state_value(self->state, entry);
+
+    operator_add_timer(&self->op, self->assigner.spec.clock, key->next_end_ms - 1,
+                       (struct timer_item){entry, 0});
+}
+
 static void await_end(struct sliced_window *self, struct key_entry *entry, int64_t end_ms)
 {
     ((struct key_slices *)state_edit(self->state, entry))->next_end_ms = end_ms;
-    operator_add_timer(&self->op, self->assigner.spec.clock, end_ms - 1,
-                       (struct timer_item){entry, 0});
+    queue_key(self, entry);
 }
 
 static void open_windows(struct op *op)
@@ -55,8 +62,7 @@ static void open_windows(struct op *op)
         return;
     FOR_EACH_ENTRY (&op->backend.table, entry)
         if (state_is_present(self->state, entry))
-            await_end(self, entry,
-                      ((struct key_slices *)state_value(self->state, entry))->next_end_ms);
+            queue_key(self, entry);
     udfs_open(op);
 }
 

@@ -46,13 +46,17 @@ static void purge_map(const struct user_state *self, struct udf *udf, struct use
 void ttl_purge(const struct user_state *self, struct udf *udf, struct key_entry *entry)
 {
     void *value = state_value(self->state, entry);
+    size_t count;
 
     if (!state_is_present(self->state, entry))
         return;
+    count = self->shape != SHAPE_SINGLE ? slice_at(value).count : 0;
     if (self->shape == SHAPE_LIST)
         purge_list(self, udf, value);
     else if (self->shape == SHAPE_MAP)
         purge_map(self, udf, value);
+    if (count > 0 && slice_at(value).count < count)
+        entry_change(entry);
     if (self->shape == SHAPE_SINGLE ? ttl_has_expired(self, udf, value)
                                     : slice_at(value).count == 0)
         user_state_clear(self, udf, entry);
@@ -65,8 +69,12 @@ static void sweep(struct user_state *self, struct udf *udf, int64_t now_ns)
                       : self->ttl_ms > SWEEP_PASS_MOST_MS ? SWEEP_PASS_MOST_MS
                                                           : self->ttl_ms;
 
-    for (size_t step = 0; step < SWEEP_STEP_ENTRIES && self->swept < table->numbered; step++)
-        ttl_purge(self, udf, key_table_entry(table, ++self->swept));
+    for (size_t step = 0; step < SWEEP_STEP_ENTRIES && self->swept < table->numbered; step++) {
+        struct key_entry *entry = key_table_entry(table, ++self->swept);
+
+        backend_touch(&udf->op->backend, entry);
+        ttl_purge(self, udf, entry);
+    }
     if (self->swept == table->numbered)
         self->swept = 0;
     self->sweep_ns = now_ns + pass_ms * NS_PER_MS / (table->numbered / SWEEP_STEP_ENTRIES + 1);

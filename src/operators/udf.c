@@ -114,8 +114,8 @@ void udf_select(struct udf *udf, const struct op_input *input, const struct batc
     udf->ctx.timestamps = batch->timestamps;
     udf->on_broadcast = op->spec->inputs.items[input->index].broadcast;
     if (udf->needs_keys && input->key.type != NULL) {
-        backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
-                       batch->count);
+        backend_select_to_read(&op->backend, &input->key, batch->records, input->type->value_size,
+                               batch->count);
         udf->entries = op->backend.entries;
     }
 }

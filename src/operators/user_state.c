@@ -103,8 +103,10 @@ static inline void expire(struct access at)
 
 static const void *read_item(struct access at, const char *item)
 {
-    if (at.state->def->refresh_on_read && !ttl_has_expired(at.state, at.udf, item))
+    if (at.state->def->refresh_on_read && !ttl_has_expired(at.state, at.udf, item)) {
         ttl_touch(at.state, at.udf, item);
+        entry_change(at.entry);
+    }
     return item + at.state->value_offset;
 }
 
@@ -249,7 +251,7 @@ static char *find_item(struct access at, const void *key)
 
 static void remove_item(struct access at, void *item)
 {
-    owned_map_remove(pool_of(at), state_value(at.state->state, at.entry), at.state->item, item);
+    owned_map_remove(pool_of(at), state_edit(at.state->state, at.entry), at.state->item, item);
     backend_clear_if_empty(&at.udf->op->backend, at.state->state, at.entry);
 }
 
@@ -277,6 +279,7 @@ void skink_raw_state_insert(skink_ctx *ctx, const skink_state_def *handle, const
     if (item == NULL)
         item =
             owned_map_add(pool_of(at), state_edit(at.state->state, at.entry), at.state->item, key);
+    entry_change(at.entry);
     owned_assign(pool_of(at), at.state->def->type, item + at.state->value_offset, value);
     ttl_touch(at.state, at.udf, item);
 }

@@ -1,6 +1,7 @@
 #include "state/backend.h"
 
 #include "record/schema.h"
+#include "state/capture.h"
 
 struct state *backend_declare(struct backend *backend, const char *name, enum state_scope scope,
                               const skink_type *type)
@@ -17,7 +18,7 @@ struct state *backend_declare(struct backend *backend, const char *name, enum st
 }
 
 void backend_open(struct backend *backend, const struct key_selector *key, uint32_t key_groups,
-                  size_t capacity)
+                  key_group_range groups, size_t capacity)
 {
     size_t size;
 
@@ -32,6 +33,7 @@ void backend_open(struct backend *backend, const struct key_selector *key, uint3
     }
     key_table_init(&backend->table, key->form, size, key_groups);
     backend->key = key;
+    backend->groups = groups;
     backend->capacity = capacity;
     backend->entries = ARENA_NEW(&backend->types, struct key_entry *, capacity);
     backend->keys = ARENA_NEW(&backend->types, struct key, capacity);
@@ -40,6 +42,7 @@ void backend_open(struct backend *backend, const struct key_selector *key, uint3
 
 void backend_free(struct backend *backend)
 {
+    rows_free_all(backend->removed, backend->table.key_groups);
     key_table_free(&backend->table);
     pool_free(&backend->pool);
     arena_free(&backend->types);
@@ -47,31 +50,68 @@ void backend_free(struct backend *backend)
     buffer_free(&backend->maybe_empty);
 }
 
-void backend_select(struct backend *backend, const struct key_selector *key, const void *records,
-                    size_t record_size, size_t count)
+void backend_touch(struct backend *backend, struct key_entry *entry)
+{
+    if (backend->capture != NULL)
+        capture_entries(backend->capture, &entry, 1);
+}
+
+static void find(struct backend *backend, size_t count)
+{
+    key_table_find(&backend->table, backend->keys, count, backend->hashes, backend->entries,
+                   &backend->maybe_empty);
+    if (backend->capture != NULL)
+        capture_entries(backend->capture, backend->entries, count);
+}
+
+static void change_all(struct key_entry *const *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        entry_change(entries[i]);
+}
+
+void backend_select_to_read(struct backend *backend, const struct key_selector *key,
+                            const void *records, size_t record_size, size_t count)
 {
     CHECK(count <= backend->capacity);
     keys_extract(key, records, record_size, count, backend->keys, &backend->key_scratch);
-    backend_select_keys(backend, count);
+    find(backend, count);
+}
+
+void backend_select(struct backend *backend, const struct key_selector *key, const void *records,
+                    size_t record_size, size_t count)
+{
+    backend_select_to_read(backend, key, records, record_size, count);
+    change_all(backend->entries, count);
 }
 
 void backend_select_keys(struct backend *backend, size_t count)
 {
-    key_table_find(&backend->table, backend->keys, count, backend->hashes, backend->entries,
-                   &backend->maybe_empty);
+    find(backend, count);
+    change_all(backend->entries, count);
+}
+
+static void note_removal(struct backend *backend, struct key_entry *entry)
+{
+    if (backend->removed == NULL)
+        backend->removed = NEW_ARRAY(struct rows, backend->table.key_groups);
+    rows_add(&backend->removed[entry->key_group], backend, entry);
+    entry->marks &= ~(uint32_t)ENTRY_STORED;
 }
 
 void backend_release(struct backend *backend)
 {
     struct key_entry **entries = BUFFER_ITEMS(&backend->maybe_empty, struct key_entry *);
-    size_t count = BUFFER_COUNT(&backend->maybe_empty, struct key_entry *);
+    size_t count = BUFFER_COUNT(&backend->maybe_empty, struct key_entry *), empty = 0;
 
-    for (size_t i = 0; i < count; i++)
-        if (entries[i]->present == 0)
-            key_table_prefetch_slot(&backend->table, entries[i]);
-    for (size_t i = 0; i < count; i++)
-        if (entries[i]->present == 0 && entries[i]->key_group != KEY_ENTRY_FREE)
-            key_table_remove(&backend->table, entries[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->present != 0)
+            continue;
+        if (entries[i]->marks & ENTRY_STORED)
+            note_removal(backend, entries[i]);
+        entries[empty++] = entries[i];
+    }
+    key_table_remove(&backend->table, entries, empty);
     backend->maybe_empty.size = 0;
     pool_collect(&backend->pool);
 }
@@ -82,6 +122,7 @@ void backend_clear(struct backend *backend, const struct state *state, struct ke
         return;
     owned_clear(&backend->pool, state->type, state_value(state, entry));
     entry->present &= (uint16_t)~state->bit;
+    entry_change(entry);
     if (entry->present == 0 && state->scope == SCOPE_KEY)
         BUFFER_PUSH(&backend->maybe_empty, struct key_entry *, entry);
 }

@@ -3,14 +3,17 @@
  *
  * Whatever its kind, a state is one owned value (owned.h) of a described type: per key, in the
  * entries of a key table (key_table.h), or once for the operator. Lists, maps, timers and windows
- * are such values too, so snapshot.h writes and reads them all alike. checkpoint.h says how
- * snapshots make up a checkpoint.
+ * are such values too, so capture.h writes and restore.h reads them all alike. checkpoint.h says
+ * how snapshots make up a checkpoint.
  *
  * Keyed state is used a batch at a time: select the batch's keys, work on their entries, release.
+ * A snapshot is taken while the work goes on, so an entry that was not selected has to be touched
+ * before it changes.
  */
 #ifndef SKINK_STATE_BACKEND_H
 #define SKINK_STATE_BACKEND_H
 
+#include "state/checkpoint.h"
 #include "state/key_table.h"
 #include "state/owned.h"
 
@@ -23,6 +26,14 @@ enum state_scope {
     SCOPE_SUBTASK,   /* each subtask, a list */
     SCOPE_UNION,     /* each subtask, a list; each gets all of them back */
     SCOPE_BROADCAST, /* each subtask, all the same */
+};
+
+/* An entry's marks. */
+enum {
+    ENTRY_CHANGED = 1, /* since the last capture */
+    ENTRY_STORED = 2,  /* a snapshot has it, so the next has to say if it goes */
+    ENTRY_PASS =
+        4, /* flips for new entries when a capture begins, and for the others as it has them */
 };
 
 struct state {
@@ -42,6 +53,9 @@ struct backend {
 
     const struct key_selector *key; /* NULL without one */
     struct key_table table;
+    key_group_range groups;  /* that are this subtask's */
+    struct capture *capture; /* the one under way, or NULL */
+    struct rows *removed;    /* by key group: the stored keys that have gone since; or NULL */
 
     /* The selected batch. */
     struct key_entry **entries;
@@ -58,15 +72,30 @@ struct state *backend_declare(struct backend *backend, const char *name, enum st
 
 /* Ends the declarations. No batch will have more than `capacity` records. */
 void backend_open(struct backend *backend, const struct key_selector *key, uint32_t key_groups,
-                  size_t capacity);
+                  key_group_range groups, size_t capacity);
 void backend_free(struct backend *backend);
 
-/* Fills backend->entries with one for each record. `key` has the form of the backend's. */
+/*
+ * Fills backend->entries with one for each record, and counts them all as changed. `key` has the
+ * form of the backend's.
+ */
 void backend_select(struct backend *backend, const struct key_selector *key, const void *records,
                     size_t record_size, size_t count);
 
 /* The same for keys that the caller has put in backend->keys. */
 void backend_select_keys(struct backend *backend, size_t count);
+
+/* Here only those count as changed that go through state_edit, backend_clear or entry_change. */
+void backend_select_to_read(struct backend *backend, const struct key_selector *key,
+                            const void *records, size_t record_size, size_t count);
+
+/* Puts an entry that was come by otherwise, and may be a free one, on a par with those. */
+void backend_touch(struct backend *backend, struct key_entry *entry);
+
+static inline void entry_change(struct key_entry *entry)
+{
+    entry->marks |= ENTRY_CHANGED;
+}
 
 /* Drops the entries that hold nothing, and the slices of values that were replaced. */
 void backend_release(struct backend *backend);
@@ -85,6 +114,7 @@ static inline void *state_value(const struct state *state, struct key_entry *ent
 /* The value, to be changed. It is present from now on. */
 static inline void *state_edit(const struct state *state, struct key_entry *entry)
 {
+    entry_change(entry);
     entry->present |= state->bit;
     return state_value(state, entry);
 }

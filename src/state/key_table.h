@@ -2,8 +2,8 @@
  * One subtask's keys, each with an entry of fixed size that holds all its keyed state.
  *
  * Entries lie densely in chunks and never move. An open-addressing index of 8-byte slots leads to
- * them, so that growth rehashes slots alone. Keys are looked up a batch at a time, which lets the
- * cache misses of both steps overlap.
+ * them, so that growth moves slots alone, and a few at each lookup. Keys are looked up a batch at
+ * a time, which lets the cache misses of both steps overlap.
  */
 #ifndef SKINK_STATE_KEY_TABLE_H
 #define SKINK_STATE_KEY_TABLE_H
@@ -14,10 +14,15 @@ enum { KEY_ENTRY_FREE = UINT16_MAX };
 
 /* The key follows (a word in 8 bytes, any other in 16), and then the payload. */
 struct key_entry {
-    uint32_t tag;       /* places it in the index */
+    uint32_t marks;     /* for the owner */
     uint16_t key_group; /* or KEY_ENTRY_FREE */
     uint16_t present;   /* for the owner: a bit for each state that holds something */
     uint64_t key[];
+};
+
+struct key_index {
+    uint64_t *slots; /* a key's tag above its entry's number; 0 is empty */
+    unsigned bits;
 };
 
 struct key_table {
@@ -26,8 +31,11 @@ struct key_table {
     uint64_t seed; /* random, so that nobody can pick keys that crowd the index */
     size_t count;
 
-    uint64_t *slots; /* a tag above an entry's number; 0 is empty */
-    unsigned slot_bits;
+    uint32_t new_marks; /* what an entry is made with */
+
+    /* While it grows, tags from `moved_below` on are still in the second, which is the old one. */
+    struct key_index indexes[2];
+    uint64_t moved_below;
 
     size_t entry_size;
     unsigned chunk_bits;
@@ -62,14 +70,11 @@ static inline bool key_table_is_small(const struct key_table *table)
     return table->numbered * table->entry_size <= 256 << 10;
 }
 
-/* Hides the cache miss of a removal that is to come. */
-static inline void key_table_prefetch_slot(const struct key_table *table,
-                                           const struct key_entry *entry)
-{
-    prefetch(&table->slots[entry->tag >> (32 - table->slot_bits)]);
-}
+/* Makes room for that many entries in all, at once. */
+void key_table_reserve(struct key_table *table, size_t count);
 
-void key_table_remove(struct key_table *table, struct key_entry *entry);
+/* An entry may be listed twice. */
+void key_table_remove(struct key_table *table, struct key_entry *const *entries, size_t count);
 
 /* `number` lies between 1 and table->numbered. The entry may be a free one. */
 static inline struct key_entry *key_table_entry(const struct key_table *table, uint32_t number)

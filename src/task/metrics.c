@@ -58,9 +58,12 @@ void operator_restore_metrics(struct op *op, metric_list stored)
         const metric *value = &stored.items[i];
 
         if (value->kind == SKINKP_COUNTER && str_is(value->name, METRIC_LATE_RECORDS))
-            op->late_records = (uint64_t)value->integer;
+            op->late_records += (uint64_t)value->integer;
         else
-            find_or_add(op, *value);
+            metric_add(&find_or_add(op, (metric){value->owner, value->name, value->kind,
+                                                 .is_real = value->is_real})
+                            ->value,
+                       value->integer, value->real, value->count);
     }
 }
 

@@ -17,8 +17,13 @@ static void fire(struct op *op, skink_clock clock, int64_t limit)
     struct due_timers due;
 
     while (op->timers[clock].count > 0 && !task_is_over(op->task) &&
-           timer_queue_take(&op->timers[clock], limit, &due))
+           timer_queue_take(&op->timers[clock], limit, &due)) {
+        for (size_t i = 0; i < due.count; i++) {
+            backend_touch(&op->backend, due.items[i].entry);
+            entry_change(due.items[i].entry);
+        }
         OPERATOR_CALL(op, on_timers, op, clock, &due);
+    }
 }
 
 void operator_fire_event_timers(struct op *op)
@@ -207,12 +212,15 @@ struct op *operator_new(struct task *task, const graph_operator *spec, struct er
 
 void operator_prepare(struct op *op)
 {
+    const struct task *task = op->task;
+    uint32_t key_groups = task->host->graph->key_groups;
     op->state_key = op->inputs[0].key.type != NULL ? &op->inputs[0].key : NULL;
 
     OPERATOR_CALL(op, prepare, op);
     holding_prepare(op);
-    backend_open(&op->backend, op->state_key, op->task->host->graph->key_groups,
-                 op->task->capacity);
+    backend_open(&op->backend, op->state_key, key_groups,
+                 key_groups_of(task->subtask, task->vertex->parallelism, key_groups),
+                 task->capacity);
 }
 
 void operator_free(struct op *op)
@@ -222,6 +230,7 @@ void operator_free(struct op *op)
         op->kind->close(op);
     op->task->place = NULL;
     backend_free(&op->backend);
+    snapshot_chain_free(&op->chain);
     for (size_t i = 0; i < CLOCK_COUNT; i++)
         timer_queue_free(&op->timers[i]);
     for (size_t i = 0; i < op->output_count; i++)

@@ -8,6 +8,7 @@
 
 #include "graph/job_graph.h"
 #include "state/backend.h"
+#include "state/snapshot_chain.h"
 #include "state/timer_queue.h"
 #include "task/feedback.h"
 #include "task/link.h"
@@ -34,6 +35,7 @@ struct op {
     struct link *outputs; /* as in the spec: the main one, then side outputs */
     size_t output_count;
     struct backend backend;
+    struct snapshot_chain chain;
     const struct key_selector *state_key; /* of the backend: the input's, unless prepare sets it */
     struct timer_queue timers[CLOCK_COUNT]; /* by skink_clock */
     struct udf *udfs;                       /* the job's functions in it (operators/udf.h) */

@@ -54,7 +54,8 @@ void task_adjust_stride(struct task *task, size_t count)
 
 void task_wait(struct task *task)
 {
-    mailbox_wait(&task->mailbox, NO_DEADLINE);
+    if (!task_advance_snapshot(task))
+        mailbox_wait(&task->mailbox, NO_DEADLINE);
 }
 
 int64_t task_wall_ms(const struct task *task)
@@ -293,7 +294,7 @@ static bool has_credit(struct task *task)
 
 static void sleep_until(struct task *task, int64_t until_ns)
 {
-    if (!task->mailbox.has_mail && !task_is_over(task))
+    if (!task->mailbox.has_mail && !task_is_over(task) && !task_advance_snapshot(task))
         mailbox_wait(&task->mailbox, until_ns);
 }
 
@@ -325,6 +326,10 @@ static void run(struct task *task)
         task->now_ns = clock_monotonic_ns();
         if (task->now_ns >= task->flush_ns)
             flush(task);
+        if (task->snapshot != NULL && task->now_ns >= task->snapshot_ns) {
+            task_advance_snapshot(task);
+            task->now_ns = clock_monotonic_ns();
+        }
         if (!task->ended && !has_credit(task)) {
             /* Parcels of the other channels may fill up further, if credit comes soon. */
             sleep_until(task, task->held_back ? task->flush_ns : NO_DEADLINE);
@@ -356,6 +361,7 @@ static void *run_thread(void *arg)
     if (!task->failed)
         task_tell(task, (struct task_news){.kind = TASK_OPENED});
     run(task);
+    task_abandon_snapshot(task);
     background_finish(&task->background);
     chain_free(task);
     task_loop_free(task);

@@ -93,6 +93,9 @@ struct task {
     int64_t looking_ns;
     int64_t downstream_ns; /* within a source's poll, if an operator has asked its link to count */
 
+    struct task_snapshot *snapshot; /* while it is being captured */
+    int64_t snapshot_ns;            /* its next step; it has half the time of a busy task */
+
     checkpoint_trigger *trigger; /* the latest */
     bool aligning;               /* for that one */
     struct probe probe;          /* to be passed on */

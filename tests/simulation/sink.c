@@ -101,19 +101,22 @@ int sim_task_snapshot(struct sim_task *task, struct fs *fs, const checkpoint_tri
     struct arena *arena = &task->job->sim->world.arena;
     struct snapshot *state = ARENA_NEW(arena, struct snapshot, 1);
 
+    snapshot_file *file = ARENA_NEW(arena, snapshot_file, 1);
+
     prepare(task, trigger->checkpoint);
     *state = (struct snapshot){task->prepared_to, task->attempt, trigger->checkpoint};
     *snapshot = (operator_snapshot){.uid = str_of("sink"),
                                     .subtask = task->subtask,
                                     .parallelism = task->job->plan.parallelism,
-                                    .size = sizeof *state};
+                                    .size = sizeof *state,
+                                    .files = {file, 1}};
+    file->size = sizeof *state;
     if (task->job->plan.stateless || task->subtask % 2 == 1) {
-        snapshot->bytes = bytes_of(state, sizeof *state);
+        file->bytes = bytes_of(state, sizeof *state);
         return 0;
     }
-    snapshot->file = arena_printf(arena, "sink-%u-%" PRIu64, task->subtask, task->attempt);
-    return fs_write_file(fs,
-                         arena_printf(arena, "%s/%s", trigger->folder.ptr, snapshot->file.ptr).ptr,
+    file->path = arena_printf(arena, "sink-%u-%" PRIu64, task->subtask, task->attempt);
+    return fs_write_file(fs, arena_printf(arena, "%s/%s", trigger->folder.ptr, file->path.ptr).ptr,
                          bytes_of(state, sizeof *state), error);
 }
 
@@ -122,7 +125,7 @@ static int read_snapshot(const struct sim_task *task, struct fs *fs, const char 
 {
     struct arena *arena = &task->job->sim->world.arena;
     checkpoint_metadata *metadata = NULL;
-    const operator_snapshot *mine = NULL;
+    const snapshot_file *mine = NULL;
     struct buffer bytes = {0};
     int status = 0;
 
@@ -133,13 +136,13 @@ static int read_snapshot(const struct sim_task *task, struct fs *fs, const char 
         return -1;
     for (size_t i = 0; i < metadata->operators.len; i++)
         if (metadata->operators.items[i].subtask == task->subtask)
-            mine = &metadata->operators.items[i];
+            mine = metadata->operators.items[i].files.items;
     CHECK(mine != NULL);
     buffer_append(&bytes, mine->bytes.ptr, mine->bytes.len);
-    if (mine->file.len > 0) {
+    if (mine->path.len > 0) {
         char *folder = dirname((char *)arena_str(arena, str_of(path)).ptr);
 
-        status = fs_read_file(fs, arena_printf(arena, "%s/%s", folder, mine->file.ptr).ptr,
+        status = fs_read_file(fs, arena_printf(arena, "%s/%s", folder, mine->path.ptr).ptr,
                               sizeof *state, &bytes, error);
     }
     if (status == 0) {

@@ -54,7 +54,7 @@ static void change_a_batch(struct model *model, unsigned removals_in_ten)
     buffer_free(&made);
     for (size_t i = 0; i < BATCH; i++) {
         if (model->entries[picks[i]] != NULL && dice_below(&model->dice, 10) < removals_in_ten) {
-            key_table_remove(&model->table, entries[i]);
+            key_table_remove(&model->table, &entries[i], 1);
             model->entries[picks[i]] = NULL;
             model->count--;
         }
@@ -98,12 +98,50 @@ static void and_keys_whose_tags_collide(void **state)
     follow_the_model(*state, KEY_TEXT, UINT64_C(1) << 56);
 }
 
+/* Its index moves in many steps, between which keys come and go on both sides of the move. */
+static void a_large_table_is_whole_while_it_grows(void **state)
+{
+    enum { MANY = 1500000 };
+    struct key_entry **known = NEW_ARRAY(struct key_entry *, MANY), *entries[BATCH];
+    size_t count = 0, steps_in_growth = 0;
+    struct key_table table;
+    struct buffer made = {0};
+    struct dice dice = {3};
+    uint64_t hashes[BATCH];
+    struct key keys[BATCH];
+
+    (void)state;
+    key_table_init(&table, KEY_WORD, key_table_payload_offset(KEY_WORD), KEY_GROUPS);
+    for (uint32_t next = 0; next + BATCH < MANY; made.size = 0) {
+        for (size_t i = 0; i < BATCH; i++)
+            keys[i] = (struct key){i % 2 == 0 ? next++ : i == 1 ? 0 : dice_below(&dice, next), 0};
+        key_table_find(&table, keys, BATCH, hashes, entries, &made);
+        for (size_t i = 0; i < BATCH; i++) {
+            count += known[keys[i].low] == NULL;
+            assert_true(known[keys[i].low] == NULL || known[keys[i].low] == entries[i]);
+            known[keys[i].low] = entries[i];
+        }
+        for (size_t i = 0; i < BATCH / 8; i++) {
+            count -= known[keys[i].low] != NULL;
+            known[keys[i].low] = NULL;
+        }
+        key_table_remove(&table, entries, BATCH / 8);
+        assert_int_equal(table.count, count);
+        steps_in_growth += table.indexes[1].slots != NULL;
+    }
+    assert_true(steps_in_growth > 30);
+    buffer_free(&made);
+    key_table_free(&table);
+    free(known);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(words_are_found_as_the_table_grows_and_empties),
         SCENE_TEST(so_are_short_and_long_texts),
         SCENE_TEST(and_keys_whose_tags_collide),
+        cmocka_unit_test(a_large_table_is_whole_while_it_grows),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -259,10 +259,11 @@ static void a_snapshot_that_cannot_be_stored_costs_only_its_checkpoint(void **st
 {
     struct rig *rig = with_large_state(*state);
 
-    scene_write(*state, "checkpoints/chk-1", "a file in the folder's way");
+    scene_write(*state, "checkpoints/shared", "a file in the folder's way");
     rig_trigger(rig, false);
     assert_false(rig_complete(rig));
-    assert_contains(rig->declined, "chk-1");
+    assert_contains(rig->declined, "shared");
+    folder_remove(*state, "checkpoints/shared");
 
     rig_trigger(rig, false);
     assert_true(rig_complete(rig));
@@ -280,9 +281,8 @@ static void a_damaged_checkpoint_is_refused_by_name(void **state)
     rig_trigger(rig, false);
     assert_true(rig_complete(rig));
     rig_stop(rig);
-    names = strstr(folder_names(scene, "checkpoints/chk-1"), "state-");
-    assert_non_null(names);
-    file = scene_printf(scene, "checkpoints/chk-1/%.*s", (int)strcspn(names, "\n"), names);
+    names = folder_names(scene, "checkpoints/shared");
+    file = scene_printf(scene, "checkpoints/shared/%.*s", (int)strcspn(names, "\n"), names);
 
     damaged = fopen(file, "r+");
     assert_non_null(damaged);
