@@ -7,8 +7,20 @@
 #include "operators/assigner.h"
 #include "operators/udf.h"
 
-/* In the backend, a log's key is its window's start and then its key group. */
-enum { LOG_KEY_BYTES = sizeof(int64_t) + sizeof(uint16_t) };
+/*
+ * A log is cut into segments, so that a snapshot writes each record once and never much in one
+ * step. In the backend, a segment's key is its window's start, its key group and its number. Number
+ * 0 stands for the log, and has its newest records.
+ */
+enum {
+    LOG_KEY_BYTES = sizeof(int64_t) + sizeof(uint16_t) + sizeof(uint32_t),
+    SEGMENT_RECORDS = 384
+};
+
+struct segment {
+    int64_t older; /* the number of the log's other segments */
+    struct slice records[OPERATOR_INPUTS_MAX];
+};
 
 /* One key's records in the log that is being fired. */
 struct tally {
@@ -20,7 +32,7 @@ struct logged_window {
     struct op op;
     struct assigner assigner;
     struct udf udf;
-    const struct state *logs; /* a list of records for each input */
+    const struct state *logs; /* of struct segment */
     size_t input_count;
 
     /* The batch's records, once for each of their windows, on their way to the logs. */
@@ -29,6 +41,7 @@ struct logged_window {
     const char **waiting;
     size_t waiting_count;
     struct key_scratch key_scratch;
+    struct buffer full; /* of struct key_entry *: the logs to be cut */
 
     struct key_table tallies;
     struct buffer made;
@@ -41,14 +54,16 @@ static void prepare(struct op *op)
     static const struct key_selector log_key = {KEY_TEXT, skink_type_of(skink_bytes), 0, NULL};
     struct logged_window *self = (struct logged_window *)op;
     struct arena *types = &op->backend.types;
-    skink_field fields[] = {{.name = "records"}, {.name = "second_records"}};
+    skink_field fields[] = {{.name = "older", .type = skink_type_of(int64_t)},
+                            {.name = "records"},
+                            {.name = "second_records"}};
     enum key_form form = op->inputs[0].key.form;
 
     if (!assigner_prepare(&self->assigner, op) || !udf_prepare(&self->udf, op, &op->spec->function))
         return;
     self->input_count = op->spec->inputs.len;
     for (size_t i = 0; i < self->input_count; i++)
-        fields[i].type = type_list_of(op->inputs[i].type, types);
+        fields[1 + i].type = type_list_of(op->inputs[i].type, types);
     op->state_key = &log_key;
     self->logs = backend_declare(&op->backend, "logs", SCOPE_KEY,
                                  type_record_of("log", fields, COUNT_OF(fields), 0, types));
@@ -64,10 +79,44 @@ static int64_t start_of(const struct key_entry *log)
     return (int64_t)le64toh(log->key[0]);
 }
 
-/* A log belongs to the key group of its records, not to that of its own key. */
-static void adopt_log(struct logged_window *self, struct key_entry *log)
+static struct key key_of_segment(int64_t start, uint32_t key_group, int64_t number)
 {
-    log->key_group = (uint16_t)le64toh(log->key[1]);
+    return (struct key){htole64((uint64_t)start), htole64(key_group | (uint64_t)number << 16 |
+                                                          (uint64_t)LOG_KEY_BYTES << 56)};
+}
+
+/* It belongs to the key group of its records, not to that of its own key. */
+static struct segment *edit_segment(struct logged_window *self, struct key_entry *entry)
+{
+    entry->key_group = (uint16_t)le64toh(entry->key[1]);
+    return state_edit(self->logs, entry);
+}
+
+static struct key_entry *select_segment(struct logged_window *self, const struct key_entry *log,
+                                        int64_t number)
+{
+    self->op.backend.keys[0] = key_of_segment(start_of(log), log->key_group, number);
+    backend_select_keys(&self->op.backend, 1);
+    return self->op.backend.entries[0];
+}
+
+static void move_records(struct logged_window *self, struct slice *to, struct slice *from)
+{
+    for (size_t i = 0; i < self->input_count; i++)
+        owned_move_items(&self->op.backend.pool, &to[i], &from[i],
+                         self->op.inputs[i].type->value_size);
+}
+
+static void cut(struct logged_window *self, struct key_entry *log)
+{
+    struct segment *newest = state_value(self->logs, log);
+
+    move_records(self, edit_segment(self, select_segment(self, log, ++newest->older))->records,
+                 newest->records);
+}
+
+static void await_end(struct logged_window *self, struct key_entry *log)
+{
     operator_add_timer(&self->op, self->assigner.spec.clock,
                        start_of(log) + self->assigner.spec.size_ms - 1,
                        (struct timer_item){log, 0});
@@ -80,8 +129,8 @@ static void open_logs(struct op *op)
     if (!assigner_keep_grid(&self->assigner))
         return;
     FOR_EACH_ENTRY (&op->backend.table, log)
-        if (state_is_present(self->logs, log))
-            adopt_log(self, log);
+        if (state_is_present(self->logs, log) && (uint32_t)(le64toh(log->key[1]) >> 16) == 0)
+            await_end(self, log);
     udfs_open(op);
 }
 
@@ -92,12 +141,20 @@ static void append_waiting(struct logged_window *self, const struct op_input *in
     backend_select_keys(backend, self->waiting_count);
     for (size_t i = 0; i < self->waiting_count; i++) {
         struct key_entry *log = backend->entries[i];
+        struct slice *records =
+            &((struct segment *)state_value(self->logs, log))->records[input->index];
 
-        if (UNLIKELY(!state_is_present(self->logs, log)))
-            adopt_log(self, log);
-        owned_append(&backend->pool, (struct slice *)state_edit(self->logs, log) + input->index,
-                     input->type, self->waiting[i]);
+        if (UNLIKELY(!state_is_present(self->logs, log))) {
+            edit_segment(self, log);
+            await_end(self, log);
+        }
+        owned_append(&backend->pool, records, input->type, self->waiting[i]);
+        if (UNLIKELY(records->count == SEGMENT_RECORDS))
+            BUFFER_PUSH(&self->full, struct key_entry *, log);
     }
+    for (size_t i = 0; i < BUFFER_COUNT(&self->full, struct key_entry *); i++)
+        cut(self, BUFFER_ITEMS(&self->full, struct key_entry *)[i]);
+    self->full.size = 0;
     self->waiting_count = 0;
 }
 
@@ -116,13 +173,12 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     for (size_t i = 0; i < batch->count && assigner_time(assigner, batch->timestamps[i], &time);
          i++) {
         const char *record = batch->records + i * input->type->value_size;
-        uint64_t rest =
-            htole64(key_group_of(self->hashes[i], key_groups) | (uint64_t)LOG_KEY_BYTES << 56);
+        uint32_t key_group = key_group_of(self->hashes[i], key_groups);
         int64_t latest = assigner_latest_start(assigner, time), start = latest;
 
         for (; start + size_ms > time && !assigner_is_late(assigner, start + size_ms);
              start -= step_ms) {
-            op->backend.keys[self->waiting_count] = (struct key){htole64((uint64_t)start), rest};
+            op->backend.keys[self->waiting_count] = key_of_segment(start, key_group, 0);
             self->waiting[self->waiting_count++] = record;
             if (self->waiting_count == op->task->capacity)
                 append_waiting(self, input);
@@ -192,10 +248,27 @@ static skink_group group_of(const struct logged_window *self, const struct tally
                          tally->count[input]};
 }
 
+/* Leaves all its records in the log itself. */
+static const struct slice *join_segments(struct logged_window *self, struct key_entry *log)
+{
+    struct segment *newest = state_value(self->logs, log);
+    struct slice all[OPERATOR_INPUTS_MAX] = {0};
+
+    for (int64_t number = 1; number <= newest->older; number++) {
+        struct key_entry *entry = select_segment(self, log, number);
+
+        move_records(self, all, edit_segment(self, entry)->records);
+        backend_clear(&self->op.backend, self->logs, entry);
+    }
+    move_records(self, all, newest->records);
+    move_records(self, newest->records, all);
+    return newest->records;
+}
+
 static void fire(struct logged_window *self, struct key_entry *log)
 {
     const skink_window window = {start_of(log), start_of(log) + self->assigner.spec.size_ms};
-    const struct slice *records = state_value(self->logs, log);
+    const struct slice *records = join_segments(self, log);
     struct udf *udf = &self->udf;
 
     for (size_t i = 0; i < self->input_count; i++)
@@ -232,6 +305,7 @@ static void close_logs(struct op *op)
     key_table_free(&self->tallies);
     key_scratch_free(&self->key_scratch);
     buffer_free(&self->made);
+    buffer_free(&self->full);
     for (size_t i = 0; i < OPERATOR_INPUTS_MAX; i++) {
         buffer_free(&self->entries[i]);
         buffer_free(&self->sorted[i]);

@@ -100,16 +100,39 @@ void owned_assign(struct pool *pool, const skink_type *type, void *value, const 
     }
 }
 
-void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index)
+/* Returns where the items lie now. */
+static char *make_room(struct pool *pool, const struct slice *list, size_t item_size, size_t more)
 {
+    struct list_head head = list_head_of(list);
     char *items = (char *)list->items;
 
-    if (!owned_has_room(list)) {
-        items = new_list(pool, item_size, list->count > 0 ? 2 * list->count : 1);
+    if (head.skipped + list->count + more > head.capacity) {
+        items = new_list(pool, item_size, list->count + (more > list->count ? more : list->count));
         if (list->count > 0)
             memcpy(items, list->items, list->count * item_size);
         discard_list(pool, list, item_size);
     }
+    return items;
+}
+
+void owned_move_items(struct pool *pool, struct slice *to, struct slice *from, size_t item_size)
+{
+    if (to->count == 0) {
+        *to = *from;
+    } else if (from->count > 0) {
+        char *items = make_room(pool, to, item_size, from->count);
+
+        memcpy(items + to->count * item_size, from->items, from->count * item_size);
+        *to = (struct slice){items, to->count + from->count};
+        discard_list(pool, from, item_size);
+    }
+    *from = (struct slice){0};
+}
+
+void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index)
+{
+    char *items = make_room(pool, list, item_size, 1);
+
     if (index < list->count)
         memmove(items + (index + 1) * item_size, items + index * item_size,
                 (list->count - index) * item_size);

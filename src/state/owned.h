@@ -57,6 +57,9 @@ void owned_assign(struct pool *pool, const skink_type *type, void *value, const 
 /* Opens a gap before item `index` of an owned list, and returns it. It is not initialised. */
 void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index);
 
+/* Moves all items of one owned list to the end of another, with their slices. */
+void owned_move_items(struct pool *pool, struct slice *to, struct slice *from, size_t item_size);
+
 /* Removes items, with their slices. */
 void owned_remove(struct pool *pool, struct slice *list, const skink_type *item, size_t index,
                   size_t count);

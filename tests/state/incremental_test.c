@@ -145,9 +145,42 @@ static void each_kind_of_change_survives_a_restart(void **state)
     assert_output(*state, "out", &expected);
 }
 
+enum { LOGGED = 12000, WINDOW_MS = 5000 };
+
+static void count_in_order(skink_ctx *ctx, const int64_t *all, size_t count, skink_out(int64_t) out)
+{
+    size_t ordered = 1;
+
+    (void)ctx;
+    while (ordered < count && all[ordered] == all[ordered - 1] + 1)
+        ordered++;
+    skink_emit(out, (int64_t)ordered);
+}
+SKINK_WINDOW(count_in_order, int64_t, int64_t);
+
+SKINK_API int logged(skink_env *env);
+int logged(skink_env *env)
+{
+    skink_write_text(skink_apply(skink_tumble(NUMBERS(env, LOGGED), WINDOW_MS), count_in_order),
+                     "out");
+    return skink_execute(env, NULL);
+}
+
+static void a_long_window_keeps_its_records_in_order(void **state)
+{
+    struct buffer expected = {0};
+
+    rig_run_with_faults(rig_new(*state, &(struct rig_plan){.entry = "logged"}), 7, 12);
+    buffer_printf(&expected, "%d\n%d\n%d\n", WINDOW_MS, WINDOW_MS, LOGGED % WINDOW_MS);
+    assert_output(*state, "out", &expected);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {SCENE_TEST(each_kind_of_change_survives_a_restart)};
+    const struct CMUnitTest tests[] = {
+        SCENE_TEST(each_kind_of_change_survives_a_restart),
+        SCENE_TEST(a_long_window_keeps_its_records_in_order),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
