@@ -4,6 +4,7 @@
 
 #include "base/event_loop.h"
 #include "cli/daemon.h"
+#include "config/memory_size.h"
 #include "fs/fs.h"
 #include "ha/ha.h"
 #include "jobmanager/jobmanager.h"
@@ -124,6 +125,8 @@ static struct ha *open_follower(const struct node *node, struct error *error)
 
 int node_add_taskmanager(struct node *node, struct error *error)
 {
+    if (memory_size_complete(node->config, error) != 0)
+        return -1;
     do
         node->host = node->own_program != NULL
                          ? thread_host_new(node->loop, node->own_program)

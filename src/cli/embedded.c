@@ -27,7 +27,7 @@ static void set_taking(struct config *config, const char *key, char *value)
     free(value);
 }
 
-static struct config *cluster_config(const char *folder, uint32_t slots)
+static struct config *cluster_config(const struct config *user, const char *folder, uint32_t slots)
 {
     static const char *const timeouts[] = {"heartbeat.timeout", "client.timeout",
                                            "rest.connection-timeout", "rest.idleness-timeout"};
@@ -43,13 +43,19 @@ static struct config *cluster_config(const char *folder, uint32_t slots)
     set_taking(config, "rest.token-file", xprintf("%s/token", folder));
     set_taking(config, "rest.server.max-content-length", xstrdup("256 mb"));
     set_taking(config, "io.tmp.dirs", xstrdup(folder));
+    if (config_is_set(user, "state.backend.rocksdb.localdir"))
+        set_taking(config, "state.backend.rocksdb.localdir", xstrdup(user->rocksdb_dir));
+    config->managed_memory_size = user->managed_memory_size;
+    config->managed_memory_fraction = user->managed_memory_fraction;
+    config->process_memory_size = user->process_memory_size;
     config->taskmanager_slots = (int32_t)slots;
     return config;
 }
 
-static int start_node(struct embedded *cluster, uint32_t slots, struct error *error)
+static int start_node(struct embedded *cluster, const struct config *user, uint32_t slots,
+                      struct error *error)
 {
-    struct config *config = cluster_config(cluster->folder.path, slots);
+    struct config *config = cluster_config(user, cluster->folder.path, slots);
     uint16_t port;
 
     cluster->client = config_clone(config);
@@ -85,7 +91,7 @@ static int start(struct embedded *cluster, const struct config *config, uint32_t
 
     if (scratch_make(&cluster->folder, config->io_tmp_dir, error) != 0)
         return error_hint(error, "Set TMPDIR or io.tmp.dirs to another folder.");
-    if (start_node(cluster, slots, error) != 0)
+    if (start_node(cluster, config, slots, error) != 0)
         return -1;
     number = pthread_create(&cluster->thread, NULL, serve, &cluster->node);
     cluster->running = number == 0;

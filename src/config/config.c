@@ -56,6 +56,7 @@ static void derive_defaults(struct store *store)
     derive(store, OPTION_INDEX_prometheus_bind_address, config->rest_bind_address);
     derive(store, OPTION_INDEX_io_tmp_dir,
            temporary != NULL && temporary[0] == '/' ? temporary : "/tmp");
+    derive(store, OPTION_INDEX_rocksdb_dir, config->io_tmp_dir);
     if (config->ha_storage_dir[0] != '\0') {
         char *folder = xprintf("%s/checkpoints", config->ha_storage_dir);
 

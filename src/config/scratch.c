@@ -81,17 +81,31 @@ static int make_locked(struct scratch *scratch, const char *parent, const char *
     return ENOLCK;
 }
 
-int scratch_make(struct scratch *scratch, const char *parent, struct error *error)
+/* On a network file system, the lock on a folder holds for one machine only. */
+static char *name_prefix(void)
 {
     struct utsname machine;
+
+    uname(&machine);
+    return xprintf("skink-scratch-%s-", machine.nodename);
+}
+
+void scratch_sweep(const char *parent)
+{
+    char *prefix = name_prefix();
+
+    sweep(parent, prefix);
+    free(prefix);
+}
+
+int scratch_make(struct scratch *scratch, const char *parent, struct error *error)
+{
     char *prefix;
     int number;
 
     if (fs_make_folders(fs_local(), parent, error) != 0)
         return -1;
-    /* On a network file system, the lock on a folder holds for one machine only. */
-    uname(&machine);
-    prefix = xprintf("skink-scratch-%s-", machine.nodename);
+    prefix = name_prefix();
     sweep(parent, prefix);
     number = make_locked(scratch, parent, prefix);
     free(prefix);

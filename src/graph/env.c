@@ -69,22 +69,10 @@ int64_t skink_env_parallelism(const skink_env *env)
     return env->config->parallelism_default;
 }
 
-struct setting_list {
-    struct arena *arena;
-    struct buffer items;
-};
-
-static void add_setting(void *arg, const char *key, const char *value)
-{
-    struct setting_list *list = arg;
-
-    BUFFER_PUSH(&list->items, graph_setting, str_of(key), arena_str(list->arena, str_of(value)));
-}
-
 static void describe_job(skink_env *env, const char *name, job_graph *graph)
 {
     const char *renamed = env->config->pipeline_name;
-    struct setting_list settings = {.arena = &env->arena};
+
     char *folder = get_current_dir_name();
 
     graph->name = str_of(renamed != NULL && renamed[0] != '\0' ? renamed
@@ -93,10 +81,7 @@ static void describe_job(skink_env *env, const char *name, job_graph *graph)
     graph->working_directory = arena_str(&env->arena, str_of(folder));
     graph->savepoint = str_of(env->config->recovery_path);
     graph->may_drop_state = env->config->recovery_may_drop_state;
-    config_visit_job_options(env->config, add_setting, &settings);
-    graph->settings.items = arena_copy(&env->arena, settings.items.data, settings.items.size);
-    graph->settings.len = BUFFER_COUNT(&settings.items, graph_setting);
-    buffer_free(&settings.items);
+    graph->settings = graph_settings_of(env->config, &env->arena);
     free(folder);
 }
 

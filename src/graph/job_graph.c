@@ -1,6 +1,7 @@
 #include "graph/job_graph.h"
 
 #include "base/limits.h"
+#include "config/config.h"
 #include "record/envelope.h"
 
 static const struct envelope_format format = {"SKJG", 1, "JobGraph", skink_type_of(job_graph)};
@@ -35,6 +36,39 @@ struct subtask_range graph_edge_producers(const job_graph *graph, const graph_ed
                                           uint32_t consumer)
 {
     return counterparts(graph, edge, edge->to_vertex, edge->from_vertex, consumer);
+}
+
+struct setting_list {
+    struct arena *arena;
+    struct buffer items;
+};
+
+static void add_setting(void *arg, const char *key, const char *value)
+{
+    struct setting_list *list = arg;
+
+    BUFFER_PUSH(&list->items, graph_setting, str_of(key), arena_str(list->arena, str_of(value)));
+}
+
+graph_settings graph_settings_of(const struct config *config, struct arena *arena)
+{
+    struct setting_list list = {.arena = arena};
+    graph_settings settings;
+
+    config_visit_job_options(config, add_setting, &list);
+    settings = (graph_settings){arena_copy(arena, list.items.data, list.items.size),
+                                BUFFER_COUNT(&list.items, graph_setting)};
+    buffer_free(&list.items);
+    return settings;
+}
+
+int graph_settings_apply(graph_settings settings, struct config *config, struct error *error)
+{
+    for (size_t i = 0; i < settings.len; i++)
+        if (config_set_job_option(config, settings.items[i].key.ptr, settings.items[i].value.ptr,
+                                  error) != 0)
+            return error_prefix(error, "bad setting in the job");
+    return 0;
 }
 
 void job_graph_seal(const job_graph *graph, struct buffer *out)

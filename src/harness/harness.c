@@ -241,6 +241,7 @@ skink_test *skink_test_new(void)
                                     .print = print,
                                     .collect = drop_collected};
     env_init(&test->env, &test->call);
+    test->host.config = test->env.config;
     return test;
 }
 

@@ -88,13 +88,16 @@ static void send_plan(const struct job_context *context, const struct deployment
 {
     struct lease *lease = deployment->lease;
     struct buffer encoded = {0};
+    struct arena arena = {0};
 
     if (!lease->knows_job)
         rpc_link_send(
             lease->taskmanager->link,
             RPC(RPC_JOB, .job = context->id,
                 .description = {buffer_bytes(&context->spec->sealed_graph->bytes),
-                                str_of(context->spec->program->hex), context->record->attached}));
+                                str_of(context->spec->program->hex), context->record->attached,
+                                graph_settings_of(context->spec->config, &arena)}));
+    arena_free(&arena);
     lease->knows_job = true;
     record_encode(skink_type_of(deployment_plan), plan, &encoded);
     rpc_link_send(lease->taskmanager->link,

@@ -68,12 +68,6 @@ int job_spec_open(struct job_spec *spec, struct error *error)
 
 int job_spec_configure(struct job_spec *spec, const struct config *cluster, struct error *error)
 {
-    graph_settings settings = spec->graph->settings;
-
     spec->config = config_clone(cluster);
-    for (size_t i = 0; i < settings.len; i++)
-        if (config_set_job_option(spec->config, settings.items[i].key.ptr,
-                                  settings.items[i].value.ptr, error) != 0)
-            return error_prefix(error, "bad setting in the job");
-    return 0;
+    return graph_settings_apply(spec->graph->settings, spec->config, error);
 }

@@ -79,6 +79,8 @@ static void wake_head(struct op *op)
         operator_wake_at(op, 0);
     }
 
+    op->buffered = backlog;
+
     /* A barrier comes as input too, and must not wait for a loop that never drains. */
     op->full = backlog > BACKLOG_BYTES_MOST && !op->task->aligning;
     if (op->task->input_ended && op->stays && !self->probing) {

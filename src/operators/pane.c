@@ -15,6 +15,7 @@ void panes_declare(struct window_op *self)
         {.name = "start", .type = skink_type_of(int64_t)},
         {.name = "end", .type = skink_type_of(int64_t)},
         {.name = "marks", .type = skink_type_of(uint64_t)},
+        {.name = "queued", .type = skink_type_of(int64_t)},
         {.name = "trigger", .type = self->trigger_type},
         {.name = "timers",
          .type = list_if(trigger_needs_timers(self), skink_type_of(pane_timer), types)},
@@ -29,9 +30,9 @@ void panes_declare(struct window_op *self)
                          &self->records_at[0], &self->records_at[1], &self->timestamps_at};
     const skink_field *optional = fields + COUNT_OF(fields) - COUNT_OF(offsets);
 
-    self->pane_type = type_record_of("window", fields, COUNT_OF(fields), sizeof(int64_t), types);
+    self->pane_type = type_record_of("window", fields, COUNT_OF(fields), 0, types);
     self->pane_size = self->pane_type->value_size;
-    self->queued_at = self->pane_size - sizeof(int64_t);
+
     for (size_t i = 0; i < COUNT_OF(offsets); i++)
         *offsets[i] = optional[i].type != NULL ? optional[i].offset : 0;
     self->spare = arena_zeroed(

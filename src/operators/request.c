@@ -92,6 +92,13 @@ void desk_close(struct desk *desk, bool forsake)
         desk_free(desk);
 }
 
+static void weigh(struct desk *desk, skink_request *request)
+{
+    desk->op->buffered -= request->weight;
+    request->weight = sizeof *request + request->input.capacity + request->output.capacity;
+    desk->op->buffered += request->weight;
+}
+
 skink_request *desk_take(struct desk *desk, const void *record)
 {
     skink_request *request = desk->spare;
@@ -105,6 +112,7 @@ skink_request *desk_take(struct desk *desk, const void *record)
         desk->newest = request;
     }
     copy_records(desk->in, record, record != NULL, &request->input);
+    weigh(desk, request);
     return request;
 }
 
@@ -114,6 +122,7 @@ void desk_recycle(struct desk *desk, skink_request *request)
         buffer_free(&request->input);
     if (request->output.capacity > SPARE_BYTES_MOST)
         buffer_free(&request->output);
+    weigh(desk, request);
     request->next_at_desk = desk->spare;
     desk->spare = request;
 }
@@ -145,8 +154,10 @@ skink_request *desk_collect(struct desk *desk)
     desk->returned = NULL;
     desk->returned_end = &desk->returned;
     pthread_mutex_unlock(&desk->lock);
-    for (const skink_request *request = returned; request != NULL; request = request->next_at_desk)
+    for (skink_request *request = returned; request != NULL; request = request->next_at_desk) {
         desk->outstanding--;
+        weigh(desk, request);
+    }
     if (misuse != NULL)
         operator_refuse(desk->op, "%s", misuse);
     return returned;

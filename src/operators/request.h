@@ -22,6 +22,7 @@ struct skink_request {
 
     skink_request *next_at_desk; /* among those that are returned, or spare */
     skink_request *older;        /* of all that the desk has made */
+    size_t weight;               /* its part of the operator's `buffered` */
 
     /* The rest is the operator's. */
     enum {

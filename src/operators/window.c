@@ -16,12 +16,11 @@ static inline void queue_pane(struct window_op *self, struct key_entry *entry, s
     int64_t due_ms = pane->marks & PANE_AWAITS_END
                          ? pane->window.end_ms - 1
                          : assigner_cleanup_ms(&self->assigner, pane->window.end_ms);
-    int64_t *queued_ms = pane_part(pane, self->queued_at);
 
-    if ((pane->marks & PANE_QUEUED) && *queued_ms <= due_ms)
+    if ((pane->marks & PANE_QUEUED) && pane->queued_ms <= due_ms)
         return;
     pane->marks |= PANE_QUEUED;
-    *queued_ms = due_ms;
+    pane->queued_ms = due_ms;
     operator_add_timer(&self->op, self->assigner.spec.clock, due_ms,
                        (struct timer_item){entry, pane->window.start_ms});
 }
@@ -276,7 +275,7 @@ static void on_timer(struct window_op *self, struct key_entry *entry, struct pan
     bool is_over =
         own_clock && timer.at_ms == assigner_cleanup_ms(&self->assigner, pane->window.end_ms);
 
-    if (own_clock && *(const int64_t *)pane_part(pane, self->queued_at) == timer.at_ms)
+    if (own_clock && pane->queued_ms == timer.at_ms)
         pane->marks &= ~(uint64_t)PANE_QUEUED;
     if (trigger_take_timer(self, pane, timer) || is_over)
         pane_fire(self, entry, pane, trigger_on_timer(self, entry, pane, timer));
@@ -355,9 +354,9 @@ static void requeue(struct window_op *self, struct key_entry *entry, struct pane
 {
     const struct slice *timers = pane_part(pane, self->timers_at);
 
-    pane->marks &= ~(uint64_t)PANE_QUEUED;
-    if (self->assigner.spec.kind != SKINK_WINDOW_GLOBAL)
-        queue_pane(self, entry, pane);
+    if (pane->marks & PANE_QUEUED)
+        operator_add_timer(&self->op, self->assigner.spec.clock, pane->queued_ms,
+                           (struct timer_item){entry, pane->window.start_ms});
     for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
         const pane_timer *timer = list_item(timers, sizeof *timer, i);
 

@@ -28,6 +28,7 @@ enum {
 struct pane {
     skink_window window;
     uint64_t marks;
+    int64_t queued_ms; /* the time for which the timer queue has it */
 };
 
 /* The timers that a trigger sets, other than at the end. */
@@ -47,7 +48,6 @@ struct window_op {
 
     /* Where a pane has these; 0 if it does not. */
     size_t trigger_at, timers_at, accumulator_at, records_at[OPERATOR_INPUTS_MAX], timestamps_at;
-    size_t queued_at; /* the time for which the timer queue has it; not stored */
 
     void *spare;         /* room for an accumulator or a trigger's state */
     struct pane *called; /* that the job's trigger is called for */

@@ -95,7 +95,7 @@ static void note_removal(struct backend *backend, struct key_entry *entry)
 {
     if (backend->removed == NULL)
         backend->removed = NEW_ARRAY(struct rows, backend->table.key_groups);
-    rows_add(&backend->removed[entry->key_group], backend, entry);
+    backend->removed_bytes += rows_add(&backend->removed[entry->key_group], backend, entry);
     entry->marks &= ~(uint32_t)ENTRY_STORED;
 }
 
@@ -139,4 +139,12 @@ void backend_list_set(struct backend *backend, const struct state *state, const 
     owned_assign(&backend->pool, state->type, state_edit(state, state->own),
                  &(struct slice){items, count});
     pool_collect(&backend->pool);
+}
+
+size_t backend_memory(const struct backend *backend)
+{
+    size_t bytes =
+        pool_memory(&backend->pool) + key_table_memory(&backend->table) + backend->removed_bytes;
+
+    return bytes + (backend->capture != NULL ? capture_memory(backend->capture) : 0);
 }

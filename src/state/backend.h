@@ -56,6 +56,7 @@ struct backend {
     key_group_range groups;  /* that are this subtask's */
     struct capture *capture; /* the one under way, or NULL */
     struct rows *removed;    /* by key group: the stored keys that have gone since; or NULL */
+    size_t removed_bytes;
 
     /* The selected batch. */
     struct key_entry **entries;
@@ -96,6 +97,9 @@ static inline void entry_change(struct key_entry *entry)
 {
     entry->marks |= ENTRY_CHANGED;
 }
+
+/* The bytes that it holds. */
+size_t backend_memory(const struct backend *backend);
 
 /* Drops the entries that hold nothing, and the slices of values that were replaced. */
 void backend_release(struct backend *backend);

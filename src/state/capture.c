@@ -29,6 +29,7 @@ void capture_begin(struct capture *capture, struct backend *backend, key_group_r
         capture->rows = backend->removed;
         capture->has_changes = true;
         backend->removed = NULL;
+        backend->removed_bytes = 0;
         for (uint32_t group = whole.first; group < whole.end; group++)
             rows_free(&capture->rows[group]);
     } else {
@@ -41,10 +42,9 @@ void capture_begin(struct capture *capture, struct backend *backend, key_group_r
 static void encode_entry(struct capture *capture, struct key_entry *entry)
 {
     struct rows *rows = &capture->rows[entry->key_group];
-    size_t before = rows->size;
+    size_t size = rows_add(rows, capture->backend, entry);
 
-    rows_add(rows, capture->backend, entry);
-    capture->encoded += rows->size - before;
+    capture->encoded += size;
     if (rows->size >= capture->block_size)
         rows_seal(rows, capture->backend, entry->key_group, &capture->out);
 }
@@ -90,6 +90,16 @@ bool capture_step(struct capture *capture)
     }
     backend->capture = NULL;
     return true;
+}
+
+size_t capture_memory(const struct capture *capture)
+{
+    const key_group_range groups = capture->backend->groups;
+    size_t bytes = capture->out.bytes.size;
+
+    for (uint32_t group = groups.first; group < groups.end; group++)
+        bytes += capture->rows[group].size;
+    return bytes;
 }
 
 void capture_free(struct capture *capture)

@@ -30,6 +30,8 @@ void capture_begin(struct capture *capture, struct backend *backend, key_group_r
 /* A fraction of a millisecond's work, unless one entry takes longer. Returns whether it is over. */
 bool capture_step(struct capture *capture);
 
+size_t capture_memory(const struct capture *capture);
+
 /* Also for one that is not over, if the backend is about to go. */
 void capture_free(struct capture *capture);
 

@@ -73,10 +73,28 @@ void key_table_init(struct key_table *table, enum key_form form, size_t entry_si
     key_table_entry(table, 0)->key_group = KEY_ENTRY_FREE;
 }
 
-static void free_key(const struct key_table *table, struct key_entry *entry)
+/* With what malloc adds. */
+static size_t weight_of_long(const struct key *key)
 {
-    if (table->form != KEY_WORD && key_is_long(key_entry_key(entry)))
-        free((void *)key_bytes(key_entry_key(entry)).ptr);
+    return key_bytes(key).len + 2 * sizeof(size_t);
+}
+
+static void free_key(struct key_table *table, struct key_entry *entry)
+{
+    if (table->form == KEY_WORD || !key_is_long(key_entry_key(entry)))
+        return;
+    table->long_key_bytes -= weight_of_long(key_entry_key(entry));
+    free((void *)key_bytes(key_entry_key(entry)).ptr);
+}
+
+size_t key_table_memory(const struct key_table *table)
+{
+    size_t bytes =
+        table->numbered * table->entry_size + table->long_key_bytes + table->free_numbers.size;
+
+    for (size_t i = 0; i < COUNT_OF(table->indexes); i++)
+        bytes += table->indexes[i].slots != NULL ? index_size(table->indexes[i].bits) : 0;
+    return bytes;
 }
 
 void key_table_free(struct key_table *table)
@@ -216,8 +234,10 @@ static struct key_entry *find_or_make(struct key_table *table, const struct key 
     entry->key[0] = key->low;
     if (table->form != KEY_WORD) {
         entry->key[1] = key->high;
-        if (key_is_long(key))
+        if (key_is_long(key)) {
             entry->key[0] = (uintptr_t)xmemdup(key_bytes(key).ptr, key_bytes(key).len);
+            table->long_key_bytes += weight_of_long(key);
+        }
     }
     BUFFER_PUSH(made, struct key_entry *, entry);
     return entry;

@@ -42,6 +42,7 @@ struct key_table {
     struct buffer chunks;       /* of char * */
     uint32_t numbered;          /* entries 1 to this have been handed out */
     struct buffer free_numbers; /* a stack of uint32_t */
+    size_t long_key_bytes;
 };
 
 static inline size_t key_table_payload_offset(enum key_form form)
@@ -69,6 +70,8 @@ static inline bool key_table_is_small(const struct key_table *table)
 {
     return table->numbered * table->entry_size <= 256 << 10;
 }
+
+size_t key_table_memory(const struct key_table *table);
 
 /* Makes room for that many entries in all, at once. */
 void key_table_reserve(struct key_table *table, size_t count);

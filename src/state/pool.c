@@ -10,12 +10,24 @@ struct pool_large {
     struct pool_large *prev, *next;
 };
 
+static bool is_large(const struct pool *pool, size_t size)
+{
+    return size > POOL_SMALL_MOST || pool->returns_all;
+}
+
+/* With malloc's own word in front, and its rounding. */
+static size_t weight_of_large(size_t size)
+{
+    return align_up(sizeof(size_t) + sizeof(struct pool_large) + size, _Alignof(max_align_t));
+}
+
 void *pool_take_new(struct pool *pool, size_t size)
 {
-    if (size > POOL_SMALL_MOST) {
+    if (is_large(pool, size)) {
         struct pool_large *large = xmalloc(sizeof *large + size);
 
         DL_PREPEND(pool->large, large);
+        pool->taken += weight_of_large(size);
         return large + 1;
     }
     size = align_up(size, POOL_GRAIN);
@@ -28,7 +40,17 @@ void *pool_take_new(struct pool *pool, size_t size)
         BUFFER_PUSH(&pool->chunks, struct pool_block, pool->next, chunk_size);
     }
     pool->next += size;
+    pool->taken += size;
     return pool->next - size;
+}
+
+size_t pool_memory(const struct pool *pool)
+{
+    size_t bytes = pool->taken;
+
+    for (size_t i = 0; pool->next != NULL && i < COUNT_OF(pool->free_blocks); i++)
+        bytes += pool->free_blocks[i].size;
+    return bytes;
 }
 
 void pool_collect(struct pool *pool)
@@ -36,10 +58,11 @@ void pool_collect(struct pool *pool)
     const struct pool_block *blocks = BUFFER_ITEMS(&pool->discarded, struct pool_block);
 
     for (size_t i = 0; i < BUFFER_COUNT(&pool->discarded, struct pool_block); i++) {
-        if (blocks[i].size > POOL_SMALL_MOST) {
+        if (is_large(pool, blocks[i].size)) {
             struct pool_large *large = (struct pool_large *)blocks[i].address - 1;
 
             DL_DELETE(pool->large, large);
+            pool->taken -= weight_of_large(blocks[i].size);
             free(large);
         } else {
             BUFFER_PUSH(&pool->free_blocks[(blocks[i].size + POOL_GRAIN - 1) / POOL_GRAIN], void *,

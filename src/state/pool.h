@@ -22,6 +22,8 @@ struct pool {
     struct buffer chunks;
     struct pool_large *large;
     struct buffer discarded;
+    size_t taken;     /* from the system, in bytes */
+    bool returns_all; /* each block goes back to malloc, so that `taken` follows what is in use */
 };
 
 void *pool_take_new(struct pool *pool, size_t size);
@@ -56,6 +58,7 @@ static inline void pool_discard(struct pool *pool, const void *block, size_t siz
     BUFFER_PUSH(&pool->discarded, struct pool_block, (void *)block, size);
 }
 
+size_t pool_memory(const struct pool *pool);
 void pool_collect(struct pool *pool);
 void pool_free(struct pool *pool);
 

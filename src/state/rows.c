@@ -9,8 +9,10 @@ static size_t append(struct buffer *column, const skink_type *type, const void *
     return column->size - before;
 }
 
-void rows_add(struct rows *rows, const struct backend *backend, struct key_entry *entry)
+size_t rows_add(struct rows *rows, const struct backend *backend, struct key_entry *entry)
 {
+    size_t before = rows->size;
+
     if (backend->table.form == KEY_WORD) {
         rows->size += append(&rows->keys, skink_type_of(int64_t),
                              &(int64_t){(int64_t)le64toh(entry->key[0])});
@@ -27,6 +29,7 @@ void rows_add(struct rows *rows, const struct backend *backend, struct key_entry
             append(&rows->values[state - backend->states], state->type, state_value(state, entry));
     }
     rows->count++;
+    return rows->size - before;
 }
 
 void rows_seal(struct rows *rows, const struct backend *backend, uint32_t key_group,

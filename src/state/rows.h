@@ -11,8 +11,8 @@ struct rows {
     struct buffer keys, present, values[BACKEND_STATES_MAX];
 };
 
-/* An entry with nothing present stands for the removal of its key. */
-void rows_add(struct rows *rows, const struct backend *backend, struct key_entry *entry);
+/* An entry with nothing present stands for the removal of its key. Returns the bytes added. */
+size_t rows_add(struct rows *rows, const struct backend *backend, struct key_entry *entry);
 
 /* Adds a block unless there are no rows, and leaves none. */
 void rows_seal(struct rows *rows, const struct backend *backend, uint32_t key_group,

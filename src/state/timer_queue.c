@@ -11,6 +11,9 @@ struct timer_bucket {
     UT_hash_handle hh;
 };
 
+/* With its share of the heap and the hash table, and what malloc adds. */
+enum { BUCKET_BYTES = sizeof(struct timer_bucket) + 48 };
+
 static struct timer_bucket **heap_of(const struct timer_queue *queue)
 {
     return BUFFER_ITEMS(&queue->heap, struct timer_bucket *);
@@ -55,6 +58,11 @@ void timer_queue_add(struct timer_queue *queue, int64_t time, struct timer_item 
         HASH_ADD(hh, queue->by_time, time, sizeof time, bucket);
         heap_push(queue, bucket);
     }
+    if (UNLIKELY(bucket->items.capacity - bucket->items.size <= sizeof item)) {
+        queue->item_bytes -= bucket->items.capacity;
+        buffer_grow(&bucket->items, sizeof item);
+        queue->item_bytes += bucket->items.capacity;
+    }
     buffer_append(&bucket->items, &item, sizeof item);
     queue->recent = bucket;
     queue->count++;
@@ -92,9 +100,15 @@ bool timer_queue_take(struct timer_queue *queue, int64_t limit, struct due_timer
         heap_pop(queue);
         HASH_DELETE(hh, queue->by_time, bucket);
         queue->recent = NULL;
+        queue->item_bytes -= bucket->items.capacity;
         free_bucket(bucket);
     }
     return true;
+}
+
+size_t timer_queue_memory(const struct timer_queue *queue)
+{
+    return queue->item_bytes + BUFFER_COUNT(&queue->heap, struct timer_bucket *) * BUCKET_BYTES;
 }
 
 void timer_queue_free(struct timer_queue *queue)

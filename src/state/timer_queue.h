@@ -21,6 +21,7 @@ struct timer_queue {
     struct timer_bucket *recent;
     struct buffer heap; /* of struct timer_bucket * */
     size_t count;       /* of items */
+    size_t item_bytes;  /* that the buckets have room for */
 };
 
 void timer_queue_add(struct timer_queue *queue, int64_t time, struct timer_item item);
@@ -38,6 +39,8 @@ struct due_timers {
 
 /* Takes some items of the earliest time, oldest first, unless that is after `limit`. */
 bool timer_queue_take(struct timer_queue *queue, int64_t limit, struct due_timers *due);
+
+size_t timer_queue_memory(const struct timer_queue *queue);
 
 /* Leaves it empty and usable. */
 void timer_queue_free(struct timer_queue *queue);

@@ -107,8 +107,11 @@ void chain_open(struct task *task)
 
 void chain_free(struct task *task)
 {
-    for (size_t i = 0; i < task->operator_count; i++)
+    for (size_t i = 0; i < task->operator_count; i++) {
         operator_free(task->operators[i]);
+        budget_close(task->host->budget, &task->operators[i]->account);
+    }
+    budget_close(task->host->budget, &task->account);
     for (size_t i = 0; i < task->edge_count; i++)
         if (task->edges[i].output != NULL)
             output_free(task->edges[i].output);

@@ -1,7 +1,7 @@
 #include "task/holding.h"
 
 #include "record/schema.h"
-#include "task/task.h"
+#include "task/weighing.h"
 
 /* A held item is its timestamp, and then the record. */
 struct held {
@@ -78,6 +78,7 @@ static void deliver_all(const struct held *all, size_t count, holding_deliver_fn
         }
         deliver(input,
                 &(struct batch){(const char *)records.data, timestamps, taken, &task->constants});
+        task_weigh(task);
     }
     buffer_free(&records);
 }
@@ -96,8 +97,10 @@ void holding_release(struct op *op, holding_deliver_fn *deliver)
     }
     if (all.size == 0)
         return;
+    op->buffered += all.size;
     qsort(all.data, BUFFER_COUNT(&all, struct held), sizeof(struct held), compare_held);
     deliver_all(BUFFER_ITEMS(&all, struct held), BUFFER_COUNT(&all, struct held), deliver);
+    op->buffered -= all.size;
     buffer_free(&all);
     for (size_t i = 0; i < OPERATOR_INPUTS_MAX; i++)
         if (op->inputs[i].held != NULL)

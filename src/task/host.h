@@ -15,6 +15,8 @@ struct task_host {
     const char *job_id;
     const job_graph *graph; /* its strings have a NUL after them */
     const struct program *program;
+    const struct config *config; /* has the job options */
+    struct budget *budget;       /* NULL for no limit */
 
     const struct op_kind *(*find_kind)(skink_str name);
 

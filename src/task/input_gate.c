@@ -1,9 +1,10 @@
 #include "task/input_gate.h"
 
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "task/task.h"
+#include "task/weighing.h"
 
 enum {
     /* All channels together hold about this much work, which is what a barrier waits behind. */
@@ -31,6 +32,7 @@ struct input_gate {
     struct task *task;
     struct lane *lanes;
     size_t lane_count;
+    uint64_t windows, windows_most; /* of all lanes together */
     size_t blocked_count;
     size_t ended_count;
     uint64_t checkpoint; /* the one whose barriers count */
@@ -62,6 +64,8 @@ struct input_gate *input_gate_new(struct task *task)
     *gate = (struct input_gate){.task = task,
                                 .lanes = ARENA_NEW(&task->arena, struct lane, task->input_count),
                                 .lane_count = task->input_count,
+                                .windows = task->input_count * CHANNEL_FIRST_WINDOW,
+                                .windows_most = MIN(task_input_allowance(task), GATE_BYTES_MOST),
                                 .watermark = INT64_MIN};
     for (size_t i = 0; i < gate->lane_count; i++) {
         struct op_input *input = &task->operators[0]->inputs[task->inputs[i]->edge->to_input];
@@ -87,6 +91,11 @@ void input_gate_free(struct input_gate *gate)
     arena_free(&gate->lists);
 }
 
+size_t input_gate_memory(const struct input_gate *gate)
+{
+    return gate->windows;
+}
+
 void input_gate_add(struct input_gate *gate, struct parcel *parcels)
 {
     DL_CONCAT(gate->queue, parcels);
@@ -95,8 +104,7 @@ void input_gate_add(struct input_gate *gate, struct parcel *parcels)
 static uint64_t choose_window(const struct input_gate *gate)
 {
     double total = gate->recent_cost / (gate->recent_ns + 1) * DRAIN_TARGET_NS;
-    uint64_t window =
-        (uint64_t)(total < GATE_BYTES_MOST ? total : GATE_BYTES_MOST) / gate->lane_count;
+    uint64_t window = (uint64_t)MIN(total, (double)gate->windows_most) / gate->lane_count;
 
     return window < WINDOW_LEAST ? WINDOW_LEAST : window > WINDOW_MOST ? WINDOW_MOST : window;
 }
@@ -115,7 +123,9 @@ static void account(struct input_gate *gate, struct lane *lane, uint64_t cost)
     lane->consumed += cost;
     if (lane->consumed - lane->granted_at < lane->window / 2)
         return;
+    gate->windows -= lane->window;
     lane->window = choose_window(gate);
+    gate->windows += lane->window;
     lane->granted_at = lane->consumed;
     credit = parcel_new(lane->channel, PARCEL_CREDIT);
     credit->head.cost = lane->window;

@@ -21,6 +21,9 @@ enum gate_event {
 struct input_gate *input_gate_new(struct task *task);
 void input_gate_free(struct input_gate *gate);
 
+/* The credit that it has granted, which bounds the parcels on their way to it. */
+size_t input_gate_memory(const struct input_gate *gate);
+
 /* Takes a list of parcels. */
 void input_gate_add(struct input_gate *gate, struct parcel *parcels);
 

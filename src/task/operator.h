@@ -10,6 +10,7 @@
 #include "state/backend.h"
 #include "state/snapshot_chain.h"
 #include "state/timer_queue.h"
+#include "task/budget.h"
 #include "task/feedback.h"
 #include "task/link.h"
 
@@ -46,12 +47,14 @@ struct op {
     bool restored;         /* it had a snapshot of its own; one that is new to the job has none */
     uint64_t late_records; /* dropped */
     struct live_metric *metrics; /* metrics.h */
+    struct account account;      /* weighing.h */
 
     /* A kind sets these, and its task heeds them between two steps. */
     int64_t wake_ns; /* see operator_wake_at */
     bool full;       /* the task is to take no more input for now */
     bool owes;       /* it has taken records and has yet to emit for them */
     bool stays;      /* it is not to be finished yet, though the input has ended */
+    size_t buffered; /* bytes that it holds outside its backend, for the budget */
 };
 
 struct op_kind {

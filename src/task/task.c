@@ -11,6 +11,7 @@
 #include "task/metrics.h"
 #include "task/output.h"
 #include "task/task_loop.h"
+#include "task/weighing.h"
 
 enum { FLUSH_INTERVAL_NS = NS_PER_MS, STEP_TARGET_NS = NS_PER_MS };
 
@@ -89,6 +90,7 @@ static void flush(struct task *task)
         OPERATOR_CALL(task->operators[i], flush, task->operators[i]);
     for (size_t i = 0; i < task->edge_count; i++)
         output_flush(task->edges[i].output);
+    task_weigh(task);
     task->flush_ns = task->now_ns + FLUSH_INTERVAL_NS;
     task->held_back = false;
 }

@@ -75,6 +75,7 @@ struct task {
     struct lasting constants;
     const char *place; /* the label of the operator that is running */
 
+    struct account account; /* of its input */
     struct splits splits;
     struct quarantine *quarantine;
     struct task_loop *loop; /* or NULL */

@@ -218,7 +218,13 @@ struct hosted_worker *hosted_worker_open(struct hosting *hosting, const char *jo
 {
     static const struct worker_handlers own = {on_needs_program, on_started, on_received,
                                                on_exited};
-    struct worker_spec spec = {job_id, description->program_sha256.ptr, description->graph};
+    const struct config *config = hosting->seams.config;
+    struct worker_spec spec = {job_id,
+                               description->program_sha256.ptr,
+                               description->graph,
+                               {description->settings,
+                                (uint64_t)(config->managed_memory_size / config->taskmanager_slots),
+                                str_of(config->rocksdb_dir)}};
     struct worker_host *host = hosting->seams.host;
     struct hosted_worker *worker = NEW(struct hosted_worker);
 

@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #include "config/places.h"
+#include "config/scratch.h"
 #include "net/address.h"
 #include "taskmanager/data_port.h"
 #include "taskmanager/program_cache.h"
@@ -29,6 +30,8 @@ struct handle {
     void *arg;
     char *job_id, *sha256;
     struct buffer graph; /* until the worker has it */
+    worker_setup *setup;
+    struct loop *loop; /* it may outlast the host */
     struct cached_program *program;
     struct worker_process *process;
     bool busy;   /* the loop or the cache will call back */
@@ -52,9 +55,18 @@ static struct handle *handle_of(struct worker_handle *handle)
     return CONTAINER_OF(handle, struct handle, handle);
 }
 
+/* A worker that was killed leaves its state on the disk. */
+static void sweep_state(void *arg)
+{
+    const worker_setup *setup = arg;
+
+    scratch_sweep(setup->rocksdb_folder.ptr);
+}
+
 static void destroy(struct handle *handle)
 {
     worker_process_close(handle->process);
+    loop_offload(handle->loop, sweep_state, free, handle->setup);
     cached_program_release(handle->program);
     buffer_free(&handle->graph);
     free(handle->job_id);
@@ -87,6 +99,7 @@ static void start(struct handle *handle)
         .program = str_of(cached_program_path(handle->program)),
         .key = bytes_of(&host->key, sizeof host->key),
         .log_level = log_get_level(),
+        .setup = *handle->setup,
         .log_format = log_get_format(),
     };
     struct error why;
@@ -125,6 +138,8 @@ static struct worker_handle *open_worker(struct worker_host *host, const struct 
                               .arg = arg,
                               .job_id = xstrdup(spec->job_id),
                               .sha256 = xstrdup(spec->program_sha256),
+                              .loop = self_of(host)->loop,
+                              .setup = RECORD_CLONE(worker_setup, &spec->setup),
                               .busy = true};
     buffer_append(&handle->graph, spec->graph.ptr, spec->graph.len);
     DL_APPEND(self_of(host)->handles, handle);

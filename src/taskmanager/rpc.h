@@ -12,6 +12,7 @@
 #ifndef SKINK_TASKMANAGER_RPC_H
 #define SKINK_TASKMANAGER_RPC_H
 
+#include "graph/job_graph.h"
 #include "ha/records.h"
 #include "task/deployment.h"
 
@@ -37,7 +38,9 @@ SKINK_RECORD(rpc_registration, (uint64_t, id), /* new with each process */
 SKINK_LIST(deployment_reports, deployment_report);
 SKINK_RECORD(rpc_reports, (deployment_reports, reports), (bool, worker_died));
 
-SKINK_RECORD(rpc_job, (skink_bytes, graph), (skink_str, program_sha256), (bool, attached));
+SKINK_RECORD(rpc_job, (skink_bytes, graph), (skink_str, program_sha256), (bool, attached),
+             (graph_settings, settings) /* the job's own over the JobManager's */
+);
 
 SKINK_RECORD(rpc_deploy, (deployment_id, id), (slot_list, slots),
              (skink_bytes, plan) /* an encoded deployment_plan */

@@ -101,7 +101,7 @@ static void start(struct handle *handle, const struct worker_spec *spec)
     const struct thread_host *host = self_of(handle->handle.host);
     const struct internal_key unused = {0}; /* it has no peers */
     const worker_init init = {str_of(spec->job_id), spec->graph, str_of(host->program),
-                              .key = bytes_of(&unused, sizeof unused)};
+                              .key = bytes_of(&unused, sizeof unused), .setup = spec->setup};
     int ends[2], number;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {

@@ -24,6 +24,7 @@ struct worker_spec {
     const char *job_id;
     const char *program_sha256; /* 64 lower-case hex digits */
     skink_bytes graph;          /* sealed */
+    worker_setup setup;
 };
 
 struct worker_exit {

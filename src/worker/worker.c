@@ -12,13 +12,17 @@
 
 #include "base/event_loop.h"
 #include "base/log.h"
+#include "config/config.h"
 #include "net/tcp.h"
+#include "task/budget.h"
 #include "task/crash.h"
 #include "task/greeting.h"
 #include "worker/kinds.h"
+#include "worker/slots.h"
 
 struct deployed {
     struct execution *execution;
+    struct buffer slots; /* slots.h */
     struct deployed *next;
 };
 
@@ -28,6 +32,8 @@ struct worker {
     bool is_thread;    /* the process is not its own */
     bool is_dismissed; /* and it returns when its tasks have stopped */
     worker_init *init;
+    struct config *config;
+    struct budget budget;
     bool broken; /* the job cannot run here, for the reason in `trouble` */
     struct error trouble;
     struct deployed *deployed;
@@ -73,6 +79,7 @@ static void report(struct task_host *host, const deployment_report *news)
     if (deployed != NULL) {
         LL_DELETE(worker->deployed, deployed);
         execution_free(deployed->execution);
+        buffer_free(&deployed->slots);
         free(deployed);
     }
     if (worker->is_dismissed && worker->deployed == NULL)
@@ -169,6 +176,19 @@ static void on_handoff(evutil_socket_t handoff, short what, void *arg)
 
 /* ---- Orders ---- */
 
+static int configure(struct worker *worker, struct error *error)
+{
+    const worker_setup *setup = &worker->init->setup;
+
+    worker->host.config = worker->config = config_new();
+    budget_init(&worker->budget, setup->slot_memory);
+    worker->host.budget = &worker->budget;
+    if (config_set(worker->config, "state.backend.rocksdb.localdir", setup->rocksdb_folder.ptr,
+                   error) != 0)
+        return -1;
+    return graph_settings_apply(setup->settings, worker->config, error);
+}
+
 static int load_job(struct worker *worker, struct error *error)
 {
     const worker_init *init = worker->init;
@@ -202,7 +222,20 @@ static void on_init(struct worker *worker, const void *message)
         log_set_level(worker->init->log_level);
         log_set_format(worker->init->log_format);
     }
-    worker->broken = load_job(worker, &worker->trouble) != 0;
+    worker->broken =
+        configure(worker, &worker->trouble) != 0 || load_job(worker, &worker->trouble) != 0;
+}
+
+static void hold_slots(struct worker *worker, const struct deployed *added)
+{
+    const struct deployed *deployed;
+    struct buffer all = {0};
+
+    buffer_append(&all, added->slots.data, added->slots.size);
+    LL_FOREACH (worker->deployed, deployed)
+        buffer_append(&all, deployed->slots.data, deployed->slots.size);
+    budget_hold_slots(&worker->budget, slots_count(&all));
+    buffer_free(&all);
 }
 
 static void on_deploy(struct worker *worker, const void *message)
@@ -217,6 +250,8 @@ static void on_deploy(struct worker *worker, const void *message)
         return;
     }
     deployed = NEW(struct deployed);
+    slots_add(&deployed->slots, worker->host.graph, plan);
+    hold_slots(worker, deployed);
     deployed->execution = execution_start(&worker->host, plan);
     LL_PREPEND(worker->deployed, deployed);
 }
@@ -344,6 +379,9 @@ void worker_serve_in_process(int control_fd)
     program_free((struct program *)worker.host.program);
     free((job_graph *)worker.host.graph);
     free(worker.init);
+    if (worker.config != NULL)
+        budget_free(&worker.budget);
+    config_free(worker.config);
 }
 
 int worker_main(void)

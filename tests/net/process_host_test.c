@@ -210,7 +210,8 @@ static struct job *open_job(struct stage *stage, const char *program)
     OPENSSL_buf2hexstr_ex(hex, sizeof hex, NULL, digest, sizeof digest, '\0');
     job->stage = stage;
     job->handle = stage->host->ops->open(
-        stage->host, &(struct worker_spec){JOB_ID, hex, bytes_of("graph", 5)}, &handlers, job);
+        stage->host, &(struct worker_spec){JOB_ID, hex, .graph = bytes_of("graph", 5)}, &handlers,
+        job);
     scene_defer(stage->scene, close_job, job);
     return job;
 }

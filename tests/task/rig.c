@@ -202,8 +202,8 @@ static void build_graph(struct rig *rig, const struct rig_plan *plan)
     config->parallelism_default = plan->parallelism > 0 ? plan->parallelism : 1;
     config->pipeline_chaining = !plan->unchained;
     status = program_run(rig->program, &call, &error);
-    config_free(config);
-    REQUIRE(status == 0, &error);
+    rig->config = config;
+    REQUIRE(status == 0 && graph_settings_apply(rig->graph->settings, config, &error) == 0, &error);
 }
 
 static void forget_acks(struct rig *rig)
@@ -233,6 +233,7 @@ static void rig_free(void *arg)
     buffer_free(&rig->printed);
     program_free(rig->program);
     free(rig->graph);
+    config_free(rig->config);
     free(rig);
 }
 
@@ -261,6 +262,7 @@ struct rig *rig_new(struct scene *scene, const struct rig_plan *plan)
                                           .job_id = job_id,
                                           .graph = rig->graph,
                                           .program = rig->program,
+                                          .config = rig->config,
                                           .find_kind = find_metered_kind,
                                           .may_print = may_print,
                                           .print = print,

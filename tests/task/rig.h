@@ -45,6 +45,7 @@ struct rig {
     struct timer *tick;
     struct program *program;
     job_graph *graph;
+    struct config *config;
     struct rig_worker workers[RIG_WORKERS_MAX];
     uint32_t worker_count;
     _Atomic int64_t polls; /* that sources have left */

@@ -1,0 +1,49 @@
+#include "task/weighing.h"
+
+#include "task/input_gate.h"
+
+/* Parcels may take one part in this many of a slot's memory. */
+enum { PARTS_FOR_PARCELS = 8 };
+
+static void settle(struct task *task, struct account *account, struct charge charge)
+{
+    struct error error;
+
+    if (account_is_off(account, charge.bytes) &&
+        budget_settle(task->host->budget, account, charge, &error) != 0)
+        task_fail(task, &error);
+}
+
+void operator_weigh(struct op *op)
+{
+    size_t bytes;
+
+    if (op->task->host->budget == NULL)
+        return;
+    bytes = backend_memory(&op->backend) + op->buffered;
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        bytes += timer_queue_memory(&op->timers[i]);
+    settle(
+        op->task, &op->account,
+        (struct charge){op->label, op->buffered > bytes / 2 ? "waiting records" : "state", bytes});
+}
+
+void task_weigh(struct task *task)
+{
+    for (size_t i = 0; i < task->operator_count; i++)
+        operator_weigh(task->operators[i]);
+    if (task->host->budget == NULL || task->gate == NULL)
+        return;
+    settle(
+        task, &task->account,
+        (struct charge){task->operators[0]->label, "input buffers", input_gate_memory(task->gate)});
+}
+
+size_t task_input_allowance(const struct task *task)
+{
+    const struct task_host *host = task->host;
+
+    if (host->budget == NULL)
+        return SIZE_MAX;
+    return host->budget->slot_bytes / PARTS_FOR_PARCELS / host->graph->vertices.len;
+}
