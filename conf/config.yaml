@@ -120,6 +120,26 @@
 # The time after which a checkpoint is given up.
 #execution.checkpointing.timeout: 10 min
 
+# The least time from the end of a checkpoint to the next periodic one.
+#execution.checkpointing.min-pause: 0
+
+# How many checkpoints in a row may fail or time out. One more is a failure of the job, for its
+# restart strategy to handle.
+#execution.checkpointing.tolerable-failed-checkpoints: 2147483647
+
+# With at_least_once no input waits for the barriers of the others, and a restart may count records
+# twice.
+# One of: exactly_once, at_least_once.
+#execution.checkpointing.mode: exactly_once
+
+# How many complete checkpoints are kept.
+#execution.checkpointing.num-retained: 1
+
+# Which jobs leave their checkpoints behind: those that failed, also those that were cancelled, or
+# none.
+# One of: delete_on_cancellation, retain_on_cancellation, no_externalized_checkpoints.
+#execution.checkpointing.externalized-checkpoint-retention: delete_on_cancellation
+
 # Where checkpoints go. All JobManagers and TaskManagers must see the same folder.
 # Default: checkpoints, in high-availability.storageDir or else in the state folder.
 #execution.checkpointing.dir:
@@ -132,6 +152,10 @@
 
 # Lets that job drop the state of operators that it lacks, as -n does.
 #execution.state-recovery.ignore-unclaimed-state: false
+
+# With claim, that job deletes the savepoint once its own checkpoints have replaced it.
+# One of: no_claim, claim.
+#execution.state-recovery.claim-mode: no_claim
 
 # ---- State and memory ----
 
