@@ -18,6 +18,17 @@ static const struct flag_spelling spellings[FLAG_COUNT] = {
     [FLAG_FROM_SAVEPOINT] = {"-s", "--fromSavepoint", "PATH", "start from this savepoint"},
     [FLAG_DROP_STATE] = {"-n", "--allowNonRestoredState", NULL,
                          "drop its state of operators that the job lacks"},
+    [FLAG_CLAIM_MODE] = {"-cm", "--claimMode", "MODE",
+                         "no_claim, or claim to have it deleted later"},
+    [FLAG_RESTORE_MODE] = {"-rm", "--restoreMode", "MODE", "the older name of -cm"},
+    [FLAG_WITH_SAVEPOINT] = {"-s", "--withSavepoint", NULL,
+                             "with a savepoint, whose folder may follow"},
+    [FLAG_SAVEPOINT_PATH] = {"-p", "--savepointPath", "FOLDER", "where the savepoint goes"},
+    [FLAG_DRAIN] = {"-d", "--drain", NULL, "end the input first, so that all windows fire"},
+    [FLAG_DISPOSE] = {"-d", "--dispose", NULL, "delete the savepoint whose path follows instead"},
+    [FLAG_NO_WAIT] = {"-detached", "--detached", NULL, "print the trigger's id, and do not wait"},
+    [FLAG_FORMAT] = {"-type", "--type", "FORMAT", "canonical or native, which are the same"},
+    [FLAG_FULL] = {"-full", "--full", NULL, "share no file with other checkpoints"},
     [FLAG_ALL] = {"-a", "--all", NULL, "show ended jobs too"},
     [FLAG_RUNNING] = {"-r", "--running", NULL, "show only running jobs"},
     [FLAG_SCHEDULED] = {"-s", "--scheduled", NULL, "show only jobs that have yet to run"},
@@ -42,30 +53,51 @@ static const char *joined_value(const struct flag_spelling *spelling, const char
     return NULL;
 }
 
+static bool is_spelt(const struct flag_spelling *spelling, const char *word)
+{
+    return strcmp(word, spelling->brief) == 0 || strcmp(word, spelling->full) == 0;
+}
+
+/* The longest that fits, so that -cm is not -c with a value. FLAG_COUNT if none does. */
+static enum flag find_flag(const char *word, uint64_t allowed)
+{
+    enum flag found = FLAG_COUNT;
+
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        const struct flag_spelling *spelling = &spellings[flag];
+
+        if ((allowed & FLAG_BIT(flag)) != 0 &&
+            (is_spelt(spelling, word) || joined_value(spelling, word) != NULL) &&
+            (found == FLAG_COUNT || strlen(spelling->brief) > strlen(spellings[found].brief)))
+            found = flag;
+    }
+    return found;
+}
+
 /* Takes the flag at `*words`, and its value. */
 static int take_flag(char ***words, uint64_t allowed, struct arguments *arguments,
                      struct error *error)
 {
-    const char *word = *(*words)++;
+    const char *word = *(*words)++, *value;
+    enum flag flag = find_flag(word, allowed);
+    const struct flag_spelling *spelling;
 
-    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
-        const struct flag_spelling *spelling = &spellings[flag];
-        const char *value = joined_value(spelling, word);
-        bool is_exact = strcmp(word, spelling->brief) == 0 || strcmp(word, spelling->full) == 0;
-
-        if ((allowed & FLAG_BIT(flag)) == 0 || (value == NULL && !is_exact))
-            continue;
-        if (is_exact && spelling->value != NULL && **words == NULL)
-            return error_set(error, ERROR_INVALID, "option \"%s\" needs a value: %s", word,
-                             spelling->value);
-        if (is_exact)
-            value = spelling->value != NULL ? *(*words)++ : "";
-        arguments->flags[flag] = value;
-        if (flag == FLAG_DEFINE)
-            BUFFER_PUSH(&arguments->definitions, const char *, value);
-        return 0;
-    }
-    return error_set(error, ERROR_INVALID, "unknown option \"%s\"", word);
+    if (flag == FLAG_COUNT)
+        return error_set(error, ERROR_INVALID, "unknown option \"%s\"", word);
+    spelling = &spellings[flag];
+    if (!is_spelt(spelling, word))
+        value = joined_value(spelling, word);
+    else if (spelling->value == NULL)
+        value = "";
+    else if (**words != NULL)
+        value = *(*words)++;
+    else
+        return error_set(error, ERROR_INVALID, "option \"%s\" needs a value: %s", word,
+                         spelling->value);
+    arguments->flags[flag] = value;
+    if (flag == FLAG_DEFINE)
+        BUFFER_PUSH(&arguments->definitions, const char *, value);
+    return 0;
 }
 
 int arguments_parse(char **words, uint64_t allowed, bool stops_at_operand,

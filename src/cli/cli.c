@@ -12,6 +12,7 @@
 
 #define COMMON_FLAGS (FLAG_BIT(FLAG_DEFINE) | FLAG_BIT(FLAG_HELP))
 #define CLIENT_FLAGS (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER))
+#define EXAMPLE_ID   "5e20cb6b0f357591171dfcca2eea09de"
 
 /* It has one of the two functions. */
 struct verb {
@@ -52,7 +53,7 @@ static const struct verb verbs[] = {
     {"run", "Run a job",
      CLIENT_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_TARGET) |
          FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_CANCEL_ON_EXIT) | FLAG_BIT(FLAG_FROM_SAVEPOINT) |
-         FLAG_BIT(FLAG_DROP_STATE),
+         FLAG_BIT(FLAG_DROP_STATE) | FLAG_BIT(FLAG_CLAIM_MODE) | FLAG_BIT(FLAG_RESTORE_MODE),
      "JOB.so", .passes_on = true, .example = "-t local -p 2 WordCount.so --input texts",
      .run = verb_run},
     {"info", "Show a job's plan, and run nothing",
@@ -62,10 +63,22 @@ static const struct verb verbs[] = {
     {"list", "List jobs",
      CLIENT_FLAGS | FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_RUNNING) | FLAG_BIT(FLAG_SCHEDULED),
      .example = "-a", .run = verb_list},
-    {"cancel", "Cancel a job, and wait until it has stopped", CLIENT_FLAGS, "JOB_ID",
-     .example = "5e20cb6b0f357591171dfcca2eea09de", .run = verb_cancel},
-    {"savepoint", "Take a savepoint of a job", CLIENT_FLAGS, "JOB_ID", .optional = " [FOLDER]",
-     .example = "5e20cb6b0f357591171dfcca2eea09de /data/savepoints", .run = verb_savepoint},
+    {"cancel", "Cancel a job, and wait until it has stopped",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_WITH_SAVEPOINT), "JOB_ID", .optional = "",
+     .example = EXAMPLE_ID "\n-s /data/savepoints " EXAMPLE_ID, .run = verb_cancel},
+    {"stop", "Stop a job with a savepoint, from which it can go on exactly",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_SAVEPOINT_PATH) | FLAG_BIT(FLAG_DRAIN) | FLAG_BIT(FLAG_FORMAT),
+     "JOB_ID", .example = "-p /data/savepoints " EXAMPLE_ID, .run = verb_stop},
+    {"savepoint", "Take a savepoint of a job, or delete one",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_DISPOSE) | FLAG_BIT(FLAG_NO_WAIT) | FLAG_BIT(FLAG_FORMAT),
+     "JOB_ID", .optional = " [FOLDER]",
+     .example = EXAMPLE_ID " /data/savepoints\n-d /data/savepoints/savepoint-5e20cb-8d1f0a6c37b2",
+     .run = verb_savepoint},
+    {"checkpoint", "Take a checkpoint of a job now", CLIENT_FLAGS | FLAG_BIT(FLAG_FULL), "JOB_ID",
+     .example = EXAMPLE_ID, .run = verb_checkpoint},
+    {"rescale", "Change the parallelism of a running job",
+     CLIENT_FLAGS | FLAG_BIT(FLAG_PARALLELISM), "JOB_ID", .example = EXAMPLE_ID " -p 8",
+     .run = verb_rescale},
     {"cluster status", "Show the cluster; exit with 0 if healthy, 1 if degraded, 2 if down",
      CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .run = verb_cluster_status},
     {"cluster step-down", "Hand leadership to the next standby", CLIENT_FLAGS,
@@ -126,6 +139,8 @@ static struct config *load_config(const struct arguments *arguments, struct erro
     } shorthands[] = {{FLAG_PARALLELISM, "-p", "parallelism.default"},
                       {FLAG_TARGET, "-t", "execution.target"},
                       {FLAG_FROM_SAVEPOINT, "-s", "execution.state-recovery.path"},
+                      {FLAG_RESTORE_MODE, "-rm", "execution.state-recovery.claim-mode"},
+                      {FLAG_CLAIM_MODE, "-cm", "execution.state-recovery.claim-mode"},
                       {FLAG_DROP_STATE, "-n", "execution.state-recovery.ignore-unclaimed-state"}};
     struct config *config = config_load(BUFFER_ITEMS(&arguments->definitions, const char *),
                                         BUFFER_COUNT(&arguments->definitions, const char *), error);

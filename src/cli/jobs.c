@@ -1,4 +1,4 @@
-/* `skink list`, `skink cancel` and `skink savepoint`. */
+/* `skink list` and `skink cancel`. */
 #include <time.h>
 
 #include "cli/console.h"
@@ -75,7 +75,7 @@ int verb_list(const struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
-static bool read_job_id(const char *given, char *job_id)
+bool read_job_id(const char *given, char *job_id)
 {
     struct error error;
 
@@ -94,6 +94,13 @@ int verb_cancel(const struct invocation *invocation)
     struct error error;
     int status;
 
+    if (invocation->flags[FLAG_WITH_SAVEPOINT] != NULL)
+        return verb_cancel_with_savepoint(invocation);
+    if (invocation->operand_count > 1) {
+        error_set(&error, ERROR_INVALID, "unexpected argument \"%s\"", invocation->operands[1]);
+        console_error(&error);
+        return EXIT_USAGE;
+    }
     if (!read_job_id(invocation->operands[0], job_id))
         return EXIT_USAGE;
     printf("Cancelling job %s.\n", job_id);
@@ -105,30 +112,5 @@ int verb_cancel(const struct invocation *invocation)
     if (status != 0)
         return console_error(&error);
     printf("Cancelled job %s.\n", job_id);
-    return EXIT_SUCCESS;
-}
-
-int verb_savepoint(const struct invocation *invocation)
-{
-    const char *usual = invocation->config->savepoint_dir;
-    const char *folder = invocation->operand_count > 1 ? invocation->operands[1]
-                         : usual[0] != '\0'            ? usual
-                                                       : NULL;
-    char job_id[REST_JOB_ID_LENGTH + 1], *location = NULL;
-    struct session session;
-    struct error error;
-
-    if (!read_job_id(invocation->operands[0], job_id))
-        return EXIT_USAGE;
-    printf("Triggering savepoint for job %s.\nWaiting for response...\n", job_id);
-    fflush(stdout);
-    if (session_open(&session, invocation->config, invocation->flags[FLAG_JOBMANAGER], &error) == 0)
-        location = session_savepoint(&session, job_id, folder, &error);
-    session_close(&session);
-    if (location == NULL)
-        return console_error(&error);
-    console_line(stdout, "Savepoint completed. Path: %s", location);
-    puts("You can resume your program from this savepoint with the run command.");
-    free(location);
     return EXIT_SUCCESS;
 }

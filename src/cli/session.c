@@ -1,14 +1,11 @@
 #include "cli/session.h"
 
-#include <poll.h>
-
 #include "base/event_loop.h"
 #include "cli/daemon.h"
-#include "fs/fs.h"
 #include "net/address.h"
 #include "rest/protocol.h"
 
-enum { UNFOLLOW_MS = 1000, SAVEPOINT_POLL_MS = 20, SAVEPOINT_TRIES_MAX = 8 };
+enum { UNFOLLOW_MS = 1000 };
 
 static bool skip_prefix(const char **text, const char *prefix)
 {
@@ -152,63 +149,4 @@ int session_cancel(struct session *session, const char *job_id, bool drops_outpu
                            job_id, json_text_at(news, "state"));
     json_decref(news);
     return status;
-}
-
-/* Returns the operation once it is over. A new leader does not know it: ERROR_NOT_FOUND. */
-static json_t *try_savepoint(struct session *session, const char *job_id, const char *trigger_id,
-                             skink_bytes body, struct error *error)
-{
-    json_t *answer =
-        session_call(session, EVHTTP_REQ_POST, body, error, "/jobs/%s/savepoints", job_id);
-
-    while (answer != NULL &&
-           strcmp(json_text_at(json_object_get(answer, "status"), "id"), "COMPLETED") != 0) {
-        json_decref(answer);
-        poll(NULL, 0, SAVEPOINT_POLL_MS);
-        answer = session_call(session, EVHTTP_REQ_GET, (skink_bytes){0}, error,
-                              "/jobs/%s/savepoints/%s", job_id, trigger_id);
-    }
-    return answer;
-}
-
-static int write_savepoint_request(const char *trigger_id, const char *folder, struct buffer *body,
-                                   struct error *error)
-{
-    char *path = folder != NULL ? fs_path_of(folder, error) : NULL;
-    json_t *request = json_pack("{ssss*}", "triggerId", trigger_id, "target-directory", path);
-    bool lacks_folder = folder != NULL && json_object_get(request, "target-directory") == NULL;
-
-    if (lacks_folder && path != NULL)
-        error_set(error, ERROR_INVALID, "the folder \"%s\" is not named in UTF-8", path);
-    if (request != NULL)
-        json_take_dump(request, body);
-    free(path);
-    return lacks_folder ? -1 : 0;
-}
-
-char *session_savepoint(struct session *session, const char *job_id, const char *folder,
-                        struct error *error)
-{
-    char trigger_id[REST_JOB_ID_LENGTH + 1], *location = NULL;
-    struct buffer body = {0};
-    json_t *answer = NULL, *operation;
-    bool may_try;
-
-    rest_choose_id(session->loop, trigger_id);
-    may_try = write_savepoint_request(trigger_id, folder, &body, error) == 0;
-    for (int i = 0; may_try && i < SAVEPOINT_TRIES_MAX; i++) {
-        answer = try_savepoint(session, job_id, trigger_id, buffer_bytes(&body), error);
-        may_try = answer == NULL && error->code == ERROR_NOT_FOUND;
-    }
-    operation = json_object_get(answer, "operation");
-    if (json_text_at(operation, "location")[0] != '\0')
-        location = xstrdup(json_text_at(operation, "location"));
-    else if (answer != NULL)
-        error_set(error, ERROR_IO, "%s",
-                  json_text_at(json_object_get(operation, "failure-cause"), "stack-trace"));
-    if (location == NULL)
-        error_prefix(error, "cannot take a savepoint");
-    json_decref(answer);
-    buffer_free(&body);
-    return location;
 }

@@ -35,7 +35,8 @@ void session_unfollow(struct session *session, const char *job_id);
 int session_cancel(struct session *session, const char *job_id, bool drops_output,
                    struct error *error);
 
-/* Returns its location, for free(), once it is complete. A NULL folder is the job's default. */
+/* In operations.c. Returns its location, for free(), once it is complete. A NULL folder is the
+ * job's default. */
 char *session_savepoint(struct session *session, const char *job_id, const char *folder,
                         struct error *error);
 

@@ -22,6 +22,11 @@ typedef int verb_fn(const struct invocation *invocation);
 verb_fn verb_run, verb_list, verb_cancel, verb_savepoint, verb_info, verb_cluster_status,
     verb_cluster_step_down;
 
+verb_fn verb_stop, verb_cancel_with_savepoint, verb_checkpoint, verb_rescale;
+
+/* Copies an operand that is a job's id, or reports that it is none. */
+bool read_job_id(const char *given, char *job_id);
+
 /* It needs no cluster, and gets no config. */
 verb_fn verb_new;
 

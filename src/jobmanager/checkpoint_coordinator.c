@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "jobmanager/storage.h"
+#include "jobmanager/checkpoint_files.h"
+#include "state/snapshot_file.h"
 
 enum {
     IDS_RESERVED_AT_ONCE = 64,
@@ -34,47 +35,59 @@ static bool is_current(const struct checkpoint_coordinator *self,
     return round->generation == self->graph->generation;
 }
 
+static bool is_savepoint(enum round_kind kind)
+{
+    return kind == ROUND_SAVEPOINT || kind == ROUND_STOP;
+}
+
 static void end_round(struct checkpoint_coordinator *self)
 {
+    int64_t pause_ms = self->graph->context->spec->config->checkpoint_min_pause_ms;
+
     timer_stop(self->timeout);
     free(self->folder);
     free(self->declined);
+    free(self->to_keep);
     buffer_free(&self->snapshots);
     self->folder = self->declined = NULL;
-    self->savepoint = NULL;
+    self->to_keep = NULL;
+    self->operation = NULL;
     self->snapshot_count = self->bytes = self->view.in_progress = 0;
     self->phase = CHECKPOINT_IDLE;
-    self->wants_sweep = true;
+    self->retention.wants_sweep = true;
+    self->pausing = pause_ms > 0;
+    if (self->pausing)
+        timer_start(self->pause, pause_ms);
     wakeup_ring(self->graph->context->wakeup);
 }
 
-static void end_savepoint(struct checkpoint_coordinator *self, const char *failure)
+static void count_failure(struct checkpoint_coordinator *self, const char *reason)
 {
-    savepoint_end(self->graph->context, self->savepoint, failure);
-    end_round(self);
+    const struct job_context *context = self->graph->context;
+    uint64_t count = ++self->failed_in_a_row;
+
+    set_text(&self->view.failure, reason);
+    /* At the first, second, fourth and so on: the disk that is full may hold the log. */
+    if ((count & (count - 1)) == 0)
+        log_warn("job %s: checkpoint %" PRIu64 " failed (%" PRIu64 " in a row): %s", context->id,
+                 self->pending.id, count, reason);
+    self->has_failed_too_often =
+        count % ((uint64_t)context->spec->config->checkpoint_tolerable_failures + 1) == 0;
+    if (self->pending.kind == ROUND_FINAL) {
+        self->final_must_wait = true;
+        timer_start(self->interval, FINAL_RETRY_MS);
+    }
 }
 
 /* `reason` is NULL if the job is restarting or ending, which says enough. */
 static void give_up(struct checkpoint_coordinator *self, const char *reason)
 {
-    if (self->savepoint != NULL) {
-        end_savepoint(self, reason != NULL ? reason : "the job restarted or ended meanwhile");
-        return;
-    }
     self->view.failed++;
-    self->last_given_up = self->pending.id;
-    if (reason != NULL) {
-        set_text(&self->view.failure, reason);
-        self->failed_in_a_row++;
-        /* At the first, second, fourth and so on: the disk that is full may hold the log. */
-        if ((self->failed_in_a_row & (self->failed_in_a_row - 1)) == 0)
-            log_warn("job %s: checkpoint %" PRIu64 " failed (%" PRIu64 " in a row): %s",
-                     self->graph->context->id, self->pending.id, self->failed_in_a_row, reason);
-        if (self->pending.final) {
-            self->final_must_wait = true;
-            timer_start(self->interval, FINAL_RETRY_MS);
-        }
-    }
+    self->last_failure = reason != NULL ? xstrdup(reason) : NULL;
+    if (!is_savepoint(self->pending.kind))
+        self->last_given_up = self->pending.id;
+    if (!is_savepoint(self->pending.kind) && reason != NULL)
+        count_failure(self, reason);
     end_round(self);
 }
 
@@ -88,40 +101,63 @@ static void send_notice(const struct checkpoint_coordinator *self,
 
 /* ---- Completing ---- */
 
-static ha_checkpoint pending_pointer(const struct checkpoint_coordinator *self)
+static void complete(struct checkpoint_coordinator *self)
 {
-    return (ha_checkpoint){self->pending.id, str_of(self->folder),
-                           .completed_ms = loop_wall_ms(self->errands.loop)};
+    self->view.completed++;
+    self->last_completed = true;
+    end_round(self);
+}
+
+static void announce(struct checkpoint_coordinator *self, struct checkpoint_round round)
+{
+    self->committing = round;
+    for (struct deployment *at = self->graph->deployments; at != NULL; at = at->hh.next) {
+        if (at->region->state != REGION_DEPLOYED)
+            continue; /* its next attempt commits when it restores */
+        at->owes_commit = round.id;
+        self->committing.unanswered++;
+        send_notice(self, at);
+    }
 }
 
 static void on_pointer_stored(void *arg, const struct error *refusal)
 {
     struct checkpoint_coordinator *self = arg;
-    ha_checkpoint pointer = pending_pointer(self);
 
     if (refusal != NULL) {
         job_context_fail(self->graph->context, refusal);
         give_up(self, refusal->message);
         return;
     }
-    set_latest(self, &pointer);
+    set_latest(self, checkpoints_newest(*self->to_keep));
+    retention_replace_taking(&self->retention, self->to_keep);
+    self->to_keep = NULL;
     set_text(&self->view.failure, NULL);
-    self->view.completed++;
     self->view.latest_duration_ms = loop_now_ms(self->errands.loop) - self->began_ms;
     self->view.latest_bytes = self->bytes;
     log_write(self->failed_in_a_row > 0 ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG,
-              "job %s: checkpoint %" PRIu64 " is complete", self->graph->context->id, pointer.id);
+              "job %s: checkpoint %" PRIu64 " is complete", self->graph->context->id,
+              self->pending.id);
     self->failed_in_a_row = 0;
+    announce(self, self->pending);
+    complete(self);
+}
 
-    self->committing = self->pending;
-    for (struct deployment *at = self->graph->deployments; at != NULL; at = at->hh.next) {
-        if (at->region->state != REGION_DEPLOYED)
-            continue; /* its next attempt commits when it restores */
-        at->owes_commit = pointer.id;
-        self->committing.unanswered++;
-        send_notice(self, at);
+static void store_pointer(struct checkpoint_coordinator *self)
+{
+    const struct job_context *context = self->graph->context;
+    enum round_kind kind = self->pending.kind;
+    ha_checkpoint pointer = {self->pending.id, str_of(self->folder),
+                             loop_wall_ms(self->errands.loop),
+                             .standalone = kind != ROUND_CHECKPOINT && kind != ROUND_HALT};
+
+    if (kind == ROUND_STOP) {
+        pointer.stop_id = str_of(self->operation->id);
+        pointer.ends_cancelled = self->operation->kind == OPERATION_CANCEL;
     }
-    end_round(self);
+    self->phase = CHECKPOINT_POINTING;
+    self->to_keep = retention_with(&self->retention, &pointer);
+    ha_set_checkpoints(context->seams->ha, context->id, *self->to_keep, on_pointer_stored, self);
 }
 
 struct metadata_errand {
@@ -142,29 +178,28 @@ static int write_metadata(struct errand *errand)
     if (record_decode_many(skink_type_of(operator_snapshot), &encoded, &errand->arena, operators,
                            count, &errand->error) != 0)
         return -1;
-    return storage_write_checkpoint(errand->fs, self->folder, &self->metadata, &errand->error);
+    return checkpoint_write_metadata(errand->fs, self->folder, &self->metadata, &errand->error);
 }
 
 static void on_metadata_written(void *owner, struct errand *errand, const struct error *error)
 {
     struct checkpoint_coordinator *self = owner;
     struct job_context *context = self->graph->context;
-    ha_checkpoint pointer = pending_pointer(self);
+    enum round_kind kind = self->pending.kind;
 
     (void)errand;
-    if (self->savepoint != NULL) {
-        end_savepoint(self, error != NULL ? error->message : NULL);
+    if (kind == ROUND_SAVEPOINT && error == NULL) {
+        complete(self);
     } else if (context->closed || !is_current(self, &self->pending)) {
         give_up(self, NULL); /* a region may have been deployed from the one before */
     } else if (error != NULL) {
         give_up(self, error->message);
-        if (self->view.latest_id == 0 && self->failed_in_a_row >= MISCONFIGURED_FAILURES_MAX &&
+        if (!is_savepoint(kind) && self->view.latest_id == 0 &&
+            self->failed_in_a_row >= MISCONFIGURED_FAILURES_MAX &&
             (error->code == ERROR_NOT_FOUND || error->code == ERROR_DENIED))
             job_context_fail(context, error);
     } else {
-        self->phase = CHECKPOINT_POINTING;
-        ha_set_checkpoints(context->seams->ha, context->id, (ha_checkpoints){&pointer, 1},
-                           on_pointer_stored, self);
+        store_pointer(self);
     }
 }
 
@@ -203,46 +238,63 @@ static int64_t interval_of(const struct checkpoint_coordinator *self)
     return usual_ms;
 }
 
-/* A savepoint takes an id, but stands for no checkpoint that is due or wanted. */
+/* A savepoint takes an id, but stands for no checkpoint that is due. */
 static void open_folder(struct checkpoint_coordinator *self)
 {
     const struct job_context *context = self->graph->context;
-    struct arena arena = {0};
 
-    if (self->savepoint != NULL) {
-        self->folder = xstrdup(self->savepoint->folder);
-        self->wanted += self->wanted == self->pending.id;
+    if (is_savepoint(self->pending.kind)) {
+        self->folder = xstrdup(self->operation->folder);
         return;
     }
-    self->folder = str_dup(storage_checkpoint_folder(
-        context->record->checkpoint_folder, self->pending.id, context->epoch.number, &arena));
-    arena_free(&arena);
+    self->folder = checkpoint_folder_name(context->record->checkpoint_folder, self->pending.id,
+                                          context->epoch.number);
     self->due = false;
     if (interval_of(self) > 0)
         timer_start(self->interval, interval_of(self));
 }
 
-static void trigger(struct checkpoint_coordinator *self, bool final)
+/* Only periodic checkpoints may be inexact: what a job stops at or moves with never is. */
+static void send_triggers(struct checkpoint_coordinator *self)
 {
     const struct job_context *context = self->graph->context;
-    const struct config *config = context->spec->config;
+    enum round_kind kind = self->pending.kind;
+    char *shared =
+        is_savepoint(kind) || kind == ROUND_FULL ? NULL : snapshot_shared_folder(self->folder);
+    checkpoint_trigger trigger = {.checkpoint = self->pending.id,
+                                  .folder = str_of(self->folder),
+                                  .final = kind == ROUND_FINAL,
+                                  .shared = str_of(shared),
+                                  .halts = round_halts(kind),
+                                  .at_least_once = kind == ROUND_CHECKPOINT &&
+                                                   context->spec->config->checkpoint_mode ==
+                                                       CONFIG_AT_LEAST_ONCE};
 
+    for (struct deployment *at = self->graph->deployments; at != NULL; at = at->hh.next) {
+        at->owes_ack = self->pending.id;
+        trigger.deployment = at->id;
+        rpc_link_send(at->lease->taskmanager->link,
+                      RPC(RPC_TRIGGER, .job = context->id, .trigger = trigger));
+    }
+    free(shared);
+}
+
+uint64_t checkpoints_begin(struct checkpoint_coordinator *self, enum round_kind kind,
+                           const struct operation *operation)
+{
+    free(self->last_failure);
+    self->last_failure = NULL;
+    self->last_completed = false;
     self->phase = CHECKPOINT_GATHERING;
-    self->pending = (struct checkpoint_round){self->next_id++, final, self->graph->generation,
+    self->operation = operation;
+    self->pending = (struct checkpoint_round){self->next_id++, kind, self->graph->generation,
                                               HASH_COUNT(self->graph->deployments)};
     open_folder(self);
     self->began_ms = loop_now_ms(self->errands.loop);
     self->view.in_progress = 1;
-    timer_start(self->timeout, config->checkpoint_timeout_ms);
-    for (struct deployment *at = self->graph->deployments; at != NULL; at = at->hh.next) {
-        at->owes_ack = self->pending.id;
-        rpc_link_send(
-            at->lease->taskmanager->link,
-            RPC(RPC_TRIGGER, .job = context->id,
-                .trigger = {at->id, self->pending.id, str_of(self->folder), final,
-                            self->savepoint != NULL ? str_of("")
-                                                    : context->record->checkpoint_folder}));
-    }
+    timer_start(self->timeout, self->graph->context->spec->config->checkpoint_timeout_ms);
+    send_triggers(self);
+    return self->pending.id;
 }
 
 void checkpoints_take_ack(struct checkpoint_coordinator *self,
@@ -298,7 +350,15 @@ static void on_interval(void *arg)
     wakeup_ring(self->graph->context->wakeup);
 }
 
-/* ---- Ids and old folders ---- */
+static void on_pause_over(void *arg)
+{
+    struct checkpoint_coordinator *self = arg;
+
+    self->pausing = false;
+    wakeup_ring(self->graph->context->wakeup);
+}
+
+/* ---- Ids ---- */
 
 static void on_reserved(void *arg, const struct error *refusal)
 {
@@ -322,50 +382,31 @@ static void reserve_ahead(struct checkpoint_coordinator *self)
     ha_set_checkpoint_counter(context->seams->ha, context->id, self->reserving, on_reserved, self);
 }
 
-struct sweep_errand {
-    struct errand errand;
-    struct checkpoint_sweep sweep;
-};
-
-static int sweep(struct errand *errand)
-{
-    return storage_sweep_checkpoints(
-        errand->fs, &CONTAINER_OF(errand, struct sweep_errand, errand)->sweep, &errand->error);
-}
-
-static void on_swept(void *owner, struct errand *errand, const struct error *error)
-{
-    struct checkpoint_coordinator *self = owner;
-
-    (void)errand;
-    if (error != NULL && self->failed_in_a_row == 0)
-        log_warn("job %s: %s", self->graph->context->id, error->message);
-    self->sweeping = false;
-    wakeup_ring(self->graph->context->wakeup);
-}
-
-/* It goes by the folder's listing, and so also finds what a worker wrote after the last sweep. */
-static void start_sweep(struct checkpoint_coordinator *self)
-{
-    static const struct errand_kind kind = {.work = sweep, .done = on_swept};
-    const struct job_context *context = self->graph->context;
-    struct sweep_errand *errand = NEW(struct sweep_errand);
-
-    errand->sweep = (struct checkpoint_sweep){
-        .job_folder = arena_str(&errand->errand.arena, context->record->checkpoint_folder).ptr,
-        .epoch = context->epoch.number,
-        .keep = self->view.latest_id,
-        .below = self->phase == CHECKPOINT_IDLE ? self->next_id : self->pending.id};
-    self->sweeping = true;
-    self->wants_sweep = false;
-    errands_start(&self->errands, &kind, &errand->errand);
-}
-
 /* ---- As the JobMaster sees it ---- */
 
 static bool has_final(const struct checkpoint_coordinator *self)
 {
-    return self->committing.final && is_current(self, &self->committing);
+    return (self->committing.kind == ROUND_FINAL || self->committing.kind == ROUND_STOP) &&
+           is_current(self, &self->committing);
+}
+
+bool checkpoints_can_begin(const struct checkpoint_coordinator *self)
+{
+    return !self->graph->context->closed && !has_final(self) && !checkpoints_are_stopping(self) &&
+           self->phase == CHECKPOINT_IDLE && self->next_id <= self->reserved &&
+           execution_graph_is_whole(self->graph);
+}
+
+static void begin_if_due(struct checkpoint_coordinator *self)
+{
+    bool is_wanted = self->wanted > self->last_given_up && self->wanted > self->committing.id;
+
+    if (execution_graph_has_ended(self->graph)) {
+        if (!self->final_must_wait)
+            checkpoints_begin(self, ROUND_FINAL, NULL);
+    } else if ((self->due && !self->pausing) || is_wanted) {
+        checkpoints_begin(self, ROUND_CHECKPOINT, NULL);
+    }
 }
 
 void checkpoints_advance(struct checkpoint_coordinator *self)
@@ -376,27 +417,30 @@ void checkpoints_advance(struct checkpoint_coordinator *self)
         give_up(self, NULL);
     if (closed || has_final(self))
         return;
-    reserve_ahead(self);
-    if (self->wants_sweep && !self->sweeping)
-        start_sweep(self);
-    if (self->phase != CHECKPOINT_IDLE || self->next_id > self->reserved ||
-        !execution_graph_is_whole(self->graph))
+    if (checkpoints_are_stopping(self)) {
+        /* After a takeover or a restart, it has yet to hear that all have committed. */
+        if (execution_graph_is_whole(self->graph))
+            announce(self, (struct checkpoint_round){self->view.latest_id, ROUND_STOP,
+                                                     .generation = self->graph->generation});
         return;
-    self->savepoint = savepoints_begin_next(self->graph->context);
-    if (self->savepoint == NULL && execution_graph_has_ended(self->graph)) {
-        if (!self->final_must_wait)
-            trigger(self, true);
-    } else if (self->savepoint != NULL || self->due || self->wanted >= self->next_id) {
-        trigger(self, false);
     }
+    reserve_ahead(self);
+    retention_advance(&self->retention,
+                      self->phase == CHECKPOINT_IDLE ? self->next_id : self->pending.id);
+    if (!self->is_lent && checkpoints_can_begin(self))
+        begin_if_due(self);
 }
 
 void checkpoints_repeat_notice(struct checkpoint_coordinator *self,
                                const struct deployment *deployment)
 {
     /* One that is still starting commits as it restores. */
-    if (self->view.latest_id > 0 && deployment->state != DEPLOYMENT_STARTING)
+    if (deployment->state == DEPLOYMENT_STARTING)
+        return;
+    if (self->view.latest_id > 0)
         send_notice(self, deployment);
+    if (!checkpoints_are_stopping(self))
+        deployment_steer(self->graph, deployment, STEER_RESUME, self->next_id - 1);
 }
 
 void checkpoints_request(struct checkpoint_coordinator *self)
@@ -440,8 +484,10 @@ void checkpoints_init(struct checkpoint_coordinator *self, struct execution_grap
         .next_id = counter + 1,
         .reserved = counter,
         .interval = timer_new(loop, on_interval, self),
+        .pause = timer_new(loop, on_pause_over, self),
         .timeout = timer_new(loop, on_timeout, self),
     };
+    retention_init(&self->retention, graph->context, stored);
     if (stored.len > 0)
         set_latest(self, &stored.items[stored.len - 1]);
     else if (origin->folder.len > 0)
@@ -459,8 +505,11 @@ void checkpoints_release(struct checkpoint_coordinator *self)
 {
     errands_abandon(&self->errands);
     end_round(self);
+    retention_release(&self->retention);
     timer_free(self->interval);
+    timer_free(self->pause);
     timer_free(self->timeout);
+    free(self->last_failure);
     set_text(&self->view.latest_path, NULL);
     set_text(&self->view.failure, NULL);
     free(self->latest_metadata);

@@ -219,6 +219,7 @@ void dispatcher_free(struct dispatcher *dispatcher)
     for (size_t i = 0; i < PROGRAMS_KEPT && dispatcher->programs[i] != NULL; i++)
         hashed_bytes_release(dispatcher->programs[i]);
     errands_abandon(&dispatcher->errands);
+    operations_release(&dispatcher->disposals);
     wakeup_release(&dispatcher->wakeup);
     heartbeat_stop(&dispatcher->start);
     free(dispatcher);

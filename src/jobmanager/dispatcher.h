@@ -9,6 +9,7 @@
 #include "ha/ha.h"
 #include "jobmanager/errand.h"
 #include "jobmanager/jobmanager.h"
+#include "jobmanager/operations.h"
 #include "jobmanager/resource_manager.h"
 #include "taskmanager/heartbeat.h"
 
@@ -35,6 +36,7 @@ struct dispatcher {
     struct resource_manager resources;
     struct job *jobs; /* a hash table, oldest first */
     struct errands errands;
+    struct operations disposals;
     struct wakeup wakeup;
     struct heartbeat start; /* times the two steps below */
     bool ready;

@@ -39,6 +39,24 @@ void execution_graph_release(struct execution_graph *graph)
     free(graph->attempts);
 }
 
+void execution_graph_reshape(struct execution_graph *graph)
+{
+    struct slot_manager *slots = graph->pool.manager;
+    uint64_t generation = graph->generation;
+    uint32_t highest = 0;
+
+    CHECK(graph->deployments == NULL);
+    for (uint32_t r = 0; r < graph->region_count; r++)
+        highest = graph->attempts[r] > highest ? graph->attempts[r] : highest;
+    slot_pool_trim(&graph->pool, false);
+    execution_graph_release(graph);
+    execution_graph_init(graph, graph->context, slots, (ha_attempts){0});
+    graph->generation = generation + 1;
+    for (uint32_t r = 0; r < graph->region_count; r++)
+        graph->attempts[r] = highest;
+    slot_pool_fill(&graph->pool);
+}
+
 void region_move(struct execution_graph *graph, struct region *region, enum region_state state)
 {
     graph->regions_in[region->state]--;
@@ -112,13 +130,16 @@ static bool is_in(skink_str file, skink_str folder)
            memcmp(file.ptr, folder.ptr, folder.len) == 0;
 }
 
-void region_deploy(struct execution_graph *graph, struct region *region, skink_str restore_from)
+void region_deploy(struct execution_graph *graph, struct region *region, skink_str restore_from,
+                   bool halted)
 {
     const struct topology_region *shape = region->shape;
     struct arena arena = {0};
     task_placement *tasks = ARENA_NEW(&arena, task_placement, shape->task_count);
     deployment_plan plan = {.tasks = {tasks, shape->task_count},
                             .restore_from = restore_from,
+                            .halted = halted,
+                            .submitted_ms = graph->context->record->submitted_ms,
                             .from_savepoint =
                                 is_in(restore_from, graph->context->record->origin.folder)};
 
@@ -163,6 +184,27 @@ void region_stop(struct execution_graph *graph, struct region *region)
     for (const struct deployment *at = region->deployments; at != NULL; at = at->region_next)
         rpc_link_send(at->lease->taskmanager->link,
                       RPC(RPC_STOP, .job = graph->context->id, .deployment = at->id));
+}
+
+void execution_graph_stop(struct execution_graph *graph)
+{
+    for (uint32_t r = 0; r < graph->region_count; r++)
+        region_stop(graph, &graph->regions[r]);
+}
+
+void deployment_steer(const struct execution_graph *graph, const struct deployment *deployment,
+                      enum steering_kind kind, uint64_t checkpoint)
+{
+    rpc_link_send(
+        deployment->lease->taskmanager->link,
+        RPC(RPC_STEER, .job = graph->context->id, .steering = {deployment->id, kind, checkpoint}));
+}
+
+void execution_graph_steer(const struct execution_graph *graph, enum steering_kind kind,
+                           uint64_t checkpoint)
+{
+    for (const struct deployment *at = graph->deployments; at != NULL; at = at->hh.next)
+        deployment_steer(graph, at, kind, checkpoint);
 }
 
 static struct deployment *find_by_key(const struct execution_graph *graph,

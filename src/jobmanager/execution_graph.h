@@ -74,8 +74,16 @@ void execution_graph_release(struct execution_graph *graph);
 
 void region_move(struct execution_graph *graph, struct region *region, enum region_state state);
 
-/* Takes over the region's hold on its slots. `restore_from` is as in a deployment_plan. */
-void region_deploy(struct execution_graph *graph, struct region *region, skink_str restore_from);
+/*
+ * For the context's new spec, when no deployment is left. The slots go back, which ends the job's
+ * workers and so their old graph. All regions wait, and their attempts go on above all earlier
+ * ones.
+ */
+void execution_graph_reshape(struct execution_graph *graph);
+
+/* Takes over the region's hold on its slots. The last two are as in a deployment_plan. */
+void region_deploy(struct execution_graph *graph, struct region *region, skink_str restore_from,
+                   bool halted);
 
 /* Records one that a TaskManager runs already. NULL if its slots are known to be elsewhere. */
 struct deployment *deployment_adopt(struct execution_graph *graph, struct region *region,
@@ -83,6 +91,13 @@ struct deployment *deployment_adopt(struct execution_graph *graph, struct region
 
 /* Does nothing unless the region is RECONCILING or DEPLOYED. */
 void region_stop(struct execution_graph *graph, struct region *region);
+
+void execution_graph_stop(struct execution_graph *graph);
+
+void deployment_steer(const struct execution_graph *graph, const struct deployment *deployment,
+                      enum steering_kind kind, uint64_t checkpoint);
+void execution_graph_steer(const struct execution_graph *graph, enum steering_kind kind,
+                           uint64_t checkpoint);
 
 /* NULL for an outdated attempt. */
 struct deployment *deployment_find(const struct execution_graph *graph,

@@ -1,5 +1,6 @@
 #include "jobmanager/job.h"
 
+#include "jobmanager/retention.h"
 #include "jobmanager/storage.h"
 
 enum {
@@ -63,18 +64,22 @@ struct cleaning {
     struct errand errand;
     const char *id;
     const char *jobs_folder;
-    struct checkpoint_sweep checkpoints;
+    ha_job_result *result;
+    uint64_t epoch;
 };
 
 static int clean(struct errand *errand)
 {
     struct cleaning *self = CONTAINER_OF(errand, struct cleaning, errand);
 
-    if (self->checkpoints.job_folder[0] != '\0' &&
-        storage_sweep_checkpoints(errand->fs, &self->checkpoints, &errand->error) != 0)
+    if (retention_clean(errand->fs, self->result, self->epoch, &errand->error) != 0)
         return -1;
-    return storage_remove_job(errand->fs, self->jobs_folder, self->id, self->checkpoints.epoch,
-                              &errand->error);
+    return storage_remove_job(errand->fs, self->jobs_folder, self->id, self->epoch, &errand->error);
+}
+
+static void release_cleaning(struct errand *errand)
+{
+    free(CONTAINER_OF(errand, struct cleaning, errand)->result);
 }
 
 static void on_cleaned(void *owner, struct errand *errand, const struct error *error)
@@ -96,20 +101,16 @@ static void on_cleaned(void *owner, struct errand *errand, const struct error *e
 
 static void start_cleaning(struct job *job)
 {
-    static const struct errand_kind kind = {.work = clean, .done = on_cleaned};
+    static const struct errand_kind kind = {clean, on_cleaned, release_cleaning};
     const struct dispatcher *dispatcher = job->dispatcher;
-    ha_checkpoints kept = job->result->checkpoints;
     struct cleaning *cleaning = NEW(struct cleaning);
     struct arena *arena = &cleaning->errand.arena;
 
     cleaning->id = arena_str(arena, str_of(job->id)).ptr;
     cleaning->jobs_folder =
         storage_jobs_folder(dispatcher->seams->config, dispatcher->epoch, arena).ptr;
-    cleaning->checkpoints = (struct checkpoint_sweep){
-        .job_folder = arena_str(arena, job->result->job.checkpoint_folder).ptr,
-        .epoch = dispatcher->epoch.number,
-        .keep = kept.len > 0 ? kept.items[kept.len - 1].id : 0,
-        .below = UINT64_MAX};
+    cleaning->result = RECORD_CLONE(ha_job_result, job->result);
+    cleaning->epoch = dispatcher->epoch.number;
     errands_start(&job->errands, &kind, &cleaning->errand);
 }
 
@@ -168,7 +169,8 @@ static void report_end(struct job *job)
     timer_stop(job->timer);
     output_relay_detach(&job->output);
     job_spec_release(job->spec);
-    job->spec = NULL;
+    job_spec_release(job->context.rescaled);
+    job->context.spec = job->context.rescaled = job->spec = NULL;
     job->phase = PHASE_ENDED;
     start_cleaning(job);
 }
@@ -221,7 +223,7 @@ static void advance(void *arg)
         decide_end(job, JOB_FAILED);
     if (job->phase == PHASE_ACTIVE && jobmaster_is_finished(job->master) &&
         job->output.chunks == NULL)
-        decide_end(job, JOB_FINISHED);
+        decide_end(job, jobmaster_end_state(job->master));
     if (job->phase == PHASE_CLOSING && (job->master == NULL || jobmaster_is_settled(job->master)))
         store_result(job);
     if (job->phase == PHASE_STOPPING && job->master != NULL && jobmaster_is_quiet(job->master))
@@ -252,7 +254,7 @@ static void on_timer(void *arg)
 void job_create_master(struct job *job, const struct ha_job *stored)
 {
     job->context.record = job->record;
-    job->context.spec = job->spec;
+    job->context.spec = job->context.rescaled != NULL ? job->context.rescaled : job->spec;
     job->master = jobmaster_new(&job->context, &job->dispatcher->resources.slots, stored);
 }
 

@@ -34,7 +34,7 @@ enum job_phase {
 
 /* What a recovered job keeps until its JobMaster exists. */
 SKINK_RECORD(job_progress, (ha_attempts, attempts), (uint64_t, checkpoint_counter),
-             (ha_checkpoints, checkpoints));
+             (ha_checkpoints, checkpoints), (ha_parallelisms, parallelisms));
 
 struct job {
     struct dispatcher *dispatcher;
@@ -106,6 +106,15 @@ void submission_admit(struct job *job);
 
 /* Refuses and frees it, unless slots are about to come. */
 void submission_review(struct job *job);
+
+/* ---- job_operations.c: see jobmanager_begin_operation and jobmanager_operation ---- */
+
+int job_begin_operation(struct job *job, const struct operation_request *request,
+                        struct error *error);
+int job_describe_operation(const struct job *job, const char *id, struct arena *arena,
+                           struct operation_view *view, struct error *error);
+int dispatcher_dispose(struct dispatcher *dispatcher, const struct operation_request *request,
+                       struct error *error);
 
 /* ---- recovery.c ---- */
 

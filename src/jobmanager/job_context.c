@@ -41,7 +41,8 @@ void job_context_fail(struct job_context *context, const struct error *error)
 
 void job_context_release(struct job_context *context)
 {
-    savepoints_release(context);
+    operations_release(&context->operations);
+    job_spec_release(context->rescaled);
     for (size_t i = 0; i < JOB_FAILURES_KEPT; i++)
         free(context->failures[i]);
 }

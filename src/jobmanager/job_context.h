@@ -8,7 +8,7 @@
 #include "ha/ha.h"
 #include "jobmanager/job_spec.h"
 #include "jobmanager/jobmanager.h"
-#include "jobmanager/savepoints.h"
+#include "jobmanager/operations.h"
 #include "jobmanager/wakeup.h"
 
 enum { JOB_FAILURES_KEPT = 8 };
@@ -18,14 +18,15 @@ struct job_context {
     ha_epoch epoch;
     const char *id;
     const ha_job_record *record;
-    const struct job_spec *spec;
+    const struct job_spec *spec; /* it changes when the job is rescaled */
+    struct job_spec *rescaled;   /* that same one, if it was */
     struct wakeup *wakeup;
 
     bool closed; /* the job is ending: nothing new is begun */
     bool doomed; /* the newest failure is for good */
     uint64_t failure_count;
     failure_view *failures[JOB_FAILURES_KEPT]; /* newest first */
-    struct savepoint *savepoints;              /* oldest first */
+    struct operations operations;
 };
 
 /* Logs a root cause and keeps it for the views. `taskmanager` may be NULL. */

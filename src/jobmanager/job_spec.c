@@ -54,7 +54,9 @@ void job_spec_release(struct job_spec *spec)
     hashed_bytes_release(spec->sealed_graph);
     free(spec->graph);
     arena_free(&spec->arena);
-    config_free(spec->config);
+    if (spec->submitted == NULL)
+        config_free(spec->config);
+    job_spec_release(spec->submitted);
     free(spec);
 }
 

@@ -8,6 +8,7 @@
 #include <openssl/sha.h>
 
 #include "config/config.h"
+#include "ha/records.h"
 #include "jobmanager/topology.h"
 
 enum { SHA256_HEX_LENGTH = 2 * SHA256_DIGEST_LENGTH };
@@ -36,6 +37,10 @@ struct job_spec {
     struct arena arena;
 
     struct config *config; /* from job_spec_configure */
+
+    /* Only of one from rescaling_apply, which borrows the config. */
+    struct job_spec *submitted;
+    ha_parallelisms parallelisms;
 };
 
 struct job_spec *job_spec_new_taking(struct hashed_bytes *program,

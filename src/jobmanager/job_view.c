@@ -205,20 +205,17 @@ ha_job_result *job_make_result(const struct job *job)
     struct arena arena = {0};
     struct buffer encoded = {0};
     job_details details = details_of_living(job, &arena);
-    const checkpoint_view *checkpoints = &details.summary.checkpoints;
-    ha_checkpoint latest = {checkpoints->latest_id, checkpoints->latest_path,
-                            .completed_ms = checkpoints->latest_time};
     ha_job_result *kept, result = {.job = *job->record,
                                    .state = job->end,
                                    .ended_ms = loop_wall_ms(job->errands.loop)};
 
-    if (job->end == JOB_FAILED) {
+    if (job->end == JOB_FAILED)
         result.failure = details.summary.note;
-        result.checkpoints = (ha_checkpoints){&latest, latest.id > 0};
-    }
     /* Nothing is deleted of a job that could not be read. */
     if (job->master == NULL)
         result.job.checkpoint_folder = (skink_str){0};
+    else
+        jobmaster_settle(job->master, &result);
 
     end_tasks(&details, job->end);
     details.totals = job_metrics_total(details.vertices, &arena);

@@ -315,22 +315,30 @@ int jobmanager_job(struct jobmanager *jobmanager, const char *job_id, struct are
     return 0;
 }
 
-int jobmanager_trigger_savepoint(struct jobmanager *jobmanager, const char *job_id,
-                                 const char *trigger_id, const char *target, struct error *error)
+int jobmanager_begin_operation(struct jobmanager *jobmanager, const char *job_id,
+                               const struct operation_request *request, struct error *error)
 {
-    struct job *job = find_job(jobmanager, job_id, error);
+    struct job *job;
 
-    if (job != NULL && job->phase == PHASE_LOADING && job->set_aside_for == NULL)
-        return error_set(error, ERROR_UNAVAILABLE, "job %s is being recovered", job_id);
-    return job != NULL ? savepoints_request(&job->context, trigger_id, target, error) : -1;
+    if (check_leading(jobmanager, error) != 0)
+        return -1;
+    if (request->kind == OPERATION_DISPOSAL)
+        return dispatcher_dispose(jobmanager->dispatcher, request, error);
+    job = find_job(jobmanager, job_id, error);
+    return job != NULL ? job_begin_operation(job, request, error) : -1;
 }
 
-int jobmanager_savepoint(struct jobmanager *jobmanager, const char *job_id, const char *trigger_id,
-                         struct savepoint_view *view, struct error *error)
+int jobmanager_operation(struct jobmanager *jobmanager, const char *job_id, const char *id,
+                         struct arena *arena, struct operation_view *view, struct error *error)
 {
-    struct job *job = find_job(jobmanager, job_id, error);
+    const struct job *job;
 
-    return job != NULL ? savepoints_describe(&job->context, trigger_id, view, error) : -1;
+    if (check_leading(jobmanager, error) != 0)
+        return -1;
+    if (job_id == NULL)
+        return operations_describe(&jobmanager->dispatcher->disposals, id, view, error);
+    job = find_job(jobmanager, job_id, error);
+    return job != NULL ? job_describe_operation(job, id, arena, view, error) : -1;
 }
 
 int jobmanager_read_output(struct jobmanager *jobmanager, const char *job_id, const char *cursor,

@@ -109,23 +109,58 @@ void jobmanager_cancel(struct jobmanager *jobmanager, const char *job_id, jobman
 int jobmanager_job(struct jobmanager *jobmanager, const char *job_id, struct arena *arena,
                    job_details *details, struct error *error);
 
+enum operation_kind {
+    OPERATION_CHECKPOINT,
+    OPERATION_FULL_CHECKPOINT,
+    OPERATION_RESCALE,
+
+    /* These have a location. */
+    OPERATION_SAVEPOINT,
+    OPERATION_STOP,
+    OPERATION_DRAIN,    /* a stop, after the sources have acted as if their input had ended */
+    OPERATION_CANCEL,   /* a stop, after which the job is CANCELED */
+    OPERATION_DISPOSAL, /* it is of no job */
+};
+
+#define PARALLELISM_UNBOUNDED UINT32_MAX
+
+/* With a `most` of 0, a vertex stays as it is. */
+struct parallelism_range {
+    uint32_t least, most;
+};
+
+struct operation_request {
+    enum operation_kind kind;
+    const char *id;
+    const char *location; /* a savepoint is made under it; NULL is the job's default */
+
+    /* One for each vertex; or NULL, and `parallelism` is for those that have none of their own. */
+    const struct parallelism_range *ranges;
+    uint32_t parallelism;
+
+    /* May be NULL. If the request is accepted, it is called at the operation's end. */
+    jobmanager_done_fn *done;
+    void *arg;
+};
+
 /*
- * Asks for a savepoint in a new folder under `target`, or under the job's default if that is NULL.
- * A trigger id that this leader knows changes nothing. A job that is not running is ERROR_EXISTS.
+ * An id that this leader knows changes nothing, and nor does that of a stop that any leader has
+ * decided. A job that is not running is ERROR_EXISTS. All is copied.
  */
-int jobmanager_trigger_savepoint(struct jobmanager *jobmanager, const char *job_id,
-                                 const char *trigger_id, const char *target, struct error *error);
+int jobmanager_begin_operation(struct jobmanager *jobmanager, const char *job_id,
+                               const struct operation_request *request, struct error *error);
 
 /* Its texts are borrowed until the loop runs again. */
-struct savepoint_view {
+struct operation_view {
     bool is_over;
     const char *folder;
+    uint64_t checkpoint;
     const char *failure; /* or NULL */
 };
 
-/* A trigger id that was given to an earlier leader is ERROR_NOT_FOUND. */
-int jobmanager_savepoint(struct jobmanager *jobmanager, const char *job_id, const char *trigger_id,
-                         struct savepoint_view *view, struct error *error);
+/* Another id is ERROR_NOT_FOUND. For a disposal, `job_id` is NULL. */
+int jobmanager_operation(struct jobmanager *jobmanager, const char *job_id, const char *id,
+                         struct arena *arena, struct operation_view *view, struct error *error);
 
 /* An attached client that does not read for this long loses the output to the TaskManagers. */
 enum { OUTPUT_READER_PATIENCE_MS = 30000 };

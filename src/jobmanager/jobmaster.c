@@ -1,18 +1,31 @@
 #include "jobmanager/jobmaster.h"
 
 #include "jobmanager/job_metrics.h"
-#include "jobmanager/scheduler.h"
+#include "jobmanager/operation_runner.h"
 
 struct jobmaster {
     struct job_context *context;
     struct execution_graph graph;
     struct checkpoint_coordinator checkpoints;
     struct scheduler scheduler;
+    struct operation_runner runner;
     struct job_metrics metrics;
     bool evacuating; /* some TaskManager of it is leaving */
     enum { WORKING, STOPPING_TASKS, RETIRING_WORKERS } stage;
     size_t workers_left; /* of those that are retiring */
 };
+
+static void reshape_taking(void *arg, struct job_spec *spec)
+{
+    struct jobmaster *master = arg;
+    struct job_spec *before = master->context->rescaled;
+
+    job_metrics_release(&master->metrics);
+    master->context->spec = master->context->rescaled = spec;
+    master->metrics = (struct job_metrics){.graph = spec->graph};
+    execution_graph_reshape(&master->graph);
+    job_spec_release(before);
+}
 
 struct jobmaster *jobmaster_new(struct job_context *context, struct slot_manager *slots,
                                 const struct ha_job *stored)
@@ -25,6 +38,9 @@ struct jobmaster *jobmaster_new(struct job_context *context, struct slot_manager
     checkpoints_init(&master->checkpoints, &master->graph, stored->checkpoint_counter,
                      stored->checkpoints);
     scheduler_init(&master->scheduler, &master->graph, &master->checkpoints);
+    runner_init(&master->runner, &master->scheduler);
+    master->runner.reshape_taking = reshape_taking;
+    master->runner.arg = master;
     return master;
 }
 
@@ -33,6 +49,7 @@ void jobmaster_free(struct jobmaster *master)
     if (master == NULL)
         return;
     job_metrics_release(&master->metrics);
+    runner_release(&master->runner);
     scheduler_release(&master->scheduler);
     checkpoints_release(&master->checkpoints);
     execution_graph_release(&master->graph);
@@ -91,6 +108,10 @@ void jobmaster_advance(struct jobmaster *master)
         master->evacuating = false;
         scheduler_evacuate(&master->scheduler);
     }
+    if (master->checkpoints.has_failed_too_often && !master->context->closed)
+        scheduler_fail_checkpoints(&master->scheduler);
+    master->checkpoints.has_failed_too_often = false;
+    runner_advance(&master->runner);
     scheduler_advance(&master->scheduler);
     checkpoints_advance(&master->checkpoints);
 }
@@ -179,22 +200,49 @@ bool jobmaster_is_settled(const struct jobmaster *master)
     return master->checkpoints.phase != CHECKPOINT_POINTING;
 }
 
+enum job_state jobmaster_end_state(const struct jobmaster *master)
+{
+    const ha_checkpoint *stop_point = checkpoints_stop_point(jobmaster_checkpoints(master));
+
+    return stop_point != NULL ? checkpoint_end_state(stop_point) : JOB_FINISHED;
+}
+
+void jobmaster_settle(const struct jobmaster *master, ha_job_result *result)
+{
+    retention_settle(&master->checkpoints.retention, result);
+}
+
 void jobmaster_stop_tasks(struct jobmaster *master)
 {
+    uint64_t latest = master->checkpoints.view.latest_id;
+
     master->stage = STOPPING_TASKS;
-    for (uint32_t r = 0; r < master->graph.region_count; r++)
-        region_stop(&master->graph, &master->graph.regions[r]);
+    execution_graph_steer(&master->graph, STEER_ABANDON,
+                          latest > 0 ? latest : master->context->record->origin.checkpoint);
+    execution_graph_stop(&master->graph);
 }
 
 bool jobmaster_is_quiet(const struct jobmaster *master)
 {
     return master->stage == RETIRING_WORKERS && master->workers_left == 0 &&
-           master->checkpoints.errands.under_way == NULL;
+           master->checkpoints.errands.under_way == NULL &&
+           master->checkpoints.retention.errands.under_way == NULL &&
+           runner_is_idle(&master->runner);
 }
 
 void jobmaster_give_back_slots(struct jobmaster *master)
 {
     slot_pool_trim(&master->graph.pool, false);
+}
+
+ha_checkpoints jobmaster_checkpoints(const struct jobmaster *master)
+{
+    return *master->checkpoints.retention.kept;
+}
+
+uint32_t jobmaster_slots_in_reach(const struct jobmaster *master)
+{
+    return slot_pool_reach(&master->graph.pool);
 }
 
 enum job_state jobmaster_state(const struct jobmaster *master)

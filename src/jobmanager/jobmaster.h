@@ -42,11 +42,16 @@ void jobmaster_offer_slots(struct jobmaster *master);
 
 /* ---- Ending, in this order. The owner closes the context after the first. ---- */
 
-/* Whether all tasks have ended and all output is committed. */
+/* Whether all tasks have ended or were stopped, and all output is committed; and what it is then.
+ */
 bool jobmaster_is_finished(const struct jobmaster *master);
+enum job_state jobmaster_end_state(const struct jobmaster *master);
 
 /* Whether it is known which checkpoint is the latest. */
 bool jobmaster_is_settled(const struct jobmaster *master);
+
+/* See retention_settle. */
+void jobmaster_settle(const struct jobmaster *master, ha_job_result *result);
 
 void jobmaster_stop_tasks(struct jobmaster *master);
 
@@ -56,6 +61,11 @@ bool jobmaster_is_quiet(const struct jobmaster *master);
 void jobmaster_give_back_slots(struct jobmaster *master);
 
 /* ---- Views ---- */
+
+/* As they are stored, and borrowed until the next event. */
+ha_checkpoints jobmaster_checkpoints(const struct jobmaster *master);
+
+uint32_t jobmaster_slots_in_reach(const struct jobmaster *master);
 
 /* CREATED, RUNNING, RESTARTING or RECONCILING. */
 enum job_state jobmaster_state(const struct jobmaster *master);

@@ -3,6 +3,7 @@
  * deleted, and its files are tried again in case they were only out of reach.
  */
 #include "jobmanager/job.h"
+#include "jobmanager/rescaling.h"
 #include "jobmanager/storage.h"
 
 enum { RELOAD_FIRST_MS = 500, RELOAD_MAX_MS = 10000 };
@@ -35,11 +36,19 @@ static int load(struct errand *errand)
 static int take_spec(struct job *job, struct job_spec *spec, struct error *error)
 {
     const job_progress *progress = job->progress;
+    struct job_spec *rescaled = NULL;
 
     if (job_spec_configure(spec, job->dispatcher->seams->config, error) != 0)
         return -1;
-    if (progress->attempts.len > 0 && progress->attempts.len != spec->topology.region_count)
+    if (progress->parallelisms.len > 0 &&
+        (rescaled = rescaling_apply(spec, progress->parallelisms, error)) == NULL)
+        return -1;
+    if (progress->attempts.len > 0 &&
+        progress->attempts.len != (rescaled != NULL ? rescaled : spec)->topology.region_count) {
+        job_spec_release(rescaled);
         return error_set(error, ERROR_CORRUPT, "its stored attempts do not fit its graph");
+    }
+    job->context.rescaled = rescaled;
     job->spec = job_spec_share(spec);
     job_create_master(job, &(struct ha_job){.attempts = progress->attempts,
                                             .checkpoint_counter = progress->checkpoint_counter,
@@ -90,7 +99,8 @@ void recovery_load(struct job *job)
 void recovery_add_job(struct dispatcher *dispatcher, const struct ha_job *stored)
 {
     struct job *job = job_new(dispatcher, stored->id, PHASE_LOADING);
-    job_progress progress = {stored->attempts, stored->checkpoint_counter, stored->checkpoints};
+    job_progress progress = {stored->attempts, stored->checkpoint_counter, stored->checkpoints,
+                             stored->parallelisms};
 
     job->record = RECORD_CLONE(ha_job_record, &stored->record);
     job->progress = RECORD_CLONE(job_progress, &progress);

@@ -24,6 +24,8 @@ static void suspect(struct scheduler *scheduler, enum cause_weight weight,
     forget_cause(scheduler);
     scheduler->weight = weight;
     scheduler->cause = RECORD_CLONE(task_failure, failure);
+    if (taskmanager == NULL)
+        return;
     scheduler->cause_at = xstrdup(taskmanager->address);
     scheduler->reporter = taskmanager->id;
 }
@@ -94,6 +96,17 @@ void scheduler_take_reports(struct scheduler *scheduler, const struct registrati
             deployment_progress(graph, deployment, report->state);
         }
     }
+}
+
+void scheduler_fail_checkpoints(struct scheduler *scheduler)
+{
+    char *message = xprintf("more checkpoints have failed in a row than "
+                            "execution.checkpointing.tolerable-failed-checkpoints allows: %s",
+                            scheduler->checkpoints->view.failure.ptr);
+
+    suspect(scheduler, CAUSE_CHECKPOINTS, &(task_failure){.message = str_of(message)}, NULL);
+    execution_graph_stop(scheduler->graph);
+    free(message);
 }
 
 void scheduler_lose(struct scheduler *scheduler, struct lease *lease, const struct error *why)
@@ -263,7 +276,8 @@ static void on_attempts_stored(void *arg, const struct error *refusal)
         if (region->state != REGION_STORING)
             continue;
         if (!context->closed && slot_pool_is_sound(&graph->pool, region->shape->slots)) {
-            region_deploy(graph, region, restore_from);
+            region_deploy(graph, region, restore_from,
+                          checkpoints_are_stopping(scheduler->checkpoints));
             deployed++;
         } else {
             slot_pool_let_go(&graph->pool, region->shape->slots);
@@ -300,8 +314,8 @@ static void place_waiting_regions(struct scheduler *scheduler)
         slot_pool_trim(&graph->pool, false);
     if (graph->regions_in[REGION_STORING] > 0)
         ha_set_attempts(context->seams->ha, context->id,
-                        (ha_attempts){graph->attempts, graph->region_count}, (ha_parallelisms){0},
-                        on_attempts_stored, scheduler);
+                        (ha_attempts){graph->attempts, graph->region_count},
+                        context->spec->parallelisms, on_attempts_stored, scheduler);
 }
 
 static void restart_stopped_regions(struct scheduler *scheduler)
@@ -325,7 +339,7 @@ void scheduler_advance(struct scheduler *scheduler)
     if (scheduler->weight != CAUSE_NONE)
         judge(scheduler);
     /* A region that is yet to be reported may turn out to have the slots of another. */
-    if (context->closed || regions_in[REGION_RECONCILING] > 0)
+    if (context->closed || regions_in[REGION_RECONCILING] > 0 || scheduler->is_held)
         return;
     if (regions_in[REGION_STOPPED] > 0 && !scheduler->pausing)
         restart_stopped_regions(scheduler);

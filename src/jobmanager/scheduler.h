@@ -21,6 +21,7 @@
 enum cause_weight {
     CAUSE_NONE,
     CAUSE_TROUBLE, /* as a task saw it, which may be no more than a peer's end */
+    CAUSE_CHECKPOINTS,
     CAUSE_WORKER_DIED,
     CAUSE_TASKMANAGER_LOST,
     CAUSE_OWN_CODE,
@@ -33,6 +34,7 @@ struct scheduler {
     struct heartbeat reconciliation;
     struct timer *pause;
     bool pausing;
+    bool is_held;      /* no region starts, since the job is about to change its shape */
     bool may_place;    /* something has changed for the regions that wait */
     uint64_t to_shun;  /* the TaskManager that they had better leave, or 0 */
     uint64_t troubles; /* failures of that weight, with no checkpoint between */
@@ -65,6 +67,9 @@ struct deployment *scheduler_adopt(struct scheduler *scheduler, struct registrat
 
 void scheduler_take_reports(struct scheduler *scheduler, const struct registration *taskmanager,
                             const rpc_reports *reports);
+
+/* Restarts all regions, as a failure, since too many checkpoints have failed. */
+void scheduler_fail_checkpoints(struct scheduler *scheduler);
 
 /* Frees the lease. */
 void scheduler_lose(struct scheduler *scheduler, struct lease *lease, const struct error *why);

@@ -81,6 +81,15 @@ static void get_if_lacking(struct slot_pool *pool, struct pool_slot *slot, struc
     assign(pool, slot, *filling);
 }
 
+uint32_t slot_pool_reach(const struct slot_pool *pool)
+{
+    uint32_t count = pool->manager->free;
+
+    for (const struct lease *lease = pool->leases; lease != NULL; lease = lease->hh.next)
+        count += lease->taskmanager->leaving ? 0 : lease->slot_count;
+    return count;
+}
+
 bool slot_pool_fill(struct slot_pool *pool)
 {
     struct lease *filling = NULL;

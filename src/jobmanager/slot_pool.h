@@ -46,6 +46,9 @@ void slot_pool_release(struct slot_pool *pool);
 
 struct lease *slot_pool_lease(const struct slot_pool *pool, const struct registration *taskmanager);
 
+/* How many it could have: those that are free, and its own on TaskManagers that are staying. */
+uint32_t slot_pool_reach(const struct slot_pool *pool);
+
 /* Gets all slots that are lacking, on few TaskManagers; or none. */
 bool slot_pool_fill(struct slot_pool *pool);
 

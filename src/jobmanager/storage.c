@@ -4,12 +4,9 @@
 #include <libgen.h>
 
 #include "jobmanager/jobmanager.h"
-#include "state/snapshot_file.h"
 #include "worker/worker.h"
 
 /* ---- Removing some entries of a folder ---- */
-
-typedef bool is_garbage_fn(const void *arg, const char *name);
 
 struct listing {
     is_garbage_fn *is_garbage;
@@ -31,9 +28,8 @@ static void sort_entry(void *arg, const struct fs_entry *entry)
         listing->kept++;
 }
 
-/* Returns whether the folder keeps anything, or -1. */
-static int remove_garbage(struct fs *fs, const char *folder, is_garbage_fn *is_garbage,
-                          const void *arg, struct error *error)
+int storage_remove_garbage(struct fs *fs, const char *folder, is_garbage_fn *is_garbage,
+                           const void *arg, struct error *error)
 {
     struct listing listing = {.is_garbage = is_garbage, .arg = arg, .folder = folder};
     int status = fs->ops->list(fs, folder, sort_entry, &listing, error);
@@ -48,8 +44,7 @@ static int remove_garbage(struct fs *fs, const char *folder, is_garbage_fn *is_g
     return status != 0 ? -1 : listing.kept > 0;
 }
 
-/* Reads a dash and the number after it. */
-static bool take_number(const char **text, uint64_t *number)
+bool storage_take_number(const char **text, uint64_t *number)
 {
     char *end;
 
@@ -145,7 +140,7 @@ static bool is_selected_job(const void *arg, const char *name)
     const char *rest = name + id.len;
     uint64_t epoch;
 
-    if (id.len != JOB_ID_LENGTH || !take_number(&rest, &epoch) || *rest != '\0' ||
+    if (id.len != JOB_ID_LENGTH || !storage_take_number(&rest, &epoch) || *rest != '\0' ||
         epoch > selection->epoch)
         return false;
     for (size_t i = 0; i < selection->ids.len; i++)
@@ -159,7 +154,7 @@ static int remove_jobs(struct fs *fs, const char *jobs_folder, struct job_select
 {
     if (jobs_folder[0] == '\0')
         return 0;
-    return remove_garbage(fs, jobs_folder, is_selected_job, &selection, error) < 0 ? -1 : 0;
+    return storage_remove_garbage(fs, jobs_folder, is_selected_job, &selection, error) < 0 ? -1 : 0;
 }
 
 int storage_remove_job(struct fs *fs, const char *jobs_folder, const char *id, uint64_t epoch,
@@ -175,75 +170,4 @@ int storage_sweep_jobs(struct fs *fs, const char *jobs_folder, str_list stored_i
 {
     return remove_jobs(fs, jobs_folder, (struct job_selection){stored_ids, false, epoch - 1},
                        error);
-}
-
-/* ---- Checkpoints ---- */
-
-skink_str storage_checkpoint_folder(skink_str job_folder, uint64_t id, uint64_t epoch,
-                                    struct arena *arena)
-{
-    return arena_printf(arena, STR_FORMAT "/chk-%" PRIu64 "-%" PRIu64, STR_ARG(job_folder), id,
-                        epoch);
-}
-
-static int check_visible(struct fs *fs, const char *folder, const snapshot_file *file,
-                         struct error *error)
-{
-    char *path = snapshot_file_path(folder, file, error);
-    struct fs_entry entry;
-    int status = path != NULL ? fs->ops->stat(fs, path, &entry, error) : -1;
-
-    if (status != 0 && error->code == ERROR_NOT_FOUND)
-        error_set(error, ERROR_NOT_FOUND,
-                  "a TaskManager wrote \"%s\", but the JobManager does not see it: "
-                  "execution.checkpointing.dir must be a folder that all machines share",
-                  path);
-    free(path);
-    return status;
-}
-
-int storage_write_checkpoint(struct fs *fs, const char *folder, const checkpoint_metadata *metadata,
-                             struct error *error)
-{
-    struct buffer sealed = {0};
-    char *path;
-    int status;
-
-    for (size_t i = 0; i < metadata->operators.len; i++) {
-        const snapshot_files files = metadata->operators.items[i].files;
-
-        /* Of a chain, all but the newest were there for an earlier checkpoint. */
-        for (size_t f = 0; f < files.len; f++)
-            if (files.items[f].path.len > 0 && (!files.items[f].keyed || f + 1 == files.len) &&
-                check_visible(fs, folder, &files.items[f], error) != 0)
-                return -1;
-    }
-    envelope_seal(&checkpoint_metadata_format, metadata, &sealed);
-    path = xprintf("%s/" CHECKPOINT_METADATA_NAME, folder);
-    status = fs_write_file(fs, path, buffer_bytes(&sealed), error);
-    free(path);
-    buffer_free(&sealed);
-    return status;
-}
-
-static bool is_dead_checkpoint(const void *arg, const char *name)
-{
-    const struct checkpoint_sweep *sweep = arg;
-    const char *rest = strchr(name, '-');
-    uint64_t id, epoch;
-
-    if (strncmp(name, "chk-", strlen("chk-")) != 0 || !take_number(&rest, &id) ||
-        !take_number(&rest, &epoch) || *rest != '\0')
-        return false;
-    return epoch <= sweep->epoch && id != sweep->keep && id < sweep->below;
-}
-
-int storage_sweep_checkpoints(struct fs *fs, const struct checkpoint_sweep *sweep,
-                              struct error *error)
-{
-    int keeps = remove_garbage(fs, sweep->job_folder, is_dead_checkpoint, sweep, error);
-
-    if (keeps == 0 && sweep->below == UINT64_MAX && sweep->keep == 0)
-        return fs->ops->remove(fs, sweep->job_folder, error);
-    return keeps < 0 ? -1 : 0;
 }

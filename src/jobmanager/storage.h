@@ -2,7 +2,7 @@
  * The JobManager's files. All of this blocks, and is for errands.
  *
  *     STORAGE/jobs-INCARNATION/JOB-EPOCH/graph, program      only with ZooKeeper
- *     CHECKPOINTS/JOB/chk-ID-EPOCH/_metadata, and what the workers write
+ *     CHECKPOINTS/JOB/                                       see checkpoint_files.h
  *
  * A deletion cannot be fenced. So names carry the epoch that made them, a leader never deletes
  * what a later epoch has made, and of the rest only what it knows that nothing will ever point to.
@@ -37,22 +37,13 @@ int storage_remove_job(struct fs *fs, const char *jobs_folder, const char *id, u
 int storage_sweep_jobs(struct fs *fs, const char *jobs_folder, str_list stored_ids, uint64_t epoch,
                        struct error *error);
 
-skink_str storage_checkpoint_folder(skink_str job_folder, uint64_t id, uint64_t epoch,
-                                    struct arena *arena);
+typedef bool is_garbage_fn(const void *arg, const char *name);
 
-/* Checks that the files which it names can be seen from here, and then writes it durably. */
-int storage_write_checkpoint(struct fs *fs, const char *folder, const checkpoint_metadata *metadata,
-                             struct error *error);
+/* Removes some entries of a folder, which may be absent. Returns whether it keeps any, or -1. */
+int storage_remove_garbage(struct fs *fs, const char *folder, is_garbage_fn *is_garbage,
+                           const void *arg, struct error *error);
 
-struct checkpoint_sweep {
-    const char *job_folder;
-    uint64_t epoch;
-    uint64_t keep;  /* the id in the stored pointer, or 0 */
-    uint64_t below; /* ids from here on may yet complete; UINT64_MAX once the job has ended */
-};
-
-/* After a job's end, its folder goes too if that leaves it empty. */
-int storage_sweep_checkpoints(struct fs *fs, const struct checkpoint_sweep *sweep,
-                              struct error *error);
+/* Reads a dash and the number after it. */
+bool storage_take_number(const char **text, uint64_t *number);
 
 #endif

@@ -185,6 +185,8 @@ static void make_record(struct job *job, ha_origin origin)
                             .origin = origin};
     struct arena arena = {0};
 
+    record.origin.claimed =
+        origin.folder.len > 0 && job->spec->config->recovery_claim_mode == CONFIG_CLAIM;
     storage_name_job(job->spec, job->id, job->dispatcher->epoch, &arena, &record);
     job->record = RECORD_CLONE(ha_job_record, &record);
     arena_free(&arena);

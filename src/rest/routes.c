@@ -33,6 +33,15 @@ static const struct route routes[] = {
     {EVHTTP_REQ_GET, VERTEX "/subtasks/:index/metrics", .show_vertex = view_subtask_metrics},
     {EVHTTP_REQ_POST, "/jobs/:jobid/savepoints", .act = action_trigger_savepoint},
     {EVHTTP_REQ_GET, "/jobs/:jobid/savepoints/:triggerid", .act = action_show_savepoint},
+    {EVHTTP_REQ_POST, "/jobs/:jobid/stop", .act = action_stop},
+    {EVHTTP_REQ_POST, "/savepoint-disposal", .act = action_dispose},
+    {EVHTTP_REQ_GET, "/savepoint-disposal/:triggerid", .act = action_show_disposal},
+    {EVHTTP_REQ_POST, "/jobs/:jobid/checkpoints", .act = action_trigger_checkpoint},
+    {EVHTTP_REQ_GET, "/jobs/:jobid/checkpoints/:triggerid", .act = action_show_checkpoint},
+    {EVHTTP_REQ_PATCH, "/jobs/:jobid/rescaling", .act = action_rescale},
+    {EVHTTP_REQ_GET, "/jobs/:jobid/rescaling/:triggerid", .act = action_show_rescaling},
+    {EVHTTP_REQ_GET, "/jobs/:jobid/resource-requirements", .show_job = view_requirements},
+    {EVHTTP_REQ_PUT, "/jobs/:jobid/resource-requirements", .act = action_set_requirements},
     {EVHTTP_REQ_PATCH, "/jobs/:jobid", .act = action_cancel},
 
     /* Skink's own. */

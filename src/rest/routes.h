@@ -55,4 +55,9 @@ route_vertex_fn view_vertex_accumulators, view_vertex_metrics, view_aggregated_m
 route_action_fn action_submit, action_follow, action_unfollow, action_cancel, action_step_down,
     action_trigger_savepoint, action_show_savepoint;
 
+/* operations.c */
+route_action_fn action_stop, action_dispose, action_show_disposal, action_trigger_checkpoint,
+    action_show_checkpoint, action_rescale, action_show_rescaling, action_set_requirements;
+route_job_fn view_requirements;
+
 #endif
