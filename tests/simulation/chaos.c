@@ -238,6 +238,40 @@ static void cancel(void *job)
     sim_cancel(job);
 }
 
+struct wish {
+    struct sim_job *job;
+    enum operation_kind kind;
+    uint32_t parallelism;
+};
+
+static void operate(void *arg)
+{
+    const struct wish *wish = arg;
+
+    sim_operate(wish->job, wish->kind, wish->parallelism);
+}
+
+/* A rescaling stays within slots that are set aside for the job, so that all jobs can run. */
+static void plan_operations(struct chaos *chaos, struct sim_job *job)
+{
+    static const enum operation_kind kinds[] = {
+        OPERATION_RESCALE,   OPERATION_RESCALE,    OPERATION_RESCALE,
+        OPERATION_SAVEPOINT, OPERATION_CHECKPOINT, OPERATION_FULL_CHECKPOINT,
+        OPERATION_STOP,      OPERATION_STOP,       OPERATION_DRAIN};
+    struct sim_world *world = chaos->world;
+    uint32_t spare = (uint32_t)sim_between(world, 0, chaos->slots_left < 2 ? chaos->slots_left : 2);
+
+    chaos->slots_left -= spare;
+    for (int64_t i = sim_between(world, 1, 4); i > 0; i--) {
+        struct wish *wish = SIM_NEW(world, struct wish);
+
+        wish->job = job;
+        wish->kind = kinds[dice_below(&world->dice, COUNT_OF(kinds))];
+        wish->parallelism = (uint32_t)sim_between(world, 1, job->plan.parallelism + spare);
+        sim_after(world, NULL, sim_between(world, 0, STORM_MS / 2), operate, wish);
+    }
+}
+
 static void submit(void *arg)
 {
     struct chaos *chaos = arg;
@@ -260,8 +294,16 @@ static void submit(void *arg)
         plan.bug_count = plan.bug != SIM_NEVER_STOPS ? (int)sim_between(world, 1, 2) : 0;
         plan.bug_after_ms = sim_between(world, 0, 3000);
     }
+    if (sim_one_in(world, 3)) {
+        plan.settings[1][0] = "execution.checkpointing.num-retained";
+        plan.settings[1][1] = "3";
+        plan.settings[2][0] = "execution.checkpointing.externalized-checkpoint-retention";
+        plan.settings[2][1] = "RETAIN_ON_CANCELLATION";
+    }
     job = sim_submit(chaos->sim, &plan);
     job->client.persistent = true;
+    if (sim_one_in(world, 2))
+        plan_operations(chaos, job);
     if (sim_one_in(world, 6)) {
         job->client.may_be_cancelled = true;
         sim_after(world, NULL, sim_between(world, 0, STORM_MS / 2), cancel, job);
@@ -292,10 +334,16 @@ static void judge_job(const struct chaos *chaos, struct sim_job *job)
     if (world->violation[0] == '\0')
         sim_require(world, sim_details(job).summary.state == end, "the end of job %s has changed",
                     job->id);
+    sim_require(world,
+                end != JOB_FINISHED || job->stored.stop_point == NULL ||
+                    (str_is(str_of(job->client.operation.folder), job->stored.stop_point) &&
+                     sim_output_ends_at(job, job->stored.stop_point)),
+                "job %s was stopped, and its client has no savepoint to go on from exactly",
+                job->id);
     if (!chaos->calm)
         return;
-    sim_require(world, job->interruptions == 0, "job %s noticed a fault of the JobManagers",
-                job->id);
+    sim_require(world, job->interruptions == 0 || job->client.operation.restarts_tasks,
+                "job %s noticed a fault of the JobManagers", job->id);
     sim_require(world, end != JOB_FINISHED || sim_count_lines(job, 0) == 0,
                 "job %s: printed lines were lost", job->id);
     sim_require(world,

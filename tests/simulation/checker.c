@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "ha/layout.h"
+#include "state/snapshot_file.h"
 #include "tests/simulation/sim.h"
 
 #define JOBS    SIM_ZNODE "/" LAYOUT_JOBS
@@ -36,37 +37,89 @@ static void check_added(struct sim_job *job, const znode_op *op)
     free(record);
 }
 
-static void check_attempts(struct sim_job *job, ha_attempts attempts)
+static void check_attempts(struct sim_job *job, ha_attempts attempts, ha_parallelisms parallelisms)
 {
     struct sim_world *world = &job->sim->world;
     ha_attempts before = job->stored.attempts;
-    uint32_t *kept = ARENA_NEW(&world->arena, uint32_t, attempts.len);
+    uint32_t *kept = ARENA_NEW(&world->arena, uint32_t, attempts.len), highest = 0;
+    uint32_t parallelism = parallelisms.len > 0 ? parallelisms.items[0] : job->plan.parallelism;
+    bool is_rescaled = parallelism != job->stored.parallelism;
 
+    for (size_t r = 0; r < before.len; r++)
+        highest = before.items[r] > highest ? before.items[r] : highest;
     for (size_t r = 0; r < attempts.len; r++) {
         kept[r] = attempts.items[r];
-        sim_require(world, before.len == 0 || kept[r] >= before.items[r],
+        sim_require(world, kept[r] >= (is_rescaled ? highest : before.items[r]),
                     "job %s: a stored attempt went back", job->id);
     }
     job->stored.attempts = (ha_attempts){kept, attempts.len};
+    job->stored.parallelism = parallelism;
 }
 
-static void check_pointer(struct sim_job *job, ha_checkpoint pointer)
+static checkpoint_metadata *open_metadata(struct sim *sim, const char *path)
+{
+    const struct sim_file *file = sim_disk_find(&sim->disk, path);
+
+    return file != NULL ? envelope_open(&checkpoint_metadata_format,
+                                        bytes_of(file->bytes, file->size), &(struct error){0})
+                        : NULL;
+}
+
+static void add_files(struct sim *sim, const char *folder, struct buffer *paths)
+{
+    skink_str own = arena_printf(&sim->world.arena, "%s/" CHECKPOINT_METADATA_NAME, folder);
+    checkpoint_metadata *metadata = open_metadata(sim, own.ptr);
+
+    buffer_append(paths, &own, sizeof own);
+    for (size_t i = 0; metadata != NULL && i < metadata->operators.len; i++) {
+        snapshot_files files = metadata->operators.items[i].files;
+
+        for (size_t f = 0; f < files.len && files.items[f].path.len > 0; f++) {
+            char *path = snapshot_file_path(folder, &files.items[f], &(struct error){0});
+            skink_str kept = arena_str(&sim->world.arena, str_of(path));
+
+            buffer_append(paths, &kept, sizeof kept);
+            free(path);
+        }
+    }
+    free(metadata);
+}
+
+static str_list files_of_all(struct sim *sim, ha_checkpoints checkpoints)
+{
+    struct buffer paths = {0};
+    str_list list;
+
+    for (size_t i = 0; i < checkpoints.len; i++)
+        add_files(sim, checkpoints.items[i].path.ptr, &paths);
+    list = (str_list){arena_copy(&sim->world.arena, paths.data, paths.size),
+                      BUFFER_COUNT(&paths, skink_str)};
+    buffer_free(&paths);
+    return list;
+}
+
+str_list sim_files_of(struct sim *sim, const char *folder)
+{
+    return files_of_all(sim, (ha_checkpoints){&(ha_checkpoint){.path = str_of(folder)}, 1});
+}
+
+static void check_pointers(struct sim_job *job, ha_checkpoints pointers)
 {
     struct sim *sim = job->sim;
-    const struct sim_file *file;
+    ha_checkpoint pointer = pointers.items[pointers.len - 1];
     checkpoint_metadata *metadata;
-    struct error error;
 
     sim_require(&sim->world, pointer.id > job->stored.checkpoint,
                 "job %s: its checkpoint pointer went back", job->id);
+    sim_require(&sim->world, job->stored.stop_point == NULL,
+                "job %s took a checkpoint after its stop point", job->id);
     job->stored.checkpoint = pointer.id;
     job->stored.metadata =
         arena_printf(&sim->world.arena, "%s/" CHECKPOINT_METADATA_NAME, pointer.path.ptr).ptr;
-    file = sim_disk_find(&sim->disk, job->stored.metadata);
-    if (file == NULL)
-        return; /* for sim_check_files to find */
-    metadata =
-        envelope_open(&checkpoint_metadata_format, bytes_of(file->bytes, file->size), &error);
+    job->stored.needed = files_of_all(sim, pointers);
+    if (pointer.stop_id.len > 0)
+        job->stored.stop_point = arena_str(&sim->world.arena, pointer.path).ptr;
+    metadata = open_metadata(sim, job->stored.metadata);
     sim_require(&sim->world,
                 metadata != NULL && metadata->id == pointer.id &&
                     metadata->operators.len == job->plan.parallelism,
@@ -84,9 +137,9 @@ static void check_part(struct sim_job *job, const char *name, const znode_op *op
     value = open_node(op, &layout_parts[part].format);
     sim_require(&job->sim->world, !job->stored.ended, "job %s went on after its end", job->id);
     if (part == PART_ATTEMPTS) {
-        check_attempts(job, value->attempts);
+        check_attempts(job, value->attempts, value->parallelisms);
     } else if (part == PART_CHECKPOINTS) {
-        check_pointer(job, value->checkpoints.items[value->checkpoints.len - 1]);
+        check_pointers(job, value->checkpoints);
     } else {
         sim_require(&job->sim->world, value->counter > job->stored.counter,
                     "job %s: its checkpoint counter went back", job->id);
@@ -101,11 +154,17 @@ static void check_result(struct sim_job *job, const znode_op *op)
     ha_job_result *result = open_node(op, &layout_result);
 
     sim_require(world, !job->stored.ended, "job %s ended twice", job->id);
-    sim_require(world, result->state != JOB_FINISHED || sim_output_is_complete(job),
+    sim_require(world,
+                result->state != JOB_FINISHED ||
+                    (job->stored.stop_point != NULL
+                         ? sim_output_ends_at(job, job->stored.stop_point)
+                         : sim_output_is_complete(job)),
                 "job %s finished before all its output was committed", job->id);
     job->stored.ended = true;
     job->stored.end = result->state;
     job->stored.was_set_aside = result->job.checkpoint_folder.len == 0;
+    if (!job->stored.was_set_aside)
+        job->stored.needed = files_of_all(job->sim, result->checkpoints);
     job->stored.ended_ms = world->now_ms;
     free(result);
 }
@@ -154,23 +213,55 @@ void sim_check_files(void *arg)
             require_durable(job, job->stored.graph);
             require_durable(job, job->stored.program);
         }
-        if (!job->stored.ended || job->stored.end == JOB_FAILED)
-            require_durable(job, job->stored.metadata);
+        for (size_t i = 0; i < job->stored.needed.len; i++)
+            require_durable(job, job->stored.needed.items[i].ptr);
     }
+}
+
+void sim_check_operation(struct sim_job *job)
+{
+    const struct sim_operation *operation = &job->client.operation;
+    enum operation_kind kind = operation->request.kind;
+    struct sim_world *world = &job->sim->world;
+    str_list files =
+        kind >= OPERATION_SAVEPOINT ? sim_files_of(job->sim, operation->folder) : (str_list){0};
+
+    for (size_t i = 0; i < files.len; i++) {
+        require_durable(job, files.items[i].ptr);
+        sim_require(world,
+                    strncmp(files.items[i].ptr, operation->folder, strlen(operation->folder)) == 0,
+                    "job %s: its savepoint needs \"%s\"", job->id, files.items[i].ptr);
+    }
+    if (kind == OPERATION_RESCALE)
+        sim_require(world, job->stored.parallelism == operation->request.parallelism,
+                    "job %s was reported as rescaled before that was stored", job->id);
+    if (kind > OPERATION_SAVEPOINT)
+        sim_require(world,
+                    job->stored.ended && (job->client.may_be_cancelled ||
+                                          sim_output_ends_at(job, operation->folder)),
+                    "job %s was reported as stopped, and its output does not end there", job->id);
+}
+
+static bool holds_needed(struct sim_job *job, const struct sim_file *file)
+{
+    for (size_t i = 0; i < job->stored.needed.len; i++)
+        for (const struct sim_file *at =
+                 sim_disk_find(&job->sim->disk, job->stored.needed.items[i].ptr);
+             at != NULL; at = at->parent)
+            if (at == file)
+                return true;
+    return false;
 }
 
 /* A worker or a deposed leader that has not heard of a job's end may write after the cleaning. */
 static void check_folder(struct sim_job *job, const struct sim_file *file)
 {
-    struct sim *sim = job->sim;
-    const struct sim_file *kept =
-        job->stored.metadata != NULL ? sim_disk_find(&sim->disk, job->stored.metadata) : NULL;
+    const struct sim_file *child;
 
-    sim_require(&sim->world,
-                file->made_ms >= job->stored.ended_ms ||
-                    (job->stored.end == JOB_FAILED && kept != NULL &&
-                     (file == kept->parent || file == kept->parent->parent)),
+    sim_require(&job->sim->world, file->made_ms >= job->stored.ended_ms || holds_needed(job, file),
                 "job %s has left %s/%s behind", job->id, file->parent->name, file->name);
+    DL_FOREACH (file->children, child)
+        check_folder(job, child);
 }
 
 void sim_check_leftovers(struct sim *sim)
@@ -191,11 +282,8 @@ void sim_check_leftovers(struct sim *sim)
     DL_FOREACH (checkpoints->children, folder) {
         struct sim_job *job = sim_find_job(sim, folder->name);
 
-        if (job->stored.was_set_aside)
-            continue;
-        check_folder(job, folder);
-        DL_FOREACH (folder->children, file)
-            check_folder(job, file);
+        if (!job->stored.was_set_aside)
+            check_folder(job, folder);
     }
 }
 

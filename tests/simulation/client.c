@@ -1,6 +1,7 @@
 /*
  * A client as `skink run` is one. It talks to any JobManager that believes it leads, and learns of
- * changes from a watch alone: its timer serves only to find another JobManager.
+ * changes from a watch alone: its timer serves only to find another JobManager, and to poll an
+ * operation.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -63,8 +64,11 @@ static void on_retry(void *arg)
         return;
     }
     sim_schedule(&sim->world, &client->retry, RETRY_MS);
-    if (is_usable(client->node))
+    if (is_usable(client->node)) {
+        if (client->operation.is_pending)
+            act(job);
         return;
+    }
     hang_up(job);
     first = sim_between(&sim->world, 0, sim->shape.jobmanagers - 1);
     for (int i = 0; i < sim->shape.jobmanagers && client->node == NULL; i++)
@@ -149,6 +153,26 @@ static int read_output(struct sim_job *job, struct arena *arena)
     return 0;
 }
 
+static void poll_operation(struct sim_job *job, struct arena *arena)
+{
+    struct sim_operation *operation = &job->client.operation;
+    struct jobmanager *leader = job->client.node->jobmanager;
+    struct arena *lasting = &job->sim->world.arena;
+    struct operation_view view = {0};
+    struct error error;
+
+    if (jobmanager_begin_operation(leader, job->id, &operation->request, &error) != 0 ||
+        jobmanager_operation(leader, job->id, operation->request.id, arena, &view, &error) != 0)
+        view = (struct operation_view){error.code != ERROR_UNAVAILABLE, .failure = error.message};
+    if (!view.is_over)
+        return;
+    operation->is_pending = false;
+    operation->folder = arena_str(lasting, str_of(view.folder)).ptr;
+    operation->failure = view.failure != NULL ? arena_str(lasting, str_of(view.failure)).ptr : NULL;
+    if (view.failure == NULL)
+        sim_check_operation(job);
+}
+
 static void follow(struct sim_job *job)
 {
     struct sim_client *client = &job->client;
@@ -156,6 +180,8 @@ static void follow(struct sim_job *job)
     job_details details;
     struct error error;
 
+    if (client->operation.is_pending)
+        poll_operation(job, &arena);
     if (read_output(job, &arena) != 0 ||
         jobmanager_job(client->node->jobmanager, job->id, &arena, &details, &error) != 0) {
         hang_up(job);
@@ -198,6 +224,11 @@ static skink_bytes keep(struct sim *sim, struct buffer *buffer)
     return bytes_of(kept.ptr, kept.len);
 }
 
+static uint32_t key_groups_for(const struct sim_plan *plan)
+{
+    return plan->parallelism > SIM_KEY_GROUPS_LEAST ? plan->parallelism : SIM_KEY_GROUPS_LEAST;
+}
+
 static void make_graph(struct sim_job *job)
 {
     const struct sim_plan *plan = &job->plan;
@@ -211,7 +242,7 @@ static void make_graph(struct sim_job *job)
     job_graph graph = {.name = {name, plan->name_bytes + 1},
                        .vertices = {vertices, COUNT_OF(vertices)},
                        .edges = {&edge, 1},
-                       .key_groups = plan->parallelism,
+                       .key_groups = key_groups_for(plan),
                        .settings.items = settings};
     struct buffer sealed = {0};
 
@@ -245,7 +276,7 @@ struct sim_job *sim_submit(struct sim *sim, const struct sim_plan *plan)
         .sim = sim,
         .plan = *plan,
         .client = {.retry = {.fire = on_retry, .arg = job}, .cursor = ""},
-        .attempts = ARENA_NEW(&world->arena, struct sim_attempt *, plan->parallelism),
+        .attempts = ARENA_NEW(&world->arena, struct sim_attempt *, key_groups_for(plan)),
         .ledgers = ARENA_NEW(&world->arena, struct sim_ledger, plan->parallelism),
     };
     snprintf(job->id, sizeof job->id, "%016" PRIx64 "%016d", dice_bits(&world->dice), 0);
@@ -267,5 +298,22 @@ void sim_cancel(struct sim_job *job)
 {
     log_info("job %s is cancelled", job->id);
     job->client.wants_cancel = true;
+    act(job);
+}
+
+void sim_operate(struct sim_job *job, enum operation_kind kind, uint32_t parallelism)
+{
+    struct sim_world *world = &job->sim->world;
+    struct sim_operation *operation = &job->client.operation;
+
+    if (operation->is_pending || job->stored.stop_point != NULL)
+        return;
+    log_info("job %s is asked for an operation of kind %d", job->id, kind);
+    *operation = (struct sim_operation){
+        {kind, arena_printf(&world->arena, "%" PRIx64, dice_bits(&world->dice)).ptr, SIM_SAVEPOINTS,
+         .parallelism = parallelism},
+        .is_pending = true,
+        .restarts_tasks =
+            operation->restarts_tasks || kind == OPERATION_RESCALE || kind == OPERATION_DRAIN};
     act(job);
 }

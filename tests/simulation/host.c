@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <utlist.h>
 
+#include "graph/job_graph.h"
 #include "tests/simulation/worker.h"
 
 static struct sim_worker *worker_of(struct worker_handle *handle)
@@ -25,6 +26,15 @@ static void on_opening(void *arg)
         worker->handlers->needs_program(worker->arg);
 }
 
+static uint32_t parallelism_of(skink_bytes sealed)
+{
+    job_graph *graph = job_graph_open(sealed, &(struct error){0});
+    uint32_t parallelism = graph->vertices.items[0].parallelism;
+
+    free(graph);
+    return parallelism;
+}
+
 static struct worker_handle *host_open(struct worker_host *host, const struct worker_spec *spec,
                                        const struct worker_handlers *handlers, void *arg)
 {
@@ -38,6 +48,7 @@ static struct worker_handle *host_open(struct worker_host *host, const struct wo
                                   .process = node->process,
                                   .job = sim_find_job(node->sim, spec->job_id)};
     CHECK(strcmp(spec->program_sha256, worker->job->program_sha256) == 0);
+    worker->parallelism = parallelism_of(spec->graph);
     DL_APPEND(node->workers, worker);
     sim_worker_soon(worker, on_opening, worker);
     return &worker->handle;

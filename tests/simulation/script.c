@@ -57,6 +57,19 @@ void script_expect_no_leftovers(struct sim *sim)
     assert_string_equal(sim->world.violation, "");
 }
 
+size_t script_count_files(struct sim_job *job, const char *below, const char *prefix)
+{
+    struct sim *sim = job->sim;
+    const struct sim_file *folder = sim_disk_find(
+        &sim->disk, arena_printf(&sim->world.arena, SIM_CHECKPOINTS "/%s%s", job->id, below).ptr);
+    size_t count = 0;
+
+    for (const struct sim_file *at = folder != NULL ? folder->children : NULL; at != NULL;
+         at = at->next)
+        count += strncmp(at->name, prefix, strlen(prefix)) == 0;
+    return count;
+}
+
 cluster_view script_view(struct sim *sim)
 {
     cluster_view view;

@@ -47,6 +47,9 @@ void script_await_end(struct sim_job *job, enum job_state end, int64_t limit_ms)
 /* Lets the cluster tidy up, and requires that nothing is left. */
 void script_expect_no_leftovers(struct sim *sim);
 
+/* Those with that prefix in the job's checkpoint folder, or in one below it such as "/shared". */
+size_t script_count_files(struct sim_job *job, const char *below, const char *prefix);
+
 cluster_view script_view(struct sim *sim);
 
 /* The first in line. */

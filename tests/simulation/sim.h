@@ -26,8 +26,13 @@
 #define SIM_SHARE       "/shared"
 #define SIM_STORAGE     SIM_SHARE "/ha"
 #define SIM_CHECKPOINTS SIM_SHARE "/checkpoints"
+#define SIM_SAVEPOINTS  SIM_SHARE "/savepoints"
 
-enum { SIM_INTERVAL_MS = 500 }; /* of checkpoints */
+enum {
+    SIM_INTERVAL_MS = 500, /* of checkpoints */
+    SIM_KEY_GROUPS_LEAST = 8,
+    SIM_CHAIN_MAX = 3, /* of a task's shared files */
+};
 
 /* A machine with one daemon, which may be down. */
 struct sim_node {
@@ -51,7 +56,10 @@ struct sim_node {
 
 enum sim_bug { SIM_NO_BUG, SIM_SEGFAULTS, SIM_FAILS_FOR_GOOD, SIM_NEVER_STOPS };
 
-/* Each subtask reads a record a millisecond, and writes it to a sink with a two-phase commit. */
+/*
+ * Each subtask reads a record a millisecond, and writes it to a sink with a two-phase commit. After
+ * a rescaling the same strands of records go on, dealt out among the new subtasks.
+ */
 struct sim_plan {
     uint32_t parallelism;
     bool shuffles;   /* one region; otherwise one for each subtask */
@@ -77,10 +85,22 @@ struct sim_stored {
     uint64_t counter;
     uint64_t checkpoint;
     const char *metadata; /* that checkpoint's file */
+    str_list needed;      /* all files of all checkpoints that are kept */
+    uint32_t parallelism;
+    const char *stop_point; /* its folder */
     bool ended;
     enum job_state end;
     int64_t ended_ms;
     bool was_set_aside; /* when it ended, so that its checkpoints stay */
+};
+
+/* The latest that a client has asked for. */
+struct sim_operation {
+    struct operation_request request;
+    bool is_pending;
+    const char *folder;
+    const char *failure; /* or the refusal */
+    bool restarts_tasks; /* this or an earlier one may have */
 };
 
 struct sim_client {
@@ -95,6 +115,7 @@ struct sim_client {
     bool wants_cancel;
     bool may_be_cancelled; /* for the verdict */
     const char *cursor;
+    struct sim_operation operation;
 
     bool accepted;
     struct error refusal;
@@ -199,7 +220,7 @@ struct sim_ledger {
     struct sim_transaction *transactions;
 };
 
-/* One subtask of one attempt. */
+/* One strand in one attempt. */
 struct sim_task {
     struct sim_job *job;
     uint32_t subtask;
@@ -207,16 +228,25 @@ struct sim_task {
     int64_t restored_at; /* its position when it started */
     int64_t started_ms;
     int64_t prepared_to;
+    bool is_halted;
+    bool is_drained;
+    snapshot_file chain[SIM_CHAIN_MAX];
+    size_t chain_length;
 };
 
 int sim_task_restore(struct sim_task *task, struct fs *fs, const char *metadata,
                      struct error *error);
 int sim_task_snapshot(struct sim_task *task, struct fs *fs, const checkpoint_trigger *trigger,
                       operator_snapshot *snapshot, struct error *error);
+void sim_task_set_halted(struct sim_task *task, bool halted);
+int64_t sim_task_position(const struct sim_task *task);
 void sim_task_commit(struct sim_task *task, uint64_t checkpoint);
 
 /* Whether each subtask has committed all its records. */
 bool sim_output_is_complete(const struct sim_job *job);
+
+/* Whether each has committed exactly what a job that started from there would not repeat. */
+bool sim_output_ends_at(const struct sim_job *job, const char *folder);
 
 /* ---- client.c ---- */
 
@@ -226,6 +256,9 @@ struct sim_job *sim_submit(struct sim *sim, const struct sim_plan *plan);
 void sim_resubmit(struct sim_job *job);
 
 void sim_cancel(struct sim_job *job);
+
+/* Asks any leader until one tells the outcome. It does nothing during another, or after a stop. */
+void sim_operate(struct sim_job *job, enum operation_kind kind, uint32_t parallelism);
 
 /* Before a JobManager is freed. */
 void sim_drop_clients(struct sim_node *node);
@@ -237,6 +270,12 @@ void sim_check_write(void *arg, struct sim_process *writer, znode_ops ops);
 
 /* Whatever ZooKeeper points to is on the disk, durably. */
 void sim_check_files(void *arg);
+
+/* The metadata file of that folder, and all that it lists. Faults do not apply. */
+str_list sim_files_of(struct sim *sim, const char *folder);
+
+/* A client has been told that it succeeded. */
+void sim_check_operation(struct sim_job *job);
 
 /* When all jobs have ended and the cluster has rested: no worker, znode or file is left. */
 void sim_check_leftovers(struct sim *sim);

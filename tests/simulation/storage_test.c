@@ -1,19 +1,5 @@
 /* Checkpoints and stored jobs, on storage that fails, fills up or is damaged. */
-#include <utlist.h>
-
 #include "tests/simulation/script.h"
-
-static size_t count_checkpoints(struct sim_job *job)
-{
-    struct sim *sim = job->sim;
-    const struct sim_file *folder = sim_disk_find(
-        &sim->disk, arena_printf(&sim->world.arena, SIM_CHECKPOINTS "/%s", job->id).ptr);
-    const struct sim_file *child;
-    size_t count;
-
-    DL_COUNT(folder->children, child, count);
-    return count;
-}
 
 static void replace_leader(struct sim *sim)
 {
@@ -31,7 +17,7 @@ static void only_the_latest_checkpoint_is_kept(void **state)
     replace_leader(sim);
     script_await_commits(job, SECOND_MS);
     sim_run_for(sim, 50);
-    assert_int_equal(count_checkpoints(job), 1);
+    assert_int_equal(script_count_files(job, "", "chk-"), 1);
 }
 
 static void with_checkpoints_off_the_final_one_still_commits(void **state)
@@ -70,7 +56,7 @@ static void a_full_disk_fails_checkpoints_clearly_and_heals(void **state)
         sim_run_for(sim, MINUTE_MS - 1);
         assert_int_equal(sim_details(job).summary.state, JOB_RUNNING);
         ASSERT_CONTAINS(sim_details(job).summary.note.ptr, "No space left on device");
-        assert_int_equal(count_checkpoints(job), 1);
+        assert_int_equal(script_count_files(job, "", "chk-"), 1);
         script_await_end(job, JOB_FINISHED, 2 * SECOND_MS);
         assert_int_equal(job->task_starts, 2);
     }

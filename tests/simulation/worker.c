@@ -25,9 +25,11 @@ struct model {
     uint32_t self;
     struct sim_task *tasks;
     size_t task_count;
+    size_t slot_count;
     enum deployment_state state;
     bool told_to_stop;
     uint64_t checkpoint;
+    uint64_t unhalted; /* no trigger up to this one halts it */
     struct model *prev, *next;
 };
 
@@ -104,6 +106,11 @@ static void enter(struct model *model, enum deployment_state state, task_failure
 
 static void on_peer_lost(void *arg);
 
+static bool has_first_strand(const struct model *model)
+{
+    return model->task_count > 0 && model->tasks[0].subtask == 0;
+}
+
 static void break_attempt(struct model *model)
 {
     struct sim_attempt *attempt = model->attempt;
@@ -124,7 +131,7 @@ static void on_stopped(void *arg)
     const struct sim_plan *plan = &model->worker->job->plan;
 
     if (!is_working(model->worker) || model->state == DEPLOYMENT_STOPPED ||
-        (plan->bug == SIM_NEVER_STOPS && model->tasks[0].subtask == 0))
+        (plan->bug == SIM_NEVER_STOPS && has_first_strand(model)))
         return;
     DL_DELETE(model->worker->models, model);
     enter(model, DEPLOYMENT_STOPPED, (task_failure){0});
@@ -186,10 +193,38 @@ static void on_bug(void *arg)
 
 /* ---- Running ---- */
 
-static void on_end_of_input(void *arg)
+/* Ends it, or looks again when it may have ended. */
+static void watch_input(void *arg)
 {
-    if (is_live(arg))
-        enter(arg, DEPLOYMENT_ENDED, (task_failure){0});
+    struct model *model = arg;
+    int64_t records = model->worker->job->plan.records, left = 0;
+
+    if (!is_live(model) || model->state != DEPLOYMENT_RUNNING || records == 0)
+        return;
+    for (const struct sim_task *task = model->tasks; task < model->tasks + model->task_count;
+         task++) {
+        if (task->is_halted)
+            return;
+        if (records - sim_task_position(task) > left)
+            left = records - sim_task_position(task);
+    }
+    if (left > 0)
+        sim_after(world_of(model->worker), model->worker->process, left, watch_input, model);
+    else
+        enter(model, DEPLOYMENT_ENDED, (task_failure){0});
+}
+
+static void set_halted(struct model *model, bool halted)
+{
+    if (model->task_count == 0 || model->tasks[0].is_halted == halted)
+        return;
+    sim_require(world_of(model->worker),
+                halted || model->worker->job->stored.stop_point == NULL ||
+                    model->checkpoint != model->worker->job->stored.checkpoint,
+                "job %s runs on past its stop point", model->worker->job->id);
+    for (size_t i = 0; i < model->task_count; i++)
+        sim_task_set_halted(&model->tasks[i], halted);
+    watch_input(model);
 }
 
 static void on_restore(void *arg)
@@ -197,7 +232,6 @@ static void on_restore(void *arg)
     struct model *model = arg;
     struct sim_worker *worker = model->worker;
     const struct sim_plan *plan = &worker->job->plan;
-    int64_t left = 0;
     struct error error;
 
     if (model->attempt->broken)
@@ -207,17 +241,14 @@ static void on_restore(void *arg)
 
         if (sim_task_restore(task, &worker->node->disk->fs, model->attempt->restore_from, &error))
             fail(model, RETRY_ALWAYS, error.message);
-        else if (plan->records - task->restored_at > left)
-            left = plan->records - task->restored_at;
     }
     if (!is_live(model))
         return;
     model->attempt->running++;
     enter(model, DEPLOYMENT_RUNNING, (task_failure){0});
-    if (plan->bug_count > 0 && model->tasks[0].subtask == 0)
+    if (plan->bug_count > 0 && has_first_strand(model))
         sim_after(world_of(worker), worker->process, plan->bug_after_ms, on_bug, model);
-    if (plan->records > 0)
-        sim_after(world_of(worker), worker->process, left, on_end_of_input, model);
+    watch_input(model);
 }
 
 static void print_line(struct sim_worker *worker)
@@ -258,6 +289,7 @@ static void on_trigger(void *arg)
 
     if (!is_live(model) || ack.checkpoint <= model->checkpoint)
         return;
+    set_halted(model, passed->trigger.halts && ack.checkpoint > model->unhalted);
     model->checkpoint = ack.checkpoint;
     pass_trigger(model, model->attempt->peers[(model->self + 1) % model->attempt->peer_count],
                  &passed->trigger);
@@ -298,7 +330,10 @@ static bool check_plan(struct sim_worker *worker, const struct sim_attempt *atte
     struct sim_world *world = world_of(worker);
     const struct sim_job *job = worker->job;
     const struct sim_stored *stored = &job->stored;
-    uint64_t latest = stored->attempts.len > 0 ? stored->attempts.items[plan->id.region] : 0;
+    uint64_t latest = plan->id.region < stored->attempts.len
+                          ? stored->attempts.items[plan->id.region]
+                      : stored->attempts.len > 0 ? UINT64_MAX
+                                                 : 0;
     const struct model *model;
 
     DL_FOREACH (worker->models, model)
@@ -310,6 +345,12 @@ static bool check_plan(struct sim_worker *worker, const struct sim_attempt *atte
                 plan->id.attempt < latest || str_is(plan->restore_from, stored->metadata) ||
                     job->sim->judges_output_only,
                 "job %s: an attempt does not start from the latest checkpoint", job->id);
+    sim_require(world, plan->id.attempt < latest || worker->parallelism == stored->parallelism,
+                "job %s: an attempt went to a worker with another graph", job->id);
+    sim_require(world,
+                plan->id.attempt < latest || plan->halted == (stored->stop_point != NULL) ||
+                    job->sim->judges_output_only,
+                "job %s: an attempt is wrong about whether the job is stopping", job->id);
     return sim_require(world,
                        plan->peers.len == attempt->peer_count && attempt->peers[plan->self] == NULL,
                        "job %s: an attempt was deployed twice", job->id);
@@ -323,9 +364,28 @@ static void check_slots(const struct sim_node *node)
 
     DL_FOREACH (node->workers, worker)
         DL_FOREACH (worker->models, model)
-            used += is_live(model) ? model->task_count : 0;
+            used += is_live(model) ? model->slot_count : 0;
     sim_require(&node->sim->world, used <= (size_t)node->sim->shape.slots,
                 "m%d runs tasks in %zu slots", node->machine, used);
+}
+
+static void add_tasks(struct model *model, const deployment_plan *plan)
+{
+    const struct sim_worker *worker = model->worker;
+    uint32_t strands = worker->job->plan.parallelism;
+
+    model->tasks =
+        ARENA_NEW(&world_of(worker)->arena, struct sim_task,
+                  (size_t)worker->job->sim->shape.slots * (strands / worker->parallelism + 1));
+    for (const task_placement *at = plan->tasks.items; at < plan->tasks.items + plan->tasks.len;
+         at++) {
+        if (at->peer != plan->self || at->vertex != 0)
+            continue;
+        CHECK(++model->slot_count <= (size_t)worker->job->sim->shape.slots);
+        for (uint32_t strand = at->subtask; strand < strands; strand += worker->parallelism)
+            model->tasks[model->task_count++] =
+                (struct sim_task){worker->job, strand, plan->id.attempt, .is_halted = plan->halted};
+    }
 }
 
 static void deploy(struct sim_worker *worker, const deployment_plan *plan)
@@ -336,21 +396,9 @@ static void deploy(struct sim_worker *worker, const deployment_plan *plan)
 
     if (!check_plan(worker, attempt, plan))
         return;
-    *model = (struct model){
-        .worker = worker,
-        .attempt = attempt,
-        .id = plan->id,
-        .self = plan->self,
-        .tasks = ARENA_NEW(&world->arena, struct sim_task, (size_t)worker->job->sim->shape.slots)};
-    for (size_t i = 0; i < plan->tasks.len; i++) {
-        const task_placement *task = &plan->tasks.items[i];
-
-        if (task->peer != plan->self || task->vertex != 0)
-            continue;
-        CHECK(model->task_count < (size_t)worker->job->sim->shape.slots);
-        model->tasks[model->task_count++] = (struct sim_task){
-            .job = worker->job, .subtask = task->subtask, .attempt = plan->id.attempt};
-    }
+    *model =
+        (struct model){.worker = worker, .attempt = attempt, .id = plan->id, .self = plan->self};
+    add_tasks(model, plan);
     attempt->peers[plan->self] = model;
     DL_APPEND(worker->models, model);
     check_slots(worker->node);
@@ -383,6 +431,7 @@ static void trigger(struct model *model, checkpoint_trigger order)
     sim_require(world_of(model->worker), order.checkpoint <= model->worker->job->stored.counter,
                 "checkpoint id %" PRIu64 " was used before it was reserved", order.checkpoint);
     order.folder = arena_str(&world_of(model->worker)->arena, order.folder);
+    order.shared = arena_str(&world_of(model->worker)->arena, order.shared);
     pass_trigger(model, model, &order);
 }
 
@@ -395,12 +444,36 @@ static void commit(struct model *model, checkpoint_notice notice)
     say(model->worker, WORKER_COMMITTED, skink_type_of(checkpoint_notice), &notice);
 }
 
+static void steer(struct model *model, deployment_steering order)
+{
+    if (model == NULL)
+        return;
+    if (order.kind == STEER_RESUME) {
+        model->unhalted = order.checkpoint;
+        if (model->checkpoint <= order.checkpoint && model->state != DEPLOYMENT_STARTING)
+            set_halted(model, false);
+    } else if (order.kind == STEER_DRAIN) {
+        for (size_t i = 0; i < model->task_count; i++) {
+            sim_task_set_halted(&model->tasks[i], false);
+            model->tasks[i].is_drained = true;
+        }
+        enter(model, DEPLOYMENT_ENDED, (task_failure){0});
+    } else {
+        sim_require(world_of(model->worker),
+                    model->worker->job->sim->judges_output_only ||
+                        (model->worker->job->stored.ended &&
+                         model->worker->job->stored.checkpoint <= order.checkpoint),
+                    "job %s: a complete checkpoint was abandoned", model->worker->job->id);
+    }
+}
+
 static void deliver_to_worker(void *arg)
 {
     static const skink_type *const types[] = {[WORKER_DEPLOY] = skink_type_of(deployment_plan),
                                               [WORKER_STOP] = skink_type_of(deployment_id),
                                               [WORKER_TRIGGER] = skink_type_of(checkpoint_trigger),
                                               [WORKER_COMMIT] = skink_type_of(checkpoint_notice),
+                                              [WORKER_STEER] = skink_type_of(deployment_steering),
                                               [WORKER_OUTPUT_TAKEN] = skink_type_of(uint64_t)};
     const struct letter *letter = arg;
     struct sim_worker *worker = letter->worker;
@@ -411,6 +484,7 @@ static void deliver_to_worker(void *arg)
         deployment_id id;
         checkpoint_trigger trigger;
         checkpoint_notice notice;
+        deployment_steering steering;
         uint64_t taken;
     } order;
 
@@ -429,6 +503,8 @@ static void deliver_to_worker(void *arg)
         trigger(find_live(worker, order.trigger.deployment), order.trigger);
     else if (letter->kind == WORKER_COMMIT)
         commit(find_live(worker, order.notice.deployment), order.notice);
+    else if (letter->kind == WORKER_STEER)
+        steer(find_live(worker, order.steering.deployment), order.steering);
     else
         worker->unacknowledged -= (int64_t)order.taken;
     sim_require(world_of(worker), worker->unacknowledged >= 0,

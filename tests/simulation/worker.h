@@ -11,6 +11,7 @@ struct sim_worker {
     struct sim_node *node;
     struct sim_process *process; /* the TaskManager's, with which it pauses and dies */
     struct sim_job *job;
+    uint32_t parallelism; /* of the graph that it was started with */
     struct model *models;
     struct sim_printer *printer;
     int64_t unacknowledged;
