@@ -5,7 +5,7 @@
 
 # The host at which TaskManagers reach the JobManager. With ZooKeeper, each JobManager publishes its
 # own value.
-# Default: localhost; with ZooKeeper, the address that leads to it.
+# Default: localhost; with ZooKeeper, its name in masters or the address that leads to it.
 #jobmanager.rpc.address:
 
 # The JobManager's port in a cluster without ZooKeeper.
@@ -18,7 +18,7 @@
 # ---- TaskManager ----
 
 # The host at which other TaskManagers reach this one.
-# Default: the address that leads to the JobManager or to ZooKeeper.
+# Default: its name in workers, or the address that leads to the JobManager or ZooKeeper.
 #taskmanager.host:
 
 # Where the TaskManager listens for records.
@@ -70,6 +70,16 @@
 # How long a silent leader keeps its ZooKeeper session. Servers hold this between 2 and 20 of their
 # ticks unless they are told otherwise.
 #high-availability.zookeeper.client.session-timeout: 4 s
+
+# A PEM file with the authority of the ZooKeeper servers. With this and the next two, connections to
+# them use TLS. That needs a client library which has it, and Debian's has not.
+#high-availability.zookeeper.ssl.ca-file:
+
+# A PEM file with the certificate chain that Skink shows to ZooKeeper.
+#high-availability.zookeeper.ssl.cert-file:
+
+# A PEM file with that certificate's private key, without a password.
+#high-availability.zookeeper.ssl.key-file:
 
 # A JobManager's port in a cluster with ZooKeeper. 0 takes any free one.
 #high-availability.jobmanager.port: 0
@@ -286,6 +296,15 @@
 # A PEM file with the authorities that clients trust.
 # Default: the system's.
 #security.ssl.rest.ca-file:
+
+# ---- Init scripts ----
+
+# More arguments for ssh, with blanks between, wherever Skink reaches another host.
+#env.ssh.opts:
+
+# Where the init scripts put the daemons' logs, in a folder for each host.
+# Default: in the state folder.
+#env.log.dir:
 
 # ---- Logs ----
 

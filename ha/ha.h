@@ -32,6 +32,7 @@ struct ha_zookeeper_settings {
     const char *cluster_id; /* high-availability.cluster-id */
     const char *credential; /* USER:PASSWORD, for the digest scheme */
     int64_t session_timeout_ms;
+    const char *tls_ca_file, *tls_cert_file, *tls_key_file; /* all three, or none */
 };
 
 /* `loop` is an event loop. Fails only on bad settings: it waits for ZooKeeper, and for DNS. */

@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "ha/zookeeper_call.h"
+#include "ha/zookeeper_handle.h"
 
 /* The keeper counts its own ticks and not time, so that a frozen process does not look hung. */
 enum {
@@ -42,6 +42,7 @@ struct zookeeper {
     struct loop *loop;
     char *servers;
     char *credential;
+    char *tls_files;
     int timeout_ms;
     struct timer *pulse;
     pthread_t keeper;
@@ -179,18 +180,6 @@ static void wait_a_tick(struct zookeeper *self)
                                &(struct timespec){until / NS_PER_SECOND, until % NS_PER_SECOND});
 }
 
-static void log_library(const char *message)
-{
-    log_debug("%s", message);
-}
-
-/* The library's level holds for the whole process, and its messages share a static buffer. */
-static void silence_library(void)
-{
-    if (log_get_level() != LOG_LEVEL_DEBUG)
-        zoo_set_debug_level(0);
-}
-
 static void watch_over_session(struct zookeeper *self)
 {
     while (!self->closing && !self->retiring && self->ticks_away < TICKS_AWAY_MAX) {
@@ -214,7 +203,8 @@ static void run_session(struct zookeeper *self)
     self->retiring = false;
     self->ticks_away = 0;
     pthread_mutex_unlock(&self->lock);
-    handle = zookeeper_init2(self->servers, on_event, self->timeout_ms, NULL, self, 0, log_library);
+    handle =
+        zookeeper_handle_open(self->servers, self->tls_files, self->timeout_ms, on_event, self);
     pthread_mutex_lock(&self->lock);
     if (handle == NULL) {
         post_news(self, NEWS_DISCONNECTED, "has no host name that resolves");
@@ -290,6 +280,7 @@ static void free_zookeeper(void *arg)
 
     pthread_cond_destroy(&self->wake);
     pthread_mutex_destroy(&self->lock);
+    free(self->tls_files);
     free(self->credential);
     free(self->servers);
     free(self);
@@ -312,11 +303,10 @@ struct znodes *zookeeper_connect(struct loop *loop, const struct ha_zookeeper_se
                                  struct error *error)
 {
     static const struct znodes_ops ops = {submit, close_zookeeper};
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     int64_t timeout_ms = settings->session_timeout_ms;
     struct zookeeper *self;
     pthread_condattr_t monotonic;
-    char *servers;
+    char *servers, *tls_files;
 
     if (timeout_ms < SESSION_TIMEOUT_MIN_MS || timeout_ms > INT32_MAX) {
         error_set(error, ERROR_INVALID,
@@ -325,13 +315,16 @@ struct znodes *zookeeper_connect(struct loop *loop, const struct ha_zookeeper_se
         return NULL;
     }
     servers = zookeeper_servers(settings->quorum, error);
-    if (servers == NULL)
+    tls_files = servers != NULL ? zookeeper_tls_files(settings, error) : NULL;
+    if (tls_files == NULL) {
+        free(servers);
         return NULL;
-    pthread_once(&once, silence_library);
+    }
     self = NEW(struct zookeeper);
     *self = (struct zookeeper){.znodes.ops = &ops,
                                .loop = loop,
                                .servers = servers,
+                               .tls_files = tls_files,
                                .credential = xstrdup(settings->credential),
                                .timeout_ms = (int)timeout_ms,
                                .pulse = timer_new(loop, on_pulse, self)};

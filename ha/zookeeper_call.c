@@ -92,14 +92,12 @@ static void translate(const znode_op *op, const struct ACL_vector *shared, zoo_o
 
 static int send_multi(zhandle_t *session, znode_ops ops, struct zookeeper_call *call)
 {
-    struct ACL rights[] = {{ZOO_PERM_ALL, ZOO_AUTH_IDS},
-                           {ZOO_PERM_READ | ZOO_PERM_CREATE, ZOO_ANYONE_ID_UNSAFE}};
-    struct ACL_vector shared = {COUNT_OF(rights), rights};
+    const struct ACL_vector *shared = ZOOKEEPER_SHARED_ACL;
     zoo_op_t *translated = NEW_ARRAY(zoo_op_t, ops.len);
     int code;
 
     for (size_t i = 0; i < ops.len; i++)
-        translate(&ops.items[i], &shared, &translated[i]);
+        translate(&ops.items[i], shared, &translated[i]);
     call->results = NEW_ARRAY(zoo_op_result_t, ops.len);
     call->result_count = ops.len;
     code = zoo_amulti(session, (int)ops.len, translated, call->results, on_multi, call);

@@ -9,6 +9,12 @@
 #include <zookeeper/zookeeper.h>
 #undef buffer
 
+/* Of the znodes above a cluster's: other clusters may create theirs below them. */
+#define ZOOKEEPER_SHARED_RIGHTS (ZOO_PERM_READ | ZOO_PERM_CREATE)
+#define ZOOKEEPER_SHARED_ACL                                              \
+    (&(struct ACL_vector){2, (struct ACL[]){{ZOO_PERM_ALL, ZOO_AUTH_IDS}, \
+                                            {ZOOKEEPER_SHARED_RIGHTS, ZOO_ANYONE_ID_UNSAFE}}})
+
 struct zookeeper_call {
     /* On the library's completion thread. A handle that is being closed may never answer. */
     void (*answered)(struct zookeeper_call *call, const znode_reply *reply);

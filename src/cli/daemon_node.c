@@ -24,6 +24,9 @@ struct ha_zookeeper_settings daemon_zookeeper_settings(const struct config *conf
         .cluster_id = config->ha_cluster_id,
         .credential = keys->zookeeper,
         .session_timeout_ms = config->ha_session_timeout_ms,
+        .tls_ca_file = config->ha_zookeeper_ca_file,
+        .tls_cert_file = config->ha_zookeeper_cert_file,
+        .tls_key_file = config->ha_zookeeper_key_file,
     };
 }
 

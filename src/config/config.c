@@ -153,6 +153,14 @@ bool config_is_set(const struct config *config, const char *key)
     return store_of(config)->is_set[option - config_options];
 }
 
+const char *config_text(const struct config *config, const char *key)
+{
+    const struct config_option *option = option_find(key);
+
+    CHECK(option != NULL);
+    return store_of(config)->texts[option - config_options];
+}
+
 bool config_next_port(struct config *config, const char *key)
 {
     const struct config_option *option = option_find(key);

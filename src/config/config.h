@@ -76,6 +76,9 @@ int config_set(struct config *config, const char *key, const char *value, struct
 /* Whether the option was given a value, as opposed to having its default. The key must exist. */
 bool config_is_set(const struct config *config, const char *key);
 
+/* The option's value as text, until the config changes. The key must exist. */
+const char *config_text(const struct config *config, const char *key);
+
 /* Moves a PORTS option's field, which starts at the lowest, to the next port. False if none is. */
 bool config_next_port(struct config *config, const char *key);
 

@@ -87,24 +87,19 @@ static int read_file(struct load *load, bool legacy, struct error *error)
     return status;
 }
 
-/* flink-conf.yaml comes first, so that it can be dropped beside the installed sample. */
 static int read_folder(struct load *load, struct error *error)
 {
     const char *named = getenv("SKINK_CONF_DIR");
-    bool is_named = named != NULL && named[0] != '\0';
+    bool is_named = named != NULL && named[0] != '\0', is_legacy;
 
-    load->folder = is_named ? fs_path_of(named, error) : places_conf_folder(error);
+    load->folder = places_conf_folder_in_use(error);
     if (load->folder == NULL)
         return -1;
     if (is_named && access(load->folder, X_OK) != 0)
         return error_system(error, errno, "cannot open SKINK_CONF_DIR \"%s\"", load->folder);
-    load->path = xprintf("%s/flink-conf.yaml", load->folder);
+    load->path = places_config_file(load->folder, &is_legacy);
     if (!is_absent(load->path))
-        return read_file(load, true, error);
-    free(load->path);
-    load->path = xprintf("%s/config.yaml", load->folder);
-    if (!is_absent(load->path))
-        return read_file(load, false, error);
+        return read_file(load, is_legacy, error);
     if (is_named)
         WARN(load, "SKINK_CONF_DIR \"%s\" has neither config.yaml nor flink-conf.yaml",
              load->folder);

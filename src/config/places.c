@@ -44,6 +44,26 @@ char *places_conf_folder(struct error *error)
     return as_configured ? xstrdup(SKINK_CONFDIR) : places_installed("etc/skink", error);
 }
 
+char *places_conf_folder_in_use(struct error *error)
+{
+    const char *named = getenv("SKINK_CONF_DIR");
+
+    return str_of(named).len > 0 ? fs_path_of(named, error) : places_conf_folder(error);
+}
+
+/* flink-conf.yaml comes first, so that it can be dropped beside the installed sample. */
+char *places_config_file(const char *folder, bool *is_legacy)
+{
+    char *path = xprintf("%s/flink-conf.yaml", folder);
+    struct stat status;
+
+    *is_legacy = lstat(path, &status) == 0 || errno != ENOENT;
+    if (*is_legacy)
+        return path;
+    free(path);
+    return xprintf("%s/config.yaml", folder);
+}
+
 static bool is_own_folder(const char *path)
 {
     struct stat status;

@@ -2,6 +2,8 @@
 #ifndef SKINK_CONFIG_PLACES_H
 #define SKINK_CONFIG_PLACES_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 char *places_executable(struct error *error);
@@ -11,6 +13,12 @@ char *places_installed(const char *relative, struct error *error);
 
 /* The installed conf folder. */
 char *places_conf_folder(struct error *error);
+
+/* $SKINK_CONF_DIR, or else the installed one. */
+char *places_conf_folder_in_use(struct error *error);
+
+/* The config file in that folder, which need not exist, and whether it is flink-conf.yaml. */
+char *places_config_file(const char *folder, bool *is_legacy);
 
 /*
  * `name` in the state folder, which is made if need be, and which only this user can enter:

@@ -7,6 +7,7 @@
 #include <openssl/core_names.h>
 #include <openssl/kdf.h>
 #include <openssl/params.h>
+#include <openssl/sha.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -115,14 +116,34 @@ static char *read_line(const struct credential *kind, const char *path, struct e
     return line;
 }
 
+void secret_fingerprint(const struct buffer *file, char text[SECRET_FINGERPRINT_BYTES])
+{
+    skink_str line = line_of(file);
+    uint8_t hash[SHA256_DIGEST_LENGTH];
+
+    write_hex(text, SHA256((const uint8_t *)line.ptr, line.len, hash), sizeof hash);
+}
+
+static char *path_of(const struct credential *kind, const char *configured, struct error *error)
+{
+    return configured[0] != '\0' ? xstrdup(configured) : places_state(kind->name, error);
+}
+
+char *secret_path(const struct config *config, struct error *error)
+{
+    return path_of(&the_secret, config->secret_file, error);
+}
+
+char *secret_token_path(const struct config *config, struct error *error)
+{
+    return path_of(&the_token, config->token_file, error);
+}
+
 static char *load(const struct credential *kind, const char *configured, struct error *error)
 {
-    char *path, *line = NULL;
+    char *path = path_of(kind, configured, error), *line = NULL;
 
-    if (configured[0] != '\0')
-        return read_line(kind, configured, error);
-    path = places_state(kind->name, error);
-    if (path != NULL && secret_make_file(path, error) == 0)
+    if (path != NULL && (configured[0] != '\0' || secret_make_file(path, error) == 0))
         line = read_line(kind, path, error);
     free(path);
     return line;

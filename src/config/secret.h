@@ -6,6 +6,7 @@
 #ifndef SKINK_CONFIG_SECRET_H
 #define SKINK_CONFIG_SECRET_H
 
+#include "base/buffer.h"
 #include "config/config.h"
 #include "net/tcp.h"
 
@@ -19,6 +20,14 @@ int secret_load_keys(const struct config *config, struct cluster_keys *keys, str
 
 /* Printable ASCII without spaces, for the caller to free. */
 char *secret_load_token(const struct config *config, struct error *error);
+
+/* Where each is kept, be it there or not; for the caller to free. */
+char *secret_path(const struct config *config, struct error *error);
+char *secret_token_path(const struct config *config, struct error *error);
+
+/* A hash of the line in such a file's contents, which tells nothing of a random one. */
+enum { SECRET_FINGERPRINT_BYTES = 65 };
+void secret_fingerprint(const struct buffer *file, char text[SECRET_FINGERPRINT_BYTES]);
 
 /* Writes a random secret or token that only the owner can read, unless the file exists. */
 int secret_make_file(const char *path, struct error *error);

@@ -52,7 +52,7 @@ static _Noreturn void become(const struct process_spec *spec, char *const *envir
     signal(SIGPIPE, SIG_DFL);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent && redirect(STDIN_FILENO, NULL, O_RDONLY) &&
+    if (getppid() == parent && redirect(STDIN_FILENO, spec->in, O_RDONLY) &&
         redirect(STDOUT_FILENO, spec->out, append) && redirect(STDERR_FILENO, spec->err, append) &&
         (spec->folder == NULL || chdir(spec->folder) == 0) && dup2(report, REPORT_FD) >= 0) {
         report = REPORT_FD;

@@ -18,6 +18,7 @@ struct process_spec {
     const char *folder;           /* NULL for the current one */
     const char *out;              /* a file to append to; NULL discards */
     const char *err;              /* the same */
+    const char *in;               /* a file to read; NULL gives nothing */
 };
 
 /* All zeroes is one that is not running. */

@@ -105,7 +105,11 @@ int sandbox_restart(struct sandbox *sandbox, struct sandbox_daemon *daemon, stru
                          daemon->role == SANDBOX_JOBMANAGER ? "rest.port" : "taskmanager.data.port",
                          daemon->port.number);
     struct process_spec spec = {WORDS(sandbox->program, verbs[daemon->role], port),
-                                sandbox->variables, sandbox->folder, daemon->log, daemon->log};
+                                sandbox->variables,
+                                sandbox->folder,
+                                daemon->log,
+                                daemon->log,
+                                NULL};
     int status;
 
     CHECK(process_wait(&daemon->process, 0));

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <ifaddrs.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
@@ -84,6 +85,37 @@ struct addrinfo *address_resolve_at_once(const char *host, uint16_t port)
     return look_up(host, port, AI_NUMERICHOST, &found) == 0 ? found : NULL;
 }
 
+static bool write_numeric(const struct sockaddr *address, char text[NI_MAXHOST])
+{
+    bool is_v4 = address != NULL && address->sa_family == AF_INET;
+
+    return (is_v4 || (address != NULL && address->sa_family == AF_INET6)) &&
+           getnameinfo(address, is_v4 ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6),
+                       text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST) == 0;
+}
+
+bool address_is_own(const char *host)
+{
+    struct addrinfo *found = address_resolve(host, 1, &(struct error){0});
+    struct ifaddrs *interfaces = NULL;
+    char text[NI_MAXHOST], own[NI_MAXHOST];
+    bool is_own = false;
+
+    if (found == NULL)
+        return false;
+    getifaddrs(&interfaces);
+    for (const struct addrinfo *each = found; each != NULL && !is_own; each = each->ai_next) {
+        if (!write_numeric(each->ai_addr, text))
+            continue;
+        is_own = address_is_loopback(text);
+        for (const struct ifaddrs *at = interfaces; at != NULL && !is_own; at = at->ifa_next)
+            is_own = write_numeric(at->ifa_addr, own) && strcmp(own, text) == 0;
+    }
+    freeifaddrs(interfaces);
+    freeaddrinfo(found);
+    return is_own;
+}
+
 /* Connecting a datagram socket only picks the route. */
 static int source_of(const struct addrinfo *target, char text[NI_MAXHOST])
 {
@@ -97,8 +129,7 @@ static int source_of(const struct addrinfo *target, char text[NI_MAXHOST])
     if (connect(fd, target->ai_addr, target->ai_addrlen) != 0 ||
         getsockname(fd, (struct sockaddr *)&source, &size) != 0)
         number = errno;
-    else if (getnameinfo((struct sockaddr *)&source, size, text, NI_MAXHOST, NULL, 0,
-                         NI_NUMERICHOST) != 0)
+    else if (!write_numeric((struct sockaddr *)&source, text))
         number = EAFNOSUPPORT;
     close(fd);
     return number;

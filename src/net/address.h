@@ -23,6 +23,9 @@ struct addrinfo *address_resolve(const char *host, uint16_t port, struct error *
 /* The same without blocking, for an IP address or "localhost"; NULL for any other host. */
 struct addrinfo *address_resolve_at_once(const char *host, uint16_t port);
 
+/* Whether the host resolves to loopback or to an address of this machine. This may block. */
+bool address_is_own(const char *host);
+
 /* This machine's IP address on the route to `host`, for the caller to free. Sends no packet. */
 char *address_towards(const char *host, struct error *error);
 

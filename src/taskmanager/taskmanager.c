@@ -165,6 +165,11 @@ struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams)
     return self;
 }
 
+bool taskmanager_is_registered(const struct taskmanager *self)
+{
+    return leader_link_is_in_touch(self->hosting.leader);
+}
+
 static void on_departure(void *arg)
 {
     struct taskmanager *self = arg;

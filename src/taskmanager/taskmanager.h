@@ -8,6 +8,8 @@
 #ifndef SKINK_TASKMANAGER_TASKMANAGER_H
 #define SKINK_TASKMANAGER_TASKMANAGER_H
 
+#include <stdbool.h>
+
 #include "base/loop.h"
 
 struct config;
@@ -27,6 +29,9 @@ struct taskmanager_seams {
 };
 
 struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams);
+
+/* Whether a leader has welcomed it, and is still heard. */
+bool taskmanager_is_registered(const struct taskmanager *self);
 
 /* Lets its jobs take a checkpoint and move away, and then calls `done`; within ten seconds. */
 void taskmanager_stop(struct taskmanager *self, loop_fn *done, void *arg);

@@ -23,8 +23,11 @@ struct rig *rig_new(struct scene *scene, struct ensemble *ensemble)
                         .loop = event_loop_new(),
                         .tree = ensemble == NULL ? memory_tree_new() : NULL,
                         .ensemble = ensemble,
-                        .settings = {ensemble != NULL ? ensemble->quorum : "", "/skink", id,
-                                     "skink:secret", SESSION_TIMEOUT_MS},
+                        .settings = {.quorum = ensemble != NULL ? ensemble->quorum : "",
+                                     .root = "/skink",
+                                     .cluster_id = id,
+                                     .credential = "skink:secret",
+                                     .session_timeout_ms = SESSION_TIMEOUT_MS},
                         .root = scene_printf(scene, "/skink%s", id)};
     scene_defer(scene, free_rig, rig);
     return rig;

@@ -261,7 +261,8 @@ static void a_thousand_jobs_leave_no_watch_and_only_the_latest_results(void **st
 static void names_are_read_as_flink_reads_them(void **state)
 {
     const char *const bad_quorums[] = {"", "/chroot", "a:", "a:0", "a:70000", "a:1x", ":1", "[::1"};
-    struct ha_zookeeper_settings settings = {"a, b:1,[::1]:2/ch/root/", "skink/", "/one", "", 0};
+    struct ha_zookeeper_settings settings = {
+        .quorum = "a, b:1,[::1]:2/ch/root/", .root = "skink/", .cluster_id = "/one"};
     struct error error;
     char *servers = zookeeper_servers(settings.quorum, &error);
     char *root = zookeeper_root(&settings, &error);

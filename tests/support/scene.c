@@ -174,7 +174,7 @@ struct command *scene_start(struct scene *scene, const char *const *variables,
     status =
         process_start(&command->process,
                       &(struct process_spec){words, BUFFER_ITEMS(&all, const char *), scene->folder,
-                                             command->out_path, command->err_path},
+                                             command->out_path, command->err_path, NULL},
                       &error);
     buffer_free(&all);
     REQUIRE(status == 0, &error);
