@@ -20,7 +20,7 @@ SKINK_RECORD(ha_blob, (skink_str, path), (skink_bytes, sha256));
 
 /* The savepoint that a job was started from. It has no folder if there is none. */
 SKINK_RECORD(ha_origin, (skink_str, folder), (uint64_t, checkpoint),
-             (skink_str, dropped), /* the uids whose state was left out, as a list for people */
+             (skink_str, dropped), /* a line for each state or field that was left out */
              (bool, claimed)       /* the job deletes it, once it has checkpoints of its own */
 );
 

@@ -26,6 +26,8 @@ enum flag {
     FLAG_SCHEDULED,
     FLAG_JSON,
     FLAG_DOT,
+    FLAG_UID,
+    FLAG_STATE,
     FLAG_JOBMANAGER,
     FLAG_DEFINE,
     FLAG_HELP,

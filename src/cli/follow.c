@@ -41,9 +41,9 @@ static void report_changes(const json_t *before, const json_t *news)
     const json_t *failure;
     size_t i;
 
-    if (before == NULL && json_text_at(news, "dropped-state")[0] != '\0')
-        console_line(stderr, "Dropped the savepoint's state for the uids %s.",
-                     json_text_at(news, "dropped-state"));
+    for (skink_str rest = str_of(json_text_at(news, "dropped-state")), line;
+         before == NULL && str_cut(&rest, '\n', &line);)
+        console_line(stderr, "Dropped " STR_FORMAT ".", STR_ARG(line));
     json_array_foreach (json_object_get(news, "failures"), i, failure) {
         if (has_failure(before, failure))
             continue;

@@ -7,6 +7,7 @@
 #include "config/places.h"
 #include "fs/fs.h"
 #include "jobmanager/jobmanager.h"
+#include "worker/declarations.h"
 
 /* NULL if there is none of that name. */
 static char *find_example(const char *name)
@@ -84,5 +85,6 @@ struct program_call job_file_call(const struct invocation *invocation)
     return (struct program_call){.entry = invocation->flags[FLAG_ENTRY],
                                  .config = invocation->config,
                                  .arguments = invocation->operands + 1,
-                                 .argument_count = invocation->operand_count - 1};
+                                 .argument_count = invocation->operand_count - 1,
+                                 .declare_states = declare_states};
 }

@@ -27,6 +27,9 @@ verb_fn verb_stop, verb_cancel_with_savepoint, verb_checkpoint, verb_rescale;
 /* Copies an operand that is a job's id, or reports that it is none. */
 bool read_job_id(const char *given, char *job_id);
 
+/* These read files, and need no cluster. */
+verb_fn verb_state_list, verb_state_dump, verb_state_verify;
+
 /* It needs no cluster, and gets no config. */
 verb_fn verb_new;
 

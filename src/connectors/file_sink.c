@@ -28,7 +28,7 @@ struct file_sink {
     struct state *pending;
     struct fs *fs;
     const char *folder;
-    skink_str stem; /* of this subtask's names, up to the attempt */
+    skink_str stem; /* of its names, up to the subtask */
 
     struct fs_file *file; /* the part in progress, or NULL */
     char *name;
@@ -106,15 +106,26 @@ struct sweep {
     struct buffer paths; /* each with its NUL */
 };
 
+/* Whether an earlier attempt of this subtask has left it, or of one whose state this one gets. */
+static bool is_leftover(const struct file_sink *self, const char *name)
+{
+    const struct task *task = self->op.task;
+    char *end;
+
+    if (name[0] != '.' || strncmp(name + 1, self->stem.ptr, self->stem.len) != 0 ||
+        strcmp(strrchr(name, '.'), IN_PROGRESS) != 0)
+        return false;
+    return strtoull(name + 1 + self->stem.len, &end, 10) % task->vertex->parallelism ==
+               task->subtask &&
+           strtoull(end + 1, NULL, 10) < task->plan->id.attempt;
+}
+
 static void note_leftover(void *arg, const struct fs_entry *entry)
 {
     struct sweep *sweep = arg;
-    const struct file_sink *self = sweep->sink;
 
-    if (entry->name[0] == '.' && strncmp(entry->name + 1, self->stem.ptr, self->stem.len) == 0 &&
-        strcmp(strrchr(entry->name, '.'), IN_PROGRESS) == 0 &&
-        strtoull(entry->name + 1 + self->stem.len, NULL, 10) < self->op.task->plan->id.attempt)
-        buffer_printf(&sweep->paths, "%s/%s%c", self->folder, entry->name, '\0');
+    if (is_leftover(sweep->sink, entry->name))
+        buffer_printf(&sweep->paths, "%s/%s%c", sweep->sink->folder, entry->name, '\0');
 }
 
 /* Removes what this subtask's earlier attempts left hidden. All that counts has been committed. */
@@ -190,7 +201,7 @@ static int begin_part(struct file_sink *self, struct error *error)
     char *path;
 
     free(self->name);
-    self->name = xprintf("%s%llu-%06llu", self->stem.ptr,
+    self->name = xprintf("%s%u-%llu-%06llu", self->stem.ptr, self->op.task->subtask,
                          (unsigned long long)self->op.task->plan->id.attempt,
                          (unsigned long long)self->parts_begun++);
     path = hidden_path(self->folder, self->name, IN_PROGRESS);
@@ -241,12 +252,12 @@ static void prepare(struct op *op)
     skink_str writer = arena_printf(&task->arena, "%s/%lld/%s", task->host->job_id,
                                     (long long)task->plan->submitted_ms, op->spec->uid.ptr);
 
-    self->pending = backend_declare_list(&op->backend, "pending", skink_type_of(pending_part));
+    self->pending =
+        backend_declare(&op->backend, "pending", SCOPE_WHOLE, skink_type_of(pending_parts));
     self->fs = task->host->fs;
     self->folder = op->spec->subject.ptr;
-    self->stem =
-        arena_printf(&task->arena, "part-%016llx-%u-",
-                     (unsigned long long)XXH3_64bits(writer.ptr, writer.len), task->subtask);
+    self->stem = arena_printf(&task->arena, "part-%016llx-",
+                              (unsigned long long)XXH3_64bits(writer.ptr, writer.len));
 }
 
 static void open_sink(struct op *op)

@@ -1,6 +1,6 @@
 /*
  * Sequences and generators. The state is a list of the ranges that are left, and a subtask can
- * work on any number of them, so they may be handed out anew.
+ * work on any number of them. At the start and after rescaling, each cuts its own from them all.
  */
 #include <math.h>
 
@@ -15,6 +15,7 @@
 
 /* Stored: next, next + step and so on, while they do not pass last. It is never empty. */
 SKINK_RECORD(number_range, (int64_t, next), (int64_t, last), (uint32_t, step));
+SKINK_LIST(number_ranges, number_range);
 
 struct strand {
     number_range range;
@@ -52,27 +53,84 @@ static void add_strand(struct sequence *self, number_range range)
     splits_select(&self->op.task->splits, split);
 }
 
-/* A generator's subtasks take turns, so that its indexes rise with time at any parallelism. */
-static void take_own_range(struct sequence *self)
+static __int128 range_length(const number_range *range)
+{
+    return ((__int128)range->last - range->next) / range->step + 1;
+}
+
+/* A sequence's subtasks get equal runs of the ranges, laid end to end. */
+static void take_run(struct sequence *self, number_ranges all)
 {
     const struct task *task = self->op.task;
     uint32_t subtasks = task->vertex->parallelism;
-    __int128 first = self->spec.first, count = self->spec.last - first + 1;
-    __int128 from = first + (count * task->subtask + subtasks - 1) / subtasks;
-    __int128 until = first + (count * (task->subtask + 1) + subtasks - 1) / subtasks;
+    __int128 total = 0, from, until;
 
-    if (self->op.udfs != NULL && task->subtask < count)
-        add_strand(self,
-                   (number_range){self->spec.first + task->subtask, self->spec.last, subtasks});
-    else if (self->op.udfs == NULL && from < until)
-        add_strand(self, (number_range){(int64_t)from, (int64_t)(until - 1), 1});
+    for (size_t i = 0; i < all.len; i++)
+        total += range_length(&all.items[i]);
+    from = (total * task->subtask + subtasks - 1) / subtasks;
+    until = (total * (task->subtask + 1) + subtasks - 1) / subtasks;
+    for (const number_range *range = all.items; range < all.items + all.len; range++) {
+        __int128 length = range_length(range), first = from > 0 ? from : 0,
+                 end = until < length ? until : length;
+
+        if (first < end)
+            add_strand(self, (number_range){(int64_t)(range->next + first * range->step),
+                                            (int64_t)(range->next + (end - 1) * range->step),
+                                            range->step});
+        from -= length;
+        until -= length;
+    }
+}
+
+/* Finds the numbers at the end of which none is missing. False if some have been emitted. */
+static bool find_untouched(number_ranges all, number_range *untouched)
+{
+    size_t count = 0;
+
+    *untouched = all.items[0];
+    for (const number_range *range = all.items; range < all.items + all.len; range++) {
+        if (range->last > untouched->last) {
+            *untouched = *range;
+            count = 0;
+        }
+        if (range->last == untouched->last && range->step != untouched->step)
+            return false;
+        if (range->last == untouched->last && range->next > untouched->next)
+            untouched->next = range->next;
+        count += range->last == untouched->last;
+    }
+    return count == untouched->step;
+}
+
+/*
+ * A generator's subtasks take turns, so that its indexes rise with time at any parallelism. What
+ * the slower ones had left below the fastest is dealt out as it is.
+ */
+static void take_turns(struct sequence *self, number_ranges all)
+{
+    const struct task *task = self->op.task;
+    uint32_t subtasks = task->vertex->parallelism;
+    number_range untouched;
+    bool has_untouched = all.len > 0 && find_untouched(all, &untouched);
+
+    for (size_t i = task->subtask; i < all.len; i += subtasks) {
+        number_range range = all.items[i];
+
+        if (has_untouched && range.last == untouched.last)
+            range.last = untouched.next - 1;
+        if (range.next <= range.last)
+            add_strand(self, range);
+    }
+    if (has_untouched && task->subtask <= (__int128)untouched.last - untouched.next)
+        add_strand(self, (number_range){untouched.next + task->subtask, untouched.last, subtasks});
 }
 
 static void prepare(struct op *op)
 {
     struct sequence *self = (struct sequence *)op;
 
-    self->left = backend_declare_list(&op->backend, "ranges left", skink_type_of(number_range));
+    self->left =
+        backend_declare(&op->backend, "ranges left", SCOPE_POOLED, skink_type_of(number_ranges));
     if (OPERATOR_SETTINGS(op, sequence_spec, &self->spec) && op->spec->function.name.len > 0)
         udf_prepare(&self->udf, op, &op->spec->function);
 }
@@ -80,12 +138,18 @@ static void prepare(struct op *op)
 static void open_sequence(struct op *op)
 {
     struct sequence *self = (struct sequence *)op;
-    struct slice restored = state_list(self->left);
+    const number_range whole = {self->spec.first, self->spec.last, 1};
+    number_ranges ranges = op->restored
+                               ? *(const number_ranges *)state_value(self->left, self->left->own)
+                               : (number_ranges){&whole, whole.next <= whole.last};
 
-    for (size_t i = 0; i < restored.count; i++)
-        add_strand(self, ((const number_range *)restored.items)[i]);
-    if (!op->restored)
-        take_own_range(self);
+    if (op->restored && !op->rescaled)
+        for (size_t i = 0; i < ranges.len; i++)
+            add_strand(self, ranges.items[i]);
+    else if (op->udfs != NULL)
+        take_turns(self, ranges);
+    else
+        take_run(self, ranges);
     self->indexes = ARENA_NEW(&op->task->arena, int64_t, op->task->capacity);
     self->credit = 1 - (double)op->task->subtask / op->task->vertex->parallelism;
     udfs_open(op);
@@ -95,10 +159,8 @@ static void open_sequence(struct op *op)
 static size_t take_due(struct sequence *self, size_t most)
 {
     struct task *task = self->op.task;
-    double per_second = 0, sleep_ns;
+    double per_second = self->spec.per_second / task->vertex->parallelism, sleep_ns;
 
-    for (size_t i = 0; i < strand_count(self); i++)
-        per_second += self->spec.per_second / strand_at(self, i)->range.step;
     if (self->credited_ns != 0)
         self->credit += (double)(task->now_ns - self->credited_ns) / NS_PER_SECOND * per_second;
     self->credited_ns = task->now_ns;

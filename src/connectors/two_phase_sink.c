@@ -9,7 +9,7 @@ struct two_phase_sink {
     struct op op;
     struct udf udf;
     struct state *pending; /* each a checkpoint, and the transaction that waits for it */
-    struct state *open;    /* none or one */
+    struct state *open;    /* none or one, but for a restore after rescaling */
     void *draft;           /* what the job's code changes, to be copied from */
 };
 
@@ -83,13 +83,16 @@ static void abort_open(struct two_phase_sink *self)
 static void prepare(struct op *op)
 {
     struct two_phase_sink *self = (struct two_phase_sink *)op;
+    struct arena *types = &op->backend.types;
     const skink_type *stamped;
 
     if (!udf_prepare(&self->udf, op, &op->spec->function))
         return;
-    stamped = type_stamped(self->udf.function.fn.acc, &op->backend.types);
-    self->pending = backend_declare_list(&op->backend, "pending transactions", stamped);
-    self->open = backend_declare_list(&op->backend, "open transaction", self->udf.function.fn.acc);
+    stamped = type_stamped(self->udf.function.fn.acc, types);
+    self->pending = backend_declare(&op->backend, "pending transactions", SCOPE_WHOLE,
+                                    type_list_of(stamped, types));
+    self->open = backend_declare(&op->backend, "open transaction", SCOPE_WHOLE,
+                                 type_list_of(self->udf.function.fn.acc, types));
     self->draft = (int64_t *)arena_zeroed(&op->task->arena, stamped->value_size) + 1;
 }
 

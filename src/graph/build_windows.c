@@ -48,6 +48,8 @@ static policy_spec describe_policy(struct draft *draft, const skink_policy *poli
     policy_spec spec = {policy->kind, policy->number, policy->clock, policy->threshold, {{0}, {0}}};
     struct function function;
 
+    if (policy->kind < 0 || policy->kind > SKINK_BY_FUNCTION)
+        draft_refuse(draft, "the job uses a trigger or an evictor of a newer Skink");
     if (policy->fn != NULL &&
         draft_check_function(draft, policy->fn, params, &function, &spec.function)) {
         if (merges && function.fn.merge == NULL)
@@ -168,10 +170,37 @@ static const char *window_kind_for(const window_spec *spec, const struct functio
                : "window";
 }
 
+/* A session's gap, a count and the lateness may change, since a pane says when it is due. */
+static skink_str describe_layout(struct arena *arena, const window_spec *spec, const char *kind)
+{
+    static const char *const triggers[] = {"no",
+                                           [SKINK_BY_TIME] = "a time",
+                                           [SKINK_BY_COUNT] = "a count",
+                                           [SKINK_BY_INTERVAL] = "an interval",
+                                           [SKINK_BY_DELTA] = "a delta",
+                                           [SKINK_BY_FUNCTION] = "a custom"};
+    const char *clock = spec->clock == SKINK_EVENT_TIME ? "event" : "processing";
+    skink_str windows =
+        spec->kind == SKINK_WINDOW_GLOBAL ? str_of("global windows")
+        : spec->kind == SKINK_WINDOW_SESSION
+            ? arena_printf(arena, "%s-time sessions", clock)
+            : arena_printf(arena, "%s-time windows (size %lld ms, step %lld ms, offset %lld ms)",
+                           clock, (long long)spec->size_ms, (long long)spec->step_ms,
+                           (long long)spec->offset_ms);
+
+    if (strcmp(kind, "window") != 0)
+        return arena_printf(arena,
+                            "%s kept as %s, a shortcut that allows no lateness, trigger or evictor",
+                            windows.ptr, strcmp(kind, "logged-window") == 0 ? "logs" : "slices");
+    return arena_printf(arena, "%s kept as panes, with %s trigger", windows.ptr,
+                        triggers[spec->trigger.kind]);
+}
+
 skink_node *draft_add_window(struct draft *draft, const struct function *function, fold_spec fold)
 {
     struct windowing *windowing = draft->inputs[0]->windowing;
     window_spec spec = windowing->spec;
+    const char *kind = window_kind_for(&spec, function);
     skink_node unkeyed[2];
 
     spec.fold = fold;
@@ -187,8 +216,9 @@ skink_node *draft_add_window(struct draft *draft, const struct function *functio
     if (windowing->applied == 0)
         windowing->applied = BUFFER_COUNT(&draft->env->operators, struct stream_operator) + 1;
     DRAFT_SETTINGS(draft, window_spec, &spec);
+    draft->op.spec.identity.layout = describe_layout(draft->arena, &spec, kind);
     return draft_add(
-        draft, window_kind_for(&spec, function),
+        draft, kind,
         arena_printf(draft->arena, "window %s", function != NULL ? function->fn.name : fold.how.ptr)
             .ptr);
 }

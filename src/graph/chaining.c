@@ -32,33 +32,6 @@ struct plan {
     struct buffer edges; /* of graph_edge */
 };
 
-static bool uid_is_taken(const struct plan *plan, skink_str uid, size_t besides)
-{
-    for (size_t i = 0; i < plan->count; i++)
-        if (i != besides && str_equal(plan->operators[i].spec.uid, uid))
-            return true;
-    return false;
-}
-
-/* An operator with no uid is named after what it does, so that edits elsewhere do not rename it. */
-static int assign_uid(struct plan *plan, size_t index, struct error *error)
-{
-    graph_operator *spec = &plan->operators[index].spec;
-    const char *stem = plan->operators[index].stem;
-    unsigned namesakes = 0;
-
-    if (spec->uid.len > 0 && uid_is_taken(plan, spec->uid, index)) {
-        error_set(error, ERROR_INVALID, "two operators have the uid \"%s\"", spec->uid.ptr);
-        return operator_refused(&plan->operators[index], error);
-    }
-    for (size_t i = 0; i < index; i++)
-        namesakes +=
-            plan->operators[i].opts.uid == NULL && strcmp(plan->operators[i].stem, stem) == 0;
-    while (spec->uid.len == 0 || uid_is_taken(plan, spec->uid, index))
-        spec->uid = arena_printf(&plan->env->arena, "%s#%u", stem, ++namesakes);
-    return 0;
-}
-
 /* Without one of its own, an operator has the group that all its inputs share. */
 static skink_str slot_group_of(const struct plan *plan, const struct stream_operator *op)
 {
@@ -174,6 +147,7 @@ static int choose_key_groups(const struct plan *plan, job_graph *graph, struct e
     int32_t chosen = plan->env->config->pipeline_max_parallelism;
 
     graph->key_groups = chosen > 0 ? (uint32_t)chosen : KEY_GROUPS_LEAST;
+    graph->key_groups_chosen = chosen > 0;
     for (size_t i = 0; i < plan->count; i++) {
         uint32_t parallelism = plan->seats[i].parallelism;
 
@@ -226,7 +200,7 @@ int chain_operators(skink_env *env, job_graph *graph, struct error *error)
     plan.seats = ARENA_NEW(&env->arena, struct seat, plan.count);
     plan.chains = ARENA_NEW(&env->arena, struct chain, plan.count);
     for (size_t i = 0; i < plan.count; i++)
-        if (assign_uid(&plan, i, error) != 0 || size_operator(&plan, i, error) != 0)
+        if (size_operator(&plan, i, error) != 0)
             return -1;
     for (size_t i = 0; i < plan.count; i++)
         seat_operator(&plan, i);

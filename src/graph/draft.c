@@ -192,6 +192,7 @@ bool draft_needs_same_keys(struct draft *draft)
 static void add_inputs(struct draft *draft)
 {
     graph_input *specs = ARENA_NEW(draft->arena, graph_input, 2);
+    input_key *keys = ARENA_NEW(draft->arena, input_key, 2);
     struct stream_operator *op = &draft->op;
     struct buffer all = {0};
 
@@ -199,6 +200,8 @@ static void add_inputs(struct draft *draft)
     for (uint32_t i = 0; i < 2 && draft->inputs[i] != NULL; i++) {
         const skink_node *node = draft->inputs[i];
 
+        if (node->key_type != NULL)
+            keys[i] = (input_key){node->key.fields, schema_of(node->key_type, draft->arena)};
         specs[op->spec.inputs.len++] =
             (graph_input){schema_of(node->type, draft->arena), node->key, is_broadcast(node)};
         for (size_t j = 0; j < node->input_count; j++) {
@@ -208,6 +211,7 @@ static void add_inputs(struct draft *draft)
             buffer_append(&all, &input, sizeof input);
         }
     }
+    op->spec.identity.keys = (operator_keys){keys, op->spec.inputs.len};
     op->inputs = arena_copy(draft->arena, all.data, all.size);
     op->input_count = BUFFER_COUNT(&all, struct stream_input);
     buffer_free(&all);

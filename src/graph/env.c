@@ -138,7 +138,11 @@ int env_make_graph(skink_env *env, const char *job_name, job_graph *graph, struc
     describe_job(env, job_name, graph);
     list_modules(env, graph);
     if (flags_check_all_known(env, error) != 0 || choose_mode(env, graph, error) != 0 ||
-        loops_trace(env, error) != 0)
+        loops_trace(env, error) != 0 || identify_operators(env, error) != 0)
         return -1;
-    return chain_operators(env, graph, error);
+    if (chain_operators(env, graph, error) != 0)
+        return -1;
+    if (graph->savepoint.len == 0 || env->call->declare_states == NULL)
+        return 0;
+    return env->call->declare_states(env->program, graph, &env->arena, error);
 }

@@ -17,9 +17,9 @@ struct stream_input {
 };
 
 struct stream_operator {
-    graph_operator spec; /* chaining sets the parent, and the uid if it is empty */
+    graph_operator spec; /* chaining sets its parent */
     skink_opts opts;
-    const char *stem; /* of that uid */
+    const char *stem; /* of its default uid */
     const struct stream_input *inputs;
     size_t input_count;
     bool unbounded;     /* a source that may never end */
@@ -52,6 +52,7 @@ struct job_flag {
 
 struct skink_env {
     const struct program_call *call;
+    const struct program *program; /* NULL in the test harness */
     struct config *config;
     struct arena arena;
     struct buffer flags;      /* of struct job_flag */
@@ -98,6 +99,9 @@ int operator_refused(const struct stream_operator *op, struct error *error);
 
 /* Marks the operators between each iteration's head and its tail, and checks what it finds. */
 int loops_trace(skink_env *env, struct error *error);
+
+/* Gives each operator its identity, and a uid if it has none. */
+int identify_operators(skink_env *env, struct error *error);
 
 /* Folds the operators into chains. The graph lives in the env's arena. */
 int chain_operators(skink_env *env, job_graph *graph, struct error *error);

@@ -152,6 +152,7 @@ int program_run(struct program *program, const struct program_call *call, struct
     if (entry == NULL)
         return error_set(error, ERROR_INVALID, "the job has no entry function \"%s\"", name);
     env_init(&env, call);
+    env.program = program;
     returned = entry(&env);
     if (env.failed)
         *error = env.error;

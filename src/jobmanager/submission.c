@@ -169,11 +169,11 @@ static int check(struct errand *errand)
             return error_set(&errand->error, ERROR_INVALID,
                              "the uploaded program does not have the SHA-256 that came with it");
     }
-    hashed_bytes_digest(self->spec->sealed_graph);
-    if (job_spec_open(self->spec, &errand->error) != 0)
+    if (restore_check(errand->fs, &self->spec->sealed_graph->bytes, &errand->arena, &self->origin,
+                      &errand->error) != 0)
         return -1;
-    return restore_check(errand->fs, self->spec->graph, &errand->arena, &self->origin,
-                         &errand->error);
+    hashed_bytes_digest(self->spec->sealed_graph);
+    return job_spec_open(self->spec, &errand->error);
 }
 
 static void make_record(struct job *job, ha_origin origin)

@@ -5,17 +5,12 @@
 #include "graph/specs.h"
 #include "operators/operators.h"
 
-/* What the start of a slice or a log means. This record is stored. */
-SKINK_RECORD(window_grid, (int64_t, clock), (int64_t, size_ms), (int64_t, step_ms),
-             (int64_t, offset_ms));
-
 struct assigner {
     struct op *op;
     window_spec spec;
     struct link *late;  /* or NULL */
     int64_t now_ms;     /* processing time, which its operator sets for each batch */
     int64_t last_start; /* the last result of assigner_latest_start */
-    const struct state *grid;
 };
 
 /* Reads the operator's settings. False if it has failed the task. */
@@ -25,34 +20,6 @@ static inline bool assigner_prepare(struct assigner *self, struct op *op)
     if (!OPERATOR_SETTINGS(op, window_spec, &self->spec))
         return false;
     self->last_start = self->spec.offset_ms;
-    return true;
-}
-
-/* For an operator whose state does not say where its windows end. It goes with the next call. */
-static inline void assigner_declare_grid(struct assigner *self)
-{
-    self->grid =
-        backend_declare_list(&self->op->backend, "window grid", skink_type_of(window_grid));
-}
-
-/* False, with the task failed, if the restored state is that of other windows. */
-static inline bool assigner_keep_grid(const struct assigner *self)
-{
-    const window_spec *spec = &self->spec;
-    const window_grid ours = {spec->clock, spec->size_ms, spec->step_ms, spec->offset_ms};
-    const struct slice restored = state_list(self->grid);
-    const window_grid *theirs = (const window_grid *)restored.items;
-
-    if (restored.count > 0 && memcmp(theirs, &ours, sizeof ours) != 0) {
-        operator_refuse(self->op,
-                        "its state is that of other windows: %s time, size %lld ms, step %lld ms, "
-                        "offset %lld ms. To start it empty, give it a new .uid and run with -n",
-                        theirs->clock == SKINK_EVENT_TIME ? "event" : "processing",
-                        (long long)theirs->size_ms, (long long)theirs->step_ms,
-                        (long long)theirs->offset_ms);
-        return false;
-    }
-    backend_list_set(&self->op->backend, self->grid, &ours, 1);
     return true;
 }
 

@@ -342,8 +342,9 @@ static void prepare(struct op *op)
     skink_field fields[] = {{.name = "time_ms", .type = skink_type_of(int64_t)},
                             {.name = "record", .type = type_list_of(op->inputs[0].type, types)}};
 
-    self->stored = backend_declare_list(
-        &op->backend, "in flight", type_record_of("queued", fields, COUNT_OF(fields), 0, types));
+    self->stored = backend_declare(
+        &op->backend, "in flight", SCOPE_WHOLE,
+        type_list_of(type_record_of("queued", fields, COUNT_OF(fields), 0, types), types));
     if (OPERATOR_SETTINGS(op, async_spec, &self->spec) &&
         udf_prepare(&self->udf, op, &op->spec->function))
         self->desk = desk_new(op);
@@ -359,10 +360,14 @@ static void open_async(struct op *op)
 
         if (queued->record.count > 0)
             queue_record(self, queued->record.items, queued->time_ms);
-        else if (self->queue != NULL)
+        else if (self->queue != NULL && !op->rescaled)
             queue_watermark(self, queued->time_ms, false);
     }
     udfs_open(op);
+
+    /* Queued watermarks spoke for another share of the input. A gate sends its own again. */
+    if (op->rescaled && op->spec->parent != GRAPH_NONE)
+        watermark(op, op->task->operators[op->spec->parent]->watermark, false);
     operator_wake_at(op, 0);
     op->owes = self->queue != NULL;
 }

@@ -117,8 +117,9 @@ static void prepare_tail(struct op *op)
         {.name = "records", .type = type_list_of(op->inputs[0].type, types)},
         {.name = "timestamps", .type = type_list_of(skink_type_of(int64_t), types)}};
 
-    ((struct tail *)op)->in_flight = backend_declare_list(
-        &op->backend, "in flight", type_record_of("chunk", fields, 2, 0, types));
+    ((struct tail *)op)->in_flight =
+        backend_declare(&op->backend, "in flight", SCOPE_WHOLE,
+                        type_list_of(type_record_of("chunk", fields, 2, 0, types), types));
 }
 
 static void feed_back(struct tail *self, const struct feedback_chunk *chunk)

@@ -67,7 +67,6 @@ static void prepare(struct op *op)
     op->state_key = &log_key;
     self->logs = backend_declare(&op->backend, "logs", SCOPE_KEY,
                                  type_record_of("log", fields, COUNT_OF(fields), 0, types));
-    assigner_declare_grid(&self->assigner);
     self->keys = ARENA_NEW(types, struct key, op->task->capacity);
     self->hashes = ARENA_NEW(types, uint64_t, op->task->capacity);
     self->waiting = ARENA_NEW(types, const char *, op->task->capacity);
@@ -126,8 +125,6 @@ static void open_logs(struct op *op)
 {
     struct logged_window *self = (struct logged_window *)op;
 
-    if (!assigner_keep_grid(&self->assigner))
-        return;
     FOR_EACH_ENTRY (&op->backend.table, log)
         if (state_is_present(self->logs, log) && (uint32_t)(le64toh(log->key[1]) >> 16) == 0)
             await_end(self, log);

@@ -37,7 +37,6 @@ static void prepare(struct op *op)
     fields[0].type = type_list_of(self->slice_type, types);
     self->state = backend_declare(&op->backend, "slices", SCOPE_KEY,
                                   type_record_of("slices", fields, COUNT_OF(fields), 0, types));
-    assigner_declare_grid(&self->assigner);
 }
 
 static void queue_key(struct sliced_window *self, struct key_entry *entry)
@@ -58,8 +57,6 @@ static void open_windows(struct op *op)
 {
     struct sliced_window *self = (struct sliced_window *)op;
 
-    if (!assigner_keep_grid(&self->assigner))
-        return;
     FOR_EACH_ENTRY (&op->backend.table, entry)
         if (state_is_present(self->state, entry))
             queue_key(self, entry);

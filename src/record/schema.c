@@ -298,10 +298,21 @@ int type_find_field(const skink_type *type, skink_str path, skink_field *found, 
                              "the type \"%s\" has no field \"" STR_FORMAT "\"", type->name,
                              STR_ARG(str_trim(path)));
         found->name = record->fields[i].name;
+        found->was = record->fields[i].was;
         found->type = record->fields[i].type;
         found->offset += record->fields[i].offset;
     }
     return 0;
+}
+
+bool field_was_named(const skink_field *field, skink_str name)
+{
+    skink_str rest = str_of(field->was), earlier;
+
+    while (str_cut(&rest, ',', &earlier))
+        if (str_equal(str_trim(earlier), name))
+            return true;
+    return str_is(name, field->name);
 }
 
 bool type_is_theirs(const skink_type *ours, const skink_type *theirs)

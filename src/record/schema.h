@@ -48,6 +48,9 @@ bool type_is_theirs(const skink_type *ours, const skink_type *theirs);
 int type_find_field(const skink_type *type, skink_str path, skink_field *found,
                     struct error *error);
 
+/* Whether that is its name, or one that its .was lists. */
+bool field_was_named(const skink_field *field, skink_str name);
+
 /* For people: "list of place(city: skink_str)". It shows `depth` levels of fields; -1 for all. */
 const char *type_describe(const skink_type *type, int depth, struct arena *arena);
 

@@ -26,6 +26,8 @@ enum state_scope {
     SCOPE_SUBTASK,   /* each subtask, a list */
     SCOPE_UNION,     /* each subtask, a list; each gets all of them back */
     SCOPE_BROADCAST, /* each subtask, all the same */
+    SCOPE_WHOLE,     /* each subtask, a list that rescaling does not take apart */
+    SCOPE_POOLED,    /* each subtask, a list; after rescaling each gets all of them */
 };
 
 /* An entry's marks. */

@@ -238,8 +238,18 @@ static bool is_rescaled(const struct reader *reader)
 
 static bool wants_scope(const struct reader *reader, enum state_scope scope)
 {
-    return scope != SCOPE_KEY && (scope == SCOPE_UNION || is_own(reader) ||
-                                  (scope == SCOPE_SUBTASK && is_rescaled(reader)));
+    switch (scope) {
+    case SCOPE_KEY:
+        return false;
+    case SCOPE_UNION:
+        return true;
+    case SCOPE_BROADCAST:
+        return is_own(reader);
+    case SCOPE_WHOLE:
+        return reader->snapshot->subtask % reader->restore->parallelism == reader->restore->subtask;
+    default:
+        return is_own(reader) || is_rescaled(reader);
+    }
 }
 
 static void take_items(struct reader *reader, const struct state *state, const struct slice *list)
@@ -248,7 +258,7 @@ static void take_items(struct reader *reader, const struct state *state, const s
     uint64_t *dealt = &restore->dealt[state - reader->backend->states];
 
     for (size_t i = 0; i < list->count; i++)
-        if (state->scope == SCOPE_UNION || !is_rescaled(reader) ||
+        if (state->scope != SCOPE_SUBTASK || !is_rescaled(reader) ||
             (*dealt)++ % restore->parallelism == restore->subtask)
             backend_list_add(reader->backend, state,
                              list_item(list, state->type->item->value_size, i));

@@ -23,6 +23,8 @@ struct restore {
  *     a list           its own; after rescaling, the items are dealt out in turn
  *     a union list     all
  *     broadcast state  that of one subtask
+ *     a whole list     those whose subtask's index is its own, modulo the parallelism
+ *     a pooled list    its own; after rescaling, all
  */
 int restore_snapshot(struct restore *restore, const operator_snapshot *snapshot,
                      struct error *error);

@@ -19,15 +19,47 @@ static bool waits_for_broadcast(const struct op_input *input)
 
 void holding_prepare(struct op *op)
 {
+    struct arena *types = &op->backend.types;
 
     for (size_t i = 0; op->task->host->graph->batch_mode && i < op->spec->inputs.len; i++) {
         struct op_input *input = &op->inputs[i];
 
         if (input->key.type != NULL || waits_for_broadcast(input))
-            input->held =
-                backend_declare_list(&op->backend, i == 0 ? "held input" : "held second input",
-                                     type_stamped(input->type, &op->backend.types));
+            input->held = backend_declare(&op->backend, i == 0 ? "held input" : "held second input",
+                                          input->key.type != NULL ? SCOPE_POOLED : SCOPE_WHOLE,
+                                          type_list_of(type_stamped(input->type, types), types));
     }
+}
+
+static void keep_own_keys(const struct op_input *input)
+{
+    const struct task *task = input->op->task;
+    const struct slice all = state_list(input->held);
+    size_t size = input->held->type->item->value_size;
+    struct key_scratch scratch = {0};
+    struct buffer kept = {0};
+
+    for (size_t i = 0; i < all.count; i++) {
+        const int64_t *item = list_item(&all, size, i);
+        struct key key;
+        uint64_t hash;
+
+        keys_extract(&input->key, item + 1, input->type->value_size, 1, &key, &scratch);
+        keys_hash(input->key.form, &key, 1, &hash);
+        if (key_groups_hold(input->op->backend.groups,
+                            key_group_of(hash, task->host->graph->key_groups)))
+            buffer_append(&kept, item, size);
+    }
+    backend_list_set(&input->op->backend, input->held, kept.data, kept.size / size);
+    key_scratch_free(&scratch);
+    buffer_free(&kept);
+}
+
+void holding_restore(struct op *op)
+{
+    for (size_t i = 0; op->rescaled && i < OPERATOR_INPUTS_MAX; i++)
+        if (op->inputs[i].held != NULL && op->inputs[i].key.type != NULL)
+            keep_own_keys(&op->inputs[i]);
 }
 
 bool holding_takes(const struct op_input *input, const struct batch *batch)

@@ -12,6 +12,9 @@ typedef void holding_deliver_fn(const struct op_input *input, const struct batch
 /* Sets `held` for the inputs that may need it. */
 void holding_prepare(struct op *op);
 
+/* After rescaling, leaves it only the held records of its own keys. */
+void holding_restore(struct op *op);
+
 /* False if the batch can go ahead. */
 bool holding_takes(const struct op_input *input, const struct batch *batch);
 

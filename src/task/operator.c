@@ -210,14 +210,19 @@ struct op *operator_new(struct task *task, const graph_operator *spec, struct er
     return read_types(op, error) == 0 ? op : NULL;
 }
 
+void operator_declare(struct op *op)
+{
+    op->state_key = op->inputs[0].key.type != NULL ? &op->inputs[0].key : NULL;
+    OPERATOR_CALL(op, prepare, op);
+    holding_prepare(op);
+}
+
 void operator_prepare(struct op *op)
 {
     const struct task *task = op->task;
     uint32_t key_groups = task->host->graph->key_groups;
-    op->state_key = op->inputs[0].key.type != NULL ? &op->inputs[0].key : NULL;
 
-    OPERATOR_CALL(op, prepare, op);
-    holding_prepare(op);
+    operator_declare(op);
     backend_open(&op->backend, op->state_key, key_groups,
                  key_groups_of(task->subtask, task->vertex->parallelism, key_groups),
                  task->capacity);

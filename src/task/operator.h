@@ -45,6 +45,7 @@ struct op {
     bool idle;             /* it promises nothing for now, and should hold no watermark back */
     bool ended;            /* it has finished, in this attempt or before the checkpoint */
     bool restored;         /* it had a snapshot of its own; one that is new to the job has none */
+    bool rescaled;         /* it, or something that feeds it, had another parallelism then */
     uint64_t late_records; /* dropped */
     struct live_metric *metrics; /* metrics.h */
     struct account account;      /* weighing.h */
@@ -61,7 +62,10 @@ struct op_kind {
     const char *name;
     size_t size; /* of its own struct, which starts out zeroed */
 
-    /* Declares state. It is then restored, and the operator opened. */
+    /*
+     * Declares state. It is then restored, and the operator opened. A client also prepares and
+     * closes operators, to learn their states, so this must touch nothing outside.
+     */
     void (*prepare)(struct op *op);
     void (*open)(struct op *op);
 
@@ -96,6 +100,9 @@ struct op_kind {
 
 /* Lives in the task's arena. Its types are known; its links are yet to be initialised. */
 struct op *operator_new(struct task *task, const graph_operator *spec, struct error *error);
+
+/* Preparing declares its states, and then opens the backend. */
+void operator_declare(struct op *op);
 void operator_prepare(struct op *op);
 void operator_free(struct op *op);
 

@@ -1,5 +1,7 @@
+#include "state/metadata.h"
 #include "state/restore.h"
 #include "task/checkpointing.h"
+#include "task/holding.h"
 #include "task/metrics.h"
 
 /* Time goes on from where the slowest of those subtasks was whose state this one may have got. */
@@ -7,7 +9,8 @@ static void inherit(struct op *op, const operator_snapshot *snapshot)
 {
     const struct task *task = op->task;
 
-    if (snapshot->parallelism != task->vertex->parallelism || snapshot->subtask == task->subtask) {
+    op->rescaled |= snapshot->parallelism != task->vertex->parallelism;
+    if (op->rescaled || snapshot->subtask == task->subtask) {
         op->ended = snapshot->ended && (op->ended || !op->restored);
         if (!op->restored || snapshot->watermark < op->watermark)
             op->watermark = snapshot->watermark;
@@ -41,6 +44,7 @@ int operator_restore(struct op *op, operator_snapshots snapshots, const char *fo
         if (snapshot->subtask == restore.subtask && snapshot->parallelism == restore.parallelism)
             same = snapshot;
     }
+    holding_restore(op);
     if (same != NULL && !from_savepoint && !restore.edited)
         snapshot_chain_resume(&op->chain, folder, same);
 
@@ -51,30 +55,58 @@ int operator_restore(struct op *op, operator_snapshots snapshots, const char *fo
                            op->spec->uid.ptr);
 }
 
+/* A vertex that is all new to the job has not. */
+static bool has_kept_parallelism(const graph_vertex *vertex, operator_snapshots all)
+{
+    size_t stored = 0;
+
+    for (size_t i = 0; i < vertex->operators.len && stored == 0; i++)
+        stored = snapshots_of(all, vertex->operators.items[i].uid).len;
+    return stored == vertex->parallelism;
+}
+
+/* Then records reach other subtasks than before, so that none can keep its own time or its end. */
+static bool is_rescaled_upstream(struct task *task, operator_snapshots all)
+{
+    const job_graph *graph = task->host->graph;
+    bool *feeds = ARENA_NEW(&task->arena, bool, graph->vertices.len);
+
+    /* Edges are in the order of the vertices that they lead to. */
+    feeds[task->vertex - graph->vertices.items] = true;
+    for (size_t i = graph->edges.len; i-- > 0;) {
+        const graph_edge *edge = &graph->edges.items[i];
+
+        if (!feeds[edge->to_vertex] || feeds[edge->from_vertex])
+            continue;
+        feeds[edge->from_vertex] = true;
+        if (!has_kept_parallelism(&graph->vertices.items[edge->from_vertex], all))
+            return true;
+    }
+    return false;
+}
+
 void task_restore(struct task *task)
 {
-    const char *path = task->plan->restore_from.ptr;
-    const char *folder =
-        arena_printf(&task->arena, "%.*s", (int)(strrchr(path, '/') - path), path).ptr;
-    checkpoint_metadata *metadata = NULL;
-    struct buffer sealed = {0};
+    const char *folder = metadata_folder_of(task->plan->restore_from.ptr, &task->arena);
     struct error error;
+    checkpoint_metadata *metadata = metadata_read(task->host->fs, folder, &error);
+    bool rescaled;
 
-    if (fs_read_file(task->host->fs, path, SIZE_MAX, &sealed, &error) == 0)
-        metadata = envelope_open(&checkpoint_metadata_format, buffer_bytes(&sealed), &error);
-    buffer_free(&sealed);
     if (metadata == NULL) {
-        error_prefix(&error, "cannot restore from \"%s\"", path);
+        error_prefix(&error, "cannot restore the state");
         task_fail(task, &error);
         return;
     }
+    rescaled = is_rescaled_upstream(task, metadata->operators);
     for (size_t i = 0; i < task->operator_count && !task_is_over(task); i++) {
-        if (operator_restore(task->operators[i], metadata->operators, folder, &error) != 0) {
+        struct op *op = task->operators[i];
+
+        op->rescaled = rescaled;
+        if (operator_restore(op, snapshots_of(metadata->operators, op->spec->uid), folder,
+                             &error) != 0) {
             error_prefix(&error, "cannot restore checkpoint %llu",
                          (unsigned long long)metadata->id);
-            if (task->plan->from_savepoint && error.code == ERROR_INVALID)
-                error_prefix(&error, "it has changed too much to keep its uid");
-            operator_fail(task->operators[i], &error);
+            operator_fail(op, &error);
         }
     }
     /* Stopped half way, the operators must not open on half their state. */

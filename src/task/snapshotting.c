@@ -186,6 +186,8 @@ operator_snapshot operator_describe(const struct op *op, struct arena *arena)
                                    .watermark = op->watermark,
                                    .metrics = operator_sample_metrics(op, arena)};
 
+    if (op->task->subtask == 0)
+        described.identity = op->spec->identity;
     capture_describe(&op->backend, arena, &described);
     return described;
 }

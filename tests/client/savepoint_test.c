@@ -115,21 +115,19 @@ static void a_job_that_does_not_fit_is_refused_and_may_be_edited(void **state)
     scene_write(scene, "lines", "new\n");
     assert_refused(SKINK(cluster, "run", "-s", "nothing", TWO, EDITABLE(scene)),
                    "nothing/_metadata");
-    assert_refused(SKINK(cluster, "run", "-s", "moved", "-p", "3", EDITABLE(scene)),
-                   "had a parallelism of 2, and now has 3");
+    assert_refused(SKINK(cluster, "run", "-s", "moved", "-p", "200", EDITABLE(scene)),
+                   "cannot have a parallelism of 200");
     assert_refused(
         SKINK(cluster, "run", "-s", "moved", "-Dpipeline.max-parallelism=7", TWO, EDITABLE(scene)),
         "key groups, and the job has 7");
     assert_refused(SKINK(cluster, "run", "-s", "moved", TWO, EDITABLE(scene), "--uid", "other"),
-                   "uids that the job lacks: \"memory\"\n");
-    assert_refused(
-        SKINK(cluster, "run", "-s", "moved", TWO, EDITABLE(scene), "--also-read", "lines"),
-        "#1\" might go to the wrong operator");
+                   "(uid \"memory\")");
 
     run = SKINK(cluster, "run", "-s", "moved", "-n", TWO, EDITABLE(scene), "--uid", "other",
-                "--also-read", "lines", "--extra-uid", "new sink");
+                "--also-read", "lines");
     assert_status(run, 0);
-    assert_string_equal(run->err, "Dropped the savepoint's state for the uids \"memory\".\n");
+    assert_contains(run->err, "Dropped the state \"");
+    assert_contains(run->err, "(uid \"memory\").\n");
     assert_ticks_exact(committed(scene, "out"), 2);
     assert_string_equal(committed(scene, "extra"), "new\n");
 }

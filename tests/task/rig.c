@@ -7,9 +7,11 @@
 
 #include "base/event_loop.h"
 #include "config/config.h"
+#include "jobmanager/restore.h"
 #include "net/tcp.h"
 #include "task/greeting.h"
 #include "task/task.h"
+#include "worker/declarations.h"
 #include "worker/kinds.h"
 #include "worker/worker.h"
 
@@ -175,35 +177,60 @@ static void open_data_port(struct rig_worker *worker)
 
 /* ---- Making a rig ---- */
 
-static int take_graph(void *arg, const job_graph *graph, struct error *error)
+static int take_graph(void *sealed, const job_graph *graph, struct error *error)
 {
-    struct rig *rig = arg;
-    struct buffer sealed = {0};
-
-    job_graph_seal(graph, &sealed);
-    rig->graph = job_graph_open(buffer_bytes(&sealed), error);
-    buffer_free(&sealed);
-    return rig->graph != NULL ? 0 : -1;
+    (void)error;
+    job_graph_seal(graph, sealed);
+    return 0;
 }
 
-static void build_graph(struct rig *rig, const struct rig_plan *plan)
+static void seal_graph(struct rig *rig, const struct rig_plan *plan, const char *savepoint,
+                       struct buffer *sealed)
 {
     struct config *config = config_new();
     struct program_call call = {.entry = plan->entry,
                                 .config = config,
                                 .arguments = plan->arguments,
                                 .execute = take_graph,
-                                .execute_arg = rig};
+                                .execute_arg = sealed,
+                                .declare_states = declare_states};
     struct error error;
-    int status;
+    int status = 0;
 
     while (plan->arguments != NULL && plan->arguments[call.argument_count] != NULL)
         call.argument_count++;
     config->parallelism_default = plan->parallelism > 0 ? plan->parallelism : 1;
     config->pipeline_chaining = !plan->unchained;
-    status = program_run(rig->program, &call, &error);
-    rig->config = config;
-    REQUIRE(status == 0 && graph_settings_apply(rig->graph->settings, config, &error) == 0, &error);
+    config->runtime_mode = plan->batch_mode ? CONFIG_MODE_BATCH : CONFIG_MODE_STREAMING;
+    config->recovery_may_drop_state = plan->may_drop_state;
+    if (savepoint != NULL)
+        status = config_set(config, "execution.state-recovery.path", savepoint, &error);
+    if (status == 0)
+        status = program_run(rig->program, &call, &error);
+    config_free(config);
+    REQUIRE(status == 0, &error);
+}
+
+/* Returns the refusal, or NULL. */
+static const char *build_graph(struct rig *rig, const struct rig_plan *plan, const char *savepoint)
+{
+    struct buffer sealed = {0};
+    job_graph *graph = NULL;
+    struct error error;
+    ha_origin origin;
+
+    seal_graph(rig, plan, savepoint, &sealed);
+    if (restore_check(fs_local(), &sealed, &rig->scene->arena, &origin, &error) == 0)
+        graph = job_graph_open(buffer_bytes(&sealed), &error);
+    buffer_free(&sealed);
+    if (graph == NULL)
+        return scene_printf(rig->scene, "%s\n%s", error.message, error.hint);
+    free(rig->graph);
+    rig->graph = graph;
+    rig->dropped = origin.dropped.ptr;
+    FOR_EACH_WORKER(rig, worker)
+    worker->host.graph = graph;
+    return NULL;
 }
 
 static void forget_acks(struct rig *rig)
@@ -252,7 +279,7 @@ struct rig *rig_new(struct scene *scene, const struct rig_plan *plan)
     assert_int_equal(chdir(scene->folder), 0);
     folder_remove(scene, "checkpoints");
     assert_in_range(plan->workers, 0, RIG_WORKERS_MAX);
-    build_graph(rig, plan);
+    assert_null(build_graph(rig, plan, NULL));
     rig->worker_count = plan->workers > 0 ? plan->workers : 1;
     FOR_EACH_WORKER(rig, worker)
     {
@@ -313,6 +340,12 @@ static const char *checkpoint_path(struct rig *rig, uint64_t checkpoint, const c
                         (unsigned long long)checkpoint, name);
 }
 
+const char *rig_upgrade(struct rig *rig, const struct rig_plan *plan)
+{
+    rig->savepoint = rig->completed;
+    return build_graph(rig, plan, checkpoint_path(rig, rig->completed, ""));
+}
+
 bool rig_deploy(struct rig *rig)
 {
     skink_str peers[RIG_WORKERS_MAX];
@@ -331,6 +364,7 @@ bool rig_deploy(struct rig *rig)
     if (rig->completed > 0)
         plan.restore_from =
             str_of(checkpoint_path(rig, rig->completed, "/" CHECKPOINT_METADATA_NAME));
+    plan.from_savepoint = rig->completed > 0 && rig->completed == rig->savepoint;
     rig->polls = 0;
     rig->failure = NULL;
     FOR_EACH_WORKER(rig, worker)

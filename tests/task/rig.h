@@ -27,6 +27,8 @@ struct rig_plan {
     int parallelism;              /* 0 for 1 */
     bool unchained;
     uint32_t workers; /* 0 for 1; each must get a task */
+    bool batch_mode;
+    bool may_drop_state;
 };
 
 struct rig_worker {
@@ -61,10 +63,19 @@ struct rig {
     const char *failure;  /* this attempt's, or NULL */
     enum error_retry retry;
     struct buffer printed;
+
+    uint64_t savepoint;  /* the checkpoint that this version of the job began with; or 0 */
+    const char *dropped; /* from that */
 };
 
 /* Builds the graph. The scene frees the rig. A later one in it removes this one's checkpoints. */
 struct rig *rig_new(struct scene *scene, const struct rig_plan *plan);
+
+/*
+ * Submits another version of the stopped job, with the latest complete checkpoint as its savepoint
+ * and with the workers that it has. Returns the refusal and its hint, or NULL if it is accepted.
+ */
+const char *rig_upgrade(struct rig *rig, const struct rig_plan *plan);
 
 /* ---- Whole runs. A job that fails, fails the test. ---- */
 
