@@ -165,6 +165,7 @@ static void lay_out(struct ha *ha)
     create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_CANDIDATES));
     create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_JOBS));
     create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_RESULTS));
+    create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_TAKEOVERS));
     if (ha->pass->epoch->status == ZNODE_MISSING) {
         loop_random(ha->loop, &epoch.incarnation, sizeof epoch.incarnation);
         multi_add(&multi, ZNODE_CREATE, path_of(ha, LAYOUT_EPOCH), 0);

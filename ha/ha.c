@@ -148,3 +148,9 @@ void ha_clean_result(struct ha *ha, const char *id, ha_done_fn *done, void *arg)
 {
     write_if_leading(ha, id, &(struct write_order){.kind = WRITE_CLEAN}, done, arg);
 }
+
+void ha_set_takeovers(struct ha *ha, ha_takeovers takeovers)
+{
+    write_if_leading(ha, "-", &(struct write_order){WRITE_TAKEOVERS, .takeovers = takeovers}, NULL,
+                     NULL);
+}

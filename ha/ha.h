@@ -99,6 +99,7 @@ struct ha_contents {
     size_t job_count;
     const struct ha_result *results;
     size_t result_count;
+    ha_takeovers takeovers;
 };
 
 struct ha_handlers {
@@ -169,5 +170,8 @@ void ha_end_job(struct ha *ha, const char *id, const ha_job_result *result, ha_d
 
 /* Says that the job's files are gone. Only a clean result is ever forgotten. */
 void ha_clean_result(struct ha *ha, const char *id, ha_done_fn *done, void *arg);
+
+/* Replaces the list of past takeovers. If that is refused, only the list is the worse for it. */
+void ha_set_takeovers(struct ha *ha, ha_takeovers takeovers);
 
 #endif

@@ -10,6 +10,9 @@ const struct envelope_format layout_job = {"SKZJ", 1, "job record", skink_type_o
 const struct envelope_format layout_result = {"SKZR", 1, "job result",
                                               skink_type_of(ha_job_result)};
 
+const struct envelope_format layout_takeovers = {"SKZT", 1, "list of takeovers",
+                                                 skink_type_of(ha_takeovers)};
+
 const struct part_layout layout_parts[PART_COUNT] = {
     [PART_ATTEMPTS] = {"attempts", {"SKZA", 1, "attempt record", skink_type_of(stored_part)}},
     [PART_COUNTER] = {"counter", {"SKZN", 1, "checkpoint counter", skink_type_of(stored_part)}},

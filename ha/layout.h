@@ -9,6 +9,7 @@
  *     jobs/ID/counter        } the job's parts, each with the epoch that wrote it
  *     jobs/ID/checkpoints   /
  *     results/ID            how a job ended
+ *     takeovers             the latest changes of leader, for operators; empty before the first
  *
  * These records are stored: they may grow at their ends, and must not change otherwise.
  */
@@ -23,6 +24,7 @@
 #define LAYOUT_CANDIDATES "candidates"
 #define LAYOUT_JOBS       "jobs"
 #define LAYOUT_RESULTS    "results"
+#define LAYOUT_TAKEOVERS  "takeovers"
 
 SKINK_RECORD(stored_epoch, (uint64_t, incarnation));
 SKINK_RECORD(stored_leader, (ha_epoch, epoch), (skink_str, candidate), (ha_member, member));
@@ -40,7 +42,7 @@ struct part_layout {
 };
 
 extern const struct envelope_format layout_epoch, layout_leader, layout_candidate, layout_job,
-    layout_result;
+    layout_result, layout_takeovers;
 extern const struct part_layout layout_parts[PART_COUNT];
 
 #endif

@@ -46,4 +46,13 @@ SKINK_RECORD(ha_job_result, (ha_job_record, job), (uint32_t, state), (int64_t, e
              (skink_bytes, details) /* the JobManager's own encoded account of the job */
 );
 
+/* A change of leader. The addresses are those of the REST endpoints. */
+SKINK_RECORD(ha_takeover, (uint64_t, epoch), (skink_str, leader),
+             (skink_str, previous),                /* empty if the leader never saw it */
+             (skink_str, reason), (int64_t, time), /* of the previous one's last sign of life */
+             (int64_t, election_ms),               /* from then until the leader was elected */
+             (int64_t, duration_ms), /* or until each job was adopted, or found not to run */
+             (uint32_t, jobs));
+SKINK_LIST(ha_takeovers, ha_takeover); /* newest first */
+
 #endif

@@ -15,6 +15,7 @@ struct recovery {
     const znode_reply *result_ids;
     struct found *jobs;
     struct found *results;
+    const znode_reply *takeovers;
     const znode_reply *fence;
 };
 
@@ -32,6 +33,8 @@ struct recovery *recovery_list(struct round *round, const char *root)
     recovery->root = root;
     recovery->job_ids = list(round, root, LAYOUT_JOBS);
     recovery->result_ids = list(round, root, LAYOUT_RESULTS);
+    recovery->takeovers = round_read(
+        round, ZNODE_GET, arena_printf(&round->arena, "%s/" LAYOUT_TAKEOVERS, root), false);
     return recovery;
 }
 
@@ -144,6 +147,8 @@ bool recovery_finish(struct recovery *recovery, struct store *store, struct ha_c
     qsort(recovery->jobs, job_ids, sizeof(struct found), compare_age);
     qsort(recovery->results, result_ids, sizeof(struct found), compare_age);
     *contents = (struct ha_contents){.jobs = jobs, .results = results};
+    open_into(round, recovery->takeovers, &layout_takeovers, &contents->takeovers,
+              &(const char *){NULL});
     for (size_t i = 0; i < job_ids; i++)
         if (recovery->jobs[i].result->status == ZNODE_MISSING)
             jobs[contents->job_count++] = recover_job(round, &recovery->jobs[i], store);

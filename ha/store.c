@@ -182,6 +182,15 @@ static int plan_end(struct write *write)
     return 0;
 }
 
+/* It may be applied twice, and so needs no sign of that. */
+static int plan_takeovers(struct write *write)
+{
+    multi_add(&write->multi, ZNODE_SET,
+              arena_printf(&write->multi.arena, "%s/" LAYOUT_TAKEOVERS, write->store->root),
+              ZNODE_ANY_VERSION);
+    return seal(write, &layout_takeovers, write->copy);
+}
+
 static int plan_delete(struct write *write, const char *folder, bool *exists)
 {
     if (*exists)
@@ -204,6 +213,8 @@ static int plan(struct write *write)
         return plan_end(write);
     if (kind == WRITE_CLEAN && nodes->has_result)
         return plan_delete(write, LAYOUT_JOBS, &nodes->has_job);
+    if (kind == WRITE_TAKEOVERS)
+        return plan_takeovers(write);
     if (kind == WRITE_FORGET)
         return plan_delete(write, LAYOUT_RESULTS, &nodes->has_result);
     return error_set(&write->refusal, ERROR_NOT_FOUND, "the HA store has no %s %s",
@@ -285,7 +296,7 @@ static void fail(struct write *write, const znode_reply *reply)
     log_write(fenced ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR, "a write for job %s was %s: znode %s %s",
               write->entry->id, fenced ? "fenced" : "refused", path,
               znode_status_text(reply->status));
-    if (fenced || write->copy != NULL) {
+    if (fenced || (write->copy != NULL && write->order.kind != WRITE_TAKEOVERS)) {
         write->store->broken(write->store->arg);
         return;
     }
@@ -332,6 +343,8 @@ static void *copy_value(const struct write_order *order)
         return RECORD_CLONE(stored_part, &order->value);
     case WRITE_END:
         return RECORD_CLONE(ha_job_result, order->result);
+    case WRITE_TAKEOVERS:
+        return RECORD_CLONE(ha_takeovers, &order->takeovers);
     default:
         return NULL;
     }

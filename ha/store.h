@@ -40,7 +40,7 @@ void store_add_fence(const struct store *store, struct multi *multi);
 /* Sends again each write whose reply was lost. */
 void store_resend(struct store *store);
 
-enum write_kind { WRITE_ADD, WRITE_PART, WRITE_END, WRITE_CLEAN, WRITE_FORGET };
+enum write_kind { WRITE_ADD, WRITE_PART, WRITE_END, WRITE_CLEAN, WRITE_FORGET, WRITE_TAKEOVERS };
 
 struct write_order {
     enum write_kind kind;
@@ -48,6 +48,7 @@ struct write_order {
     enum job_part part;
     stored_part value; /* of the part */
     const ha_job_result *result;
+    ha_takeovers takeovers;
 };
 
 /* As "The leader's writes" in ha.h. */

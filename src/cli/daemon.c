@@ -11,6 +11,7 @@
 #include "cli/daemon_notify.h"
 #include "config/machine.h"
 #include "jobmanager/jobmanager.h"
+#include "taskmanager/process_host.h"
 #include "taskmanager/taskmanager.h"
 
 /* A stop that hangs, as on a dead disk or an unread stdout, is ended by SIGALRM. */
@@ -101,7 +102,9 @@ static int start(struct daemon *daemon, const struct config *given, struct error
     }
     if (node_open_taking(&daemon->node, config, error) != 0)
         return -1;
-    return daemon->role->add(&daemon->node, error);
+    if (daemon->role->add(&daemon->node, error) != 0)
+        return -1;
+    return daemon->node.host != NULL ? process_host_relay_output(daemon->node.host, error) : 0;
 }
 
 static int run(const struct role *role, const struct config *config, struct error *error)

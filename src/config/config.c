@@ -184,6 +184,15 @@ void config_visit_job_options(const struct config *config, config_visit_fn *visi
             visit(arg, config_options[i].key, store->texts[i]);
 }
 
+void config_visit_options(const struct config *config, config_visit_fn *visit, void *arg)
+{
+    const struct store *store = store_of(config);
+
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (store->is_set[i])
+            visit(arg, config_options[i].key, store->texts[i]);
+}
+
 int config_check(const struct config *config, struct error *error)
 {
     if (config->heartbeat_timeout_ms <= config->heartbeat_interval_ms)

@@ -93,6 +93,9 @@ typedef void config_visit_fn(void *arg, const char *key, const char *value);
  */
 void config_visit_job_options(const struct config *config, config_visit_fn *visit, void *arg);
 
+/* The same for all options. */
+void config_visit_options(const struct config *config, config_visit_fn *visit, void *arg);
+
 /* As config_set, but any key other than a job option's is ERROR_INVALID. */
 int config_set_job_option(struct config *config, const char *key, const char *value,
                           struct error *error);

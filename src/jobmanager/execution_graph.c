@@ -24,6 +24,7 @@ void execution_graph_init(struct execution_graph *graph, struct job_context *con
             (struct region){.index = r,
                             .state = graph->attempts[r] > 0 ? REGION_RECONCILING : REGION_WAITING,
                             .shape = &topology->regions[r]};
+        graph->regions[r].entered[graph->regions[r].state] = loop_wall_ms(context->seams->loop);
         graph->regions_in[graph->regions[r].state]++;
     }
 }
@@ -62,6 +63,7 @@ void region_move(struct execution_graph *graph, struct region *region, enum regi
     graph->regions_in[region->state]--;
     graph->regions_in[state]++;
     region->state = state;
+    region->entered[state] = loop_wall_ms(graph->context->seams->loop);
     wakeup_ring(graph->context->wakeup);
 }
 
@@ -233,6 +235,7 @@ void deployment_progress(struct execution_graph *graph, struct deployment *deplo
     graph->deployments_in[deployment->state]--;
     graph->deployments_in[state]++;
     deployment->state = state;
+    deployment->progressed = loop_wall_ms(graph->context->seams->loop);
     wakeup_ring(graph->context->wakeup);
 }
 
@@ -251,36 +254,11 @@ void deployment_remove(struct execution_graph *graph, struct deployment *deploym
         region_move(graph, region, REGION_STOPPED);
 }
 
-static uint32_t *count_for(const struct execution_graph *graph, const struct region *region,
-                           uint32_t slot, task_counts *counts)
+const struct deployment *deployment_in_slot(const struct execution_graph *graph,
+                                            const struct region *region, uint32_t slot)
 {
     const struct lease *lease = graph->pool.slots[slot].lease;
-    const struct deployment *deployment =
-        lease != NULL ? find_by_key(graph, (struct deployment_key){lease->id, region->index})
-                      : NULL;
 
-    if (region->state == REGION_WAITING || region->state == REGION_STORING)
-        return &counts->scheduled;
-    if (region->state == REGION_RECONCILING)
-        return &counts->reconciling;
-    if (deployment == NULL)
-        return &counts->canceled;
-    if (region->state == REGION_STOPPING)
-        return &counts->canceling;
-    if (deployment->state == DEPLOYMENT_STARTING)
-        return &counts->deploying;
-    return deployment->state == DEPLOYMENT_RUNNING ? &counts->running : &counts->finished;
-}
-
-void execution_graph_count_tasks(const struct execution_graph *graph, vertex_view *vertices)
-{
-    for (uint32_t r = 0; r < graph->region_count; r++) {
-        const struct region *region = &graph->regions[r];
-
-        for (uint32_t t = 0; t < region->shape->task_count; t++) {
-            const struct topology_task *task = &region->shape->tasks[t];
-
-            ++*count_for(graph, region, task->slot, &vertices[task->vertex].tasks);
-        }
-    }
+    return lease != NULL ? find_by_key(graph, (struct deployment_key){lease->id, region->index})
+                         : NULL;
 }

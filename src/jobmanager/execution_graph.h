@@ -25,6 +25,7 @@ struct region {
     enum region_state state;
     const struct topology_region *shape;
     struct deployment *deployments;
+    int64_t entered[REGION_STATE_COUNT]; /* when it last did, on the wall clock */
 
     /* For the scheduler. */
     size_t adopted_slots;
@@ -45,6 +46,7 @@ struct deployment {
     struct buffer slots;         /* of uint32_t; it holds them */
     enum deployment_state state; /* up to ENDED; the rest shows in its region */
     uint32_t peer;               /* its place in the plan */
+    int64_t progressed;          /* when it reached that state, on the wall clock */
 
     /* For the checkpoint coordinator: the checkpoints that it owes an answer for, or 0. */
     uint64_t owes_ack;
@@ -121,7 +123,8 @@ static inline bool execution_graph_has_ended(const struct execution_graph *graph
     return execution_graph_is_whole(graph) && graph->deployments_in[DEPLOYMENT_RUNNING] == 0;
 }
 
-/* Adds each task to its vertex's counts. */
-void execution_graph_count_tasks(const struct execution_graph *graph, vertex_view *vertices);
+/* The region's deployment that holds the slot, or NULL. */
+const struct deployment *deployment_in_slot(const struct execution_graph *graph,
+                                            const struct region *region, uint32_t slot);
 
 #endif

@@ -205,7 +205,7 @@ static void show_changes(struct job *job)
         return;
     if (state != job->shown_state) {
         log_info("job %s is %s", job->id, job_state_name(state));
-        job->modified_time = loop_wall_ms(dispatcher->seams->loop);
+        job->state_times[state] = job->modified_time = loop_wall_ms(dispatcher->seams->loop);
         wakeup_ring(&dispatcher->wakeup);
     }
     job->shown_state = state;

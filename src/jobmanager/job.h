@@ -65,6 +65,7 @@ struct job {
     enum job_state shown_state;
     uint64_t shown_events;
     int64_t modified_time;
+    int64_t state_times[JOB_STATE_COUNT];
 
     UT_hash_handle hh;
 };

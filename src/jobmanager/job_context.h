@@ -6,6 +6,7 @@
 #define SKINK_JOBMANAGER_JOB_CONTEXT_H
 
 #include "ha/ha.h"
+#include "jobmanager/checkpoint_stats.h"
 #include "jobmanager/job_spec.h"
 #include "jobmanager/jobmanager.h"
 #include "jobmanager/operations.h"
@@ -24,6 +25,7 @@ struct job_context {
 
     bool closed; /* the job is ending: nothing new is begun */
     bool doomed; /* the newest failure is for good */
+    struct checkpoint_stats checkpoint_stats;
     uint64_t failure_count;
     failure_view *failures[JOB_FAILURES_KEPT]; /* newest first */
     struct operations operations;
@@ -31,7 +33,7 @@ struct job_context {
 
 /* Logs a root cause and keeps it for the views. `taskmanager` may be NULL. */
 void job_context_add_failure(struct job_context *context, const task_failure *failure,
-                             const char *taskmanager);
+                             const char *taskmanager, uint64_t taskmanager_id);
 
 /* Closes the job, with its newest failure as the cause. */
 void job_context_doom(struct job_context *context, const char *reason);

@@ -1,52 +1,181 @@
 #include "jobmanager/job_metrics.h"
 
-/* By subtask: the blocks, and the lists at their heads side by side, as a view wants them. */
-struct vertex_metrics {
-    metric_list **blocks;
-    metric_list *lists;
+#include "jobmanager/execution_graph.h"
+#include "jobmanager/resource_manager.h"
+
+enum { EARLIER_ATTEMPTS_KEPT = 4 };
+
+struct measured {
+    subtask_view *view; /* one block, as of the latest report; NULL before the first */
 };
 
-static void take_subtask(struct job_metrics *self, const subtask_metrics *report)
+static attempt_view describe_attempt(const struct execution_graph *graph,
+                                     const struct region *region,
+                                     const struct deployment *deployment)
 {
-    uint32_t parallelism = self->graph->vertices.items[report->vertex].parallelism;
-    struct vertex_metrics *vertex = &self->vertices[report->vertex];
+    uint32_t stored = graph->attempts[region->index];
+    attempt_view attempt = {.number = stored - (region->state != REGION_WAITING),
+                            .endpoint = str_of(""),
+                            .times = {.scheduled = region->entered[REGION_WAITING]}};
 
-    if (report->subtask >= parallelism)
+    if (region->state == REGION_WAITING || region->state == REGION_STORING)
+        return attempt;
+    if (deployment != NULL) {
+        attempt.taskmanager = deployment->lease->taskmanager->id;
+        attempt.endpoint = str_of(deployment->lease->taskmanager->address);
+    }
+    if (region->state == REGION_RECONCILING) {
+        attempt.state = TASK_STATE_RECONCILING;
+        return attempt;
+    }
+    attempt.times.deploying = attempt.times.scheduled != 0 ? region->entered[REGION_DEPLOYED] : 0;
+    if (deployment == NULL || region->state == REGION_STOPPING) {
+        attempt.state = deployment == NULL ? TASK_STATE_CANCELED : TASK_STATE_CANCELING;
+        attempt.times.canceling = region->entered[REGION_STOPPING];
+        if (region->state == REGION_STOPPED)
+            attempt.times.ended = region->entered[REGION_STOPPED];
+    } else if (deployment->state == DEPLOYMENT_ENDED) {
+        attempt.state = TASK_STATE_FINISHED;
+        attempt.times.ended = deployment->progressed;
+    } else {
+        attempt.state =
+            deployment->state == DEPLOYMENT_RUNNING ? TASK_STATE_RUNNING : TASK_STATE_DEPLOYING;
+    }
+    return attempt;
+}
+
+/* The attempt of the last report joins the earlier ones. That report is the last sign of it. */
+static attempt_views supersede(const subtask_view *last,
+                               attempt_view earlier[EARLIER_ATTEMPTS_KEPT])
+{
+    size_t count = 1;
+
+    earlier[0] = last->attempt;
+    earlier[0].state = TASK_STATE_CANCELED;
+    earlier[0].times.ended = last->attempt.figures.time;
+    for (; count < EARLIER_ATTEMPTS_KEPT && count <= last->earlier.len; count++)
+        earlier[count] = last->earlier.items[count - 1];
+    return (attempt_views){earlier, count};
+}
+
+static void take_subtask(struct measured *measured, attempt_view attempt,
+                         const subtask_metrics *report)
+{
+    subtask_view *last = measured->view;
+    subtask_view view = {attempt, report->metrics, report->operators, report->inputs, {0}};
+    attempt_view earlier[EARLIER_ATTEMPTS_KEPT];
+
+    view.attempt.figures = report->figures;
+    view.attempt.times.running = report->figures.start_time;
+    if (last != NULL)
+        view.earlier =
+            last->attempt.number == attempt.number ? last->earlier : supersede(last, earlier);
+    measured->view = RECORD_CLONE(subtask_view, &view);
+    free(last);
+}
+
+void job_metrics_take(struct job_metrics *self, const struct execution_graph *graph,
+                      const struct registration *taskmanager, const deployment_metrics *report)
+{
+    const graph_vertices vertices = self->graph->vertices;
+    const struct deployment *deployment = deployment_find(graph, taskmanager, report->deployment);
+    attempt_view attempt;
+
+    if (deployment == NULL)
         return;
-    if (vertex->blocks == NULL)
-        *vertex = (struct vertex_metrics){NEW_ARRAY(metric_list *, parallelism),
-                                          NEW_ARRAY(metric_list, parallelism)};
-    free(vertex->blocks[report->subtask]);
-    vertex->blocks[report->subtask] = RECORD_CLONE(metric_list, &report->metrics);
-    vertex->lists[report->subtask] = *vertex->blocks[report->subtask];
-}
+    attempt = describe_attempt(graph, deployment->region, deployment);
+    if (self->vertices == NULL) {
+        self->vertices = NEW_ARRAY(struct measured *, vertices.len);
+        for (size_t v = 0; v < vertices.len; v++)
+            self->vertices[v] = NEW_ARRAY(struct measured, vertices.items[v].parallelism);
+    }
+    for (size_t i = 0; i < report->subtasks.len; i++) {
+        const subtask_metrics *one = &report->subtasks.items[i];
 
-void job_metrics_take(struct job_metrics *self, subtask_metrics_list report)
-{
-    if (self->vertices == NULL)
-        self->vertices = NEW_ARRAY(struct vertex_metrics, self->graph->vertices.len);
-    for (size_t i = 0; i < report.len; i++)
-        if (report.items[i].vertex < self->graph->vertices.len)
-            take_subtask(self, &report.items[i]);
-}
-
-metric_lists job_metrics_of(const struct job_metrics *self, size_t vertex)
-{
-    if (self->vertices == NULL || self->vertices[vertex].lists == NULL)
-        return (metric_lists){0};
-    return (metric_lists){self->vertices[vertex].lists,
-                          self->graph->vertices.items[vertex].parallelism};
+        if (one->vertex < vertices.len && one->subtask < vertices.items[one->vertex].parallelism &&
+            one->operators.len == vertices.items[one->vertex].operators.len)
+            take_subtask(&self->vertices[one->vertex][one->subtask], attempt, one);
+    }
 }
 
 void job_metrics_release(struct job_metrics *self)
 {
     for (size_t v = 0; self->vertices != NULL && v < self->graph->vertices.len; v++) {
-        for (size_t i = 0; i < job_metrics_of(self, v).len; i++)
-            free(self->vertices[v].blocks[i]);
-        free(self->vertices[v].blocks);
-        free(self->vertices[v].lists);
+        for (size_t i = 0; i < self->graph->vertices.items[v].parallelism; i++)
+            free(self->vertices[v][i].view);
+        free(self->vertices[v]);
     }
     free(self->vertices);
+}
+
+/* Until a new attempt reports, the job's own metrics are those of the last: it restores them. */
+static subtask_view describe_subtask(const subtask_view *last, attempt_view attempt,
+                                     struct arena *arena)
+{
+    subtask_view view;
+
+    if (last == NULL)
+        return (subtask_view){.attempt = attempt};
+    if (last->attempt.number != attempt.number)
+        return (subtask_view){
+            attempt, last->metrics,
+            .earlier = supersede(last, ARENA_NEW(arena, attempt_view, EARLIER_ATTEMPTS_KEPT))};
+    view = *last;
+    view.attempt.state = attempt.state;
+    view.attempt.times.canceling = attempt.times.canceling;
+    view.attempt.times.ended = attempt.times.ended;
+    return view;
+}
+
+void task_counts_add(task_counts *counts, enum task_state state)
+{
+    uint32_t *const by_state[TASK_STATE_COUNT] = {
+        &counts->scheduled, &counts->deploying, &counts->running, &counts->finished,
+        &counts->canceling, &counts->canceled,  &counts->failed,  &counts->reconciling};
+
+    counts->total++;
+    if (state < TASK_STATE_COUNT)
+        ++*by_state[state];
+}
+
+task_counts job_metrics_count(const struct execution_graph *graph)
+{
+    task_counts counts = {0};
+
+    for (const struct region *region = graph->regions;
+         region < graph->regions + graph->region_count; region++)
+        for (uint32_t t = 0; t < region->shape->task_count; t++)
+            task_counts_add(
+                &counts,
+                describe_attempt(graph, region,
+                                 deployment_in_slot(graph, region, region->shape->tasks[t].slot))
+                    .state);
+    return counts;
+}
+
+vertex_views job_metrics_describe(const struct job_metrics *self,
+                                  const struct execution_graph *graph, struct arena *arena)
+{
+    vertex_view *vertices = vertices_outline(self->graph, arena);
+
+    for (size_t v = 0; v < self->graph->vertices.len; v++)
+        vertices[v].subtasks = (subtask_views){
+            ARENA_NEW(arena, subtask_view, vertices[v].parallelism), vertices[v].parallelism};
+    for (const struct region *region = graph->regions;
+         region < graph->regions + graph->region_count; region++) {
+        for (uint32_t t = 0; t < region->shape->task_count; t++) {
+            const struct topology_task *task = &region->shape->tasks[t];
+            vertex_view *vertex = &vertices[task->vertex];
+            attempt_view attempt =
+                describe_attempt(graph, region, deployment_in_slot(graph, region, task->slot));
+
+            ((subtask_view *)vertex->subtasks.items)[task->subtask] = describe_subtask(
+                self->vertices != NULL ? self->vertices[task->vertex][task->subtask].view : NULL,
+                attempt, arena);
+            task_counts_add(&vertex->tasks, attempt.state);
+        }
+    }
+    return (vertex_views){vertices, self->graph->vertices.len};
 }
 
 metric_list job_metrics_total(vertex_views vertices, struct arena *arena)
@@ -56,7 +185,7 @@ metric_list job_metrics_total(vertex_views vertices, struct arena *arena)
 
     for (size_t v = 0; v < vertices.len; v++)
         for (size_t i = 0; i < vertices.items[v].subtasks.len; i++)
-            metrics_total(&totals, vertices.items[v].subtasks.items[i]);
+            metrics_total(&totals, vertices.items[v].subtasks.items[i].metrics);
     kept =
         (metric_list){arena_copy(arena, totals.data, totals.size), BUFFER_COUNT(&totals, metric)};
     buffer_free(&totals);

@@ -2,23 +2,32 @@
 #ifndef SKINK_JOBMANAGER_JOB_METRICS_H
 #define SKINK_JOBMANAGER_JOB_METRICS_H
 
-#include "graph/job_graph.h"
 #include "jobmanager/views.h"
 #include "task/deployment.h"
+
+struct execution_graph;
+struct registration;
 
 /* It starts as zeroes but for the graph. */
 struct job_metrics {
     const job_graph *graph;
-    struct vertex_metrics *vertices; /* NULL before the first report */
+    struct measured **vertices; /* NULL before the first report; then by vertex and subtask */
 };
 
-void job_metrics_take(struct job_metrics *self, subtask_metrics_list report);
+void job_metrics_take(struct job_metrics *self, const struct execution_graph *graph,
+                      const struct registration *taskmanager, const deployment_metrics *report);
 void job_metrics_release(struct job_metrics *self);
-/* Borrowed until the next report. */
-metric_lists job_metrics_of(const struct job_metrics *self, size_t vertex);
 
-/* Accumulators and late records, merged over the subtasks of some vertices. The list goes into the
- * arena. */
+/* The vertices with their subtasks. They borrow until the next event. */
+vertex_views job_metrics_describe(const struct job_metrics *self,
+                                  const struct execution_graph *graph, struct arena *arena);
+
+/* Accumulators and late records, merged over the subtasks of some vertices, in the arena. */
 metric_list job_metrics_total(vertex_views vertices, struct arena *arena);
+
+task_counts job_metrics_count(const struct execution_graph *graph);
+
+/* Adds a task in that state. */
+void task_counts_add(task_counts *counts, enum task_state state);
 
 #endif

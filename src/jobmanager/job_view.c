@@ -3,17 +3,8 @@
 #include "jobmanager/job_metrics.h"
 
 /* What does not fit in this is left out of a result: see encode_to_fit. */
-#define STORED_DETAILS_MAX (HA_RECORD_BYTES_MAX / 2)
-
-const char *job_state_name(enum job_state state)
-{
-    static const char *const names[] = {"CREATED",   "RUNNING", "RESTARTING", "RECONCILING",
-                                        "SUSPENDED", "FAILING", "CANCELLING", "FAILED",
-                                        "CANCELED",  "FINISHED"};
-
-    CHECK(state < COUNT_OF(names));
-    return names[state];
-}
+#define STORED_DETAILS_MAX   (HA_RECORD_BYTES_MAX / 2)
+#define STORED_DETAILS_USUAL (32 * KIB) /* since each takeover reads all results */
 
 enum job_state job_state_of(const struct job *job)
 {
@@ -28,26 +19,6 @@ enum job_state job_state_of(const struct job *job)
     if (job->end == JOB_FINISHED)
         return JOB_RUNNING;
     return job->end == JOB_FAILED ? JOB_FAILING : JOB_CANCELLING;
-}
-
-static task_counts sum_tasks(vertex_views vertices)
-{
-    task_counts sum = {0};
-
-    for (size_t v = 0; v < vertices.len; v++) {
-        const task_counts *tasks = &vertices.items[v].tasks;
-
-        sum.total += tasks->total;
-        sum.scheduled += tasks->scheduled;
-        sum.deploying += tasks->deploying;
-        sum.running += tasks->running;
-        sum.finished += tasks->finished;
-        sum.canceling += tasks->canceling;
-        sum.canceled += tasks->canceled;
-        sum.failed += tasks->failed;
-        sum.reconciling += tasks->reconciling;
-    }
-    return sum;
 }
 
 static failure_views list_failures(const struct job_context *context, struct arena *arena)
@@ -73,13 +44,29 @@ static void describe_unread(const struct job *job, job_summary *summary)
     summary->checkpoints.latest_time = stored.items[stored.len - 1].completed_ms;
 }
 
-/* Both borrow from the job. */
-static job_details details_of_living(const struct job *job, struct arena *arena)
+static void list_setting(void *settings, const char *key, const char *value)
+{
+    BUFFER_PUSH(settings, graph_setting, str_of(key), str_of(value));
+}
+
+static graph_settings list_settings(const struct config *config, struct arena *arena)
+{
+    struct buffer all = {0};
+    graph_settings settings;
+
+    config_visit_job_options(config, list_setting, &all);
+    settings =
+        (graph_settings){arena_copy(arena, all.data, all.size), BUFFER_COUNT(&all, graph_setting)};
+    buffer_free(&all);
+    return settings;
+}
+
+/* These borrow from the job. This one has little but the summary, which is much cheaper. */
+static job_details outline_of_living(const struct job *job, struct arena *arena)
 {
     job_details details = {.summary = {.name = job->record->name,
                                        .start_time = job->record->submitted_ms,
-                                       .modified_time = job->modified_time},
-                           .failures = list_failures(&job->context, arena)};
+                                       .modified_time = job->modified_time}};
 
     if (job->master != NULL)
         jobmaster_describe(job->master, arena, &details);
@@ -87,117 +74,157 @@ static job_details details_of_living(const struct job *job, struct arena *arena)
         describe_unread(job, &details.summary);
     if (job->context.doomed)
         details.summary.note = job->context.failures[0]->message;
-    details.summary.tasks = sum_tasks(details.vertices);
     return details;
 }
 
-static job_details details_of_ended(const ha_job_result *result, struct arena *arena)
+static job_details details_of_living(const struct job *job, struct arena *arena)
 {
-    job_details details;
+    const struct job_context *context = &job->context;
+    job_details details = outline_of_living(job, arena);
+
+    details.failures = list_failures(context, arena);
+
+    details.state_times = (time_list){job->state_times, JOB_STATE_COUNT};
+    details.history = checkpoint_stats_view(&context->checkpoint_stats);
+    if (job->master != NULL) {
+        details.vertices = jobmaster_vertices(job->master, arena);
+        details.batch_mode = context->spec->graph->batch_mode;
+        details.settings = list_settings(context->spec->config, arena);
+    }
+    return details;
+}
+
+static bool is_archived(const struct job *job)
+{
+    return job->result != NULL && job->master == NULL;
+}
+
+/* Adds what changes after a result is stored, or is known even if its details cannot be read. */
+static job_summary complete_summary(const struct job *job, job_summary summary, struct arena *arena)
+{
+    if (is_archived(job)) {
+        summary.name = job->result->job.name;
+        summary.note = job->result->failure;
+        summary.start_time = job->result->job.submitted_ms;
+        summary.modified_time = job->result->ended_ms;
+    }
+    summary.id = str_of(job->id);
+    summary.state = job_state_of(job);
+    summary.end_time = job->phase == PHASE_ENDED ? job->result->ended_ms : 0;
+    record_keep(skink_type_of(job_summary), &summary, arena);
+    return summary;
+}
+
+/* A result holds the summary and then all the details, so that a list of jobs reads little. */
+static job_details read_result(const ha_job_result *result, bool whole, struct arena *arena)
+{
+    skink_bytes rest = result->details;
+    job_details details = {0};
     struct error error;
 
-    if (record_decode(skink_type_of(job_details), result->details, arena, &details, &error) != 0)
-        details = (job_details){0};
-    details.summary.name = result->job.name;
-    details.summary.note = result->failure;
-    details.summary.start_time = result->job.submitted_ms;
-    details.summary.end_time = details.summary.modified_time = result->ended_ms;
+    if (record_decode_many(skink_type_of(job_summary), &rest, arena, &details.summary, 1, &error) !=
+            0 ||
+        (whole && record_decode(skink_type_of(job_details), rest, arena, &details, &error) != 0))
+        return (job_details){0};
     return details;
-}
-
-static job_details borrow_details(const struct job *job, struct arena *arena)
-{
-    job_details details = job->result != NULL && job->master == NULL
-                              ? details_of_ended(job->result, arena)
-                              : details_of_living(job, arena);
-
-    details.summary.id = str_of(job->id);
-    details.summary.state = job_state_of(job);
-    details.dropped_state = (job->result != NULL ? &job->result->job : job->record)->origin.dropped;
-    if (job->phase != PHASE_ENDED)
-        details.summary.end_time = 0;
-    return details;
-}
-
-static void keep_text(struct arena *arena, skink_str *text)
-{
-    *text = arena_str(arena, *text);
-}
-
-static void keep_summary(struct arena *arena, job_summary *summary)
-{
-    keep_text(arena, &summary->id);
-    keep_text(arena, &summary->name);
-    keep_text(arena, &summary->note);
-    keep_text(arena, &summary->checkpoints.latest_path);
-    keep_text(arena, &summary->checkpoints.failure);
 }
 
 job_summary job_summarize(const struct job *job, struct arena *arena)
 {
-    job_summary summary = borrow_details(job, arena).summary;
+    job_details details =
+        is_archived(job) ? read_result(job->result, false, arena) : outline_of_living(job, arena);
 
-    keep_summary(arena, &summary);
-    return summary;
+    return complete_summary(job, details.summary, arena);
 }
 
 job_details job_describe(const struct job *job, struct arena *arena)
 {
-    job_details details = borrow_details(job, arena);
+    job_details details =
+        is_archived(job) ? read_result(job->result, true, arena) : details_of_living(job, arena);
 
-    /* The lists are in the arena already, and so ours to change. */
-    keep_summary(arena, &details.summary);
-    keep_text(arena, &details.dropped_state);
-    for (size_t i = 0; i < details.vertices.len; i++)
-        keep_text(arena, (skink_str *)&details.vertices.items[i].name);
-    for (size_t i = 0; i < details.failures.len; i++) {
-        failure_view *failure = (failure_view *)&details.failures.items[i];
-
-        keep_text(arena, &failure->message);
-        keep_text(arena, &failure->detail);
-        keep_text(arena, &failure->taskmanager);
-    }
+    details.dropped_state = (job->result != NULL ? &job->result->job : job->record)->origin.dropped;
+    if (is_archived(job))
+        record_keep(skink_type_of(job_details), &details, arena);
+    else
+        record_keep(skink_type_of(failure_views), &details.failures, arena);
+    details.summary = complete_summary(job, details.summary, arena);
     return details;
 }
 
-static void end_tasks(job_details *details, enum job_state end)
-{
-    for (size_t v = 0; v < details->vertices.len; v++) {
-        task_counts *tasks = (task_counts *)&details->vertices.items[v].tasks;
-        uint32_t total = tasks->total;
+/* ---- The result ---- */
 
-        *tasks = (task_counts){.total = total,
-                               .finished = end == JOB_FINISHED ? total : 0,
-                               .canceled = end == JOB_CANCELED ? total : 0,
-                               .failed = end == JOB_FAILED ? total : 0};
+/* It is stored before the tasks stop, and so tells what is about to be. */
+static void end_tasks(job_details *details, enum job_state end, int64_t now)
+{
+    const failure_view *cause =
+        end == JOB_FAILED && details->failures.len > 0 ? details->failures.items : NULL;
+
+    details->summary.tasks = (task_counts){0};
+    for (size_t v = 0; v < details->vertices.len; v++) {
+        vertex_view *vertex = (vertex_view *)&details->vertices.items[v];
+
+        vertex->tasks = (task_counts){0};
+        for (size_t i = 0; i < vertex->subtasks.len; i++) {
+            attempt_view *attempt = (attempt_view *)&vertex->subtasks.items[i].attempt;
+
+            if (cause != NULL &&
+                (cause->task.len == 0 || (cause->vertex == v && cause->subtask == i)))
+                attempt->state = TASK_STATE_FAILED;
+            else if (attempt->state != TASK_STATE_FINISHED)
+                attempt->state = end == JOB_FINISHED ? TASK_STATE_FINISHED : TASK_STATE_CANCELED;
+            if (attempt->times.ended == 0)
+                attempt->times.ended = now;
+            task_counts_add(&vertex->tasks, attempt->state);
+            task_counts_add(&details->summary.tasks, attempt->state);
+        }
     }
-    details->summary.tasks = sum_tasks(details->vertices);
     details->summary.checkpoints.in_progress = 0;
 }
 
-static bool encode_fits(const job_details *details, struct buffer *encoded)
+static bool encode_fits(const job_details *details, size_t limit, struct buffer *encoded)
 {
     encoded->size = 0;
+    record_encode(skink_type_of(job_summary), &details->summary, encoded);
     record_encode(skink_type_of(job_details), details, encoded);
-    return encoded->size <= STORED_DETAILS_MAX;
+    return encoded->size <= limit;
 }
 
-/* The subtasks' metrics go first, then the vertices, and last the totals. */
-static void encode_to_fit(job_details *details, struct buffer *encoded)
+/* The subtasks' parts in checkpoints go first, then the subtasks, the vertices and the totals. */
+static void encode_to_fit(job_details *details, struct arena *arena, struct buffer *encoded)
 {
-    if (encode_fits(details, encoded))
+    checkpoint_entries *entries = &details->history.entries;
+
+    if (encode_fits(details, STORED_DETAILS_USUAL, encoded))
+        return;
+    entries->items = arena_copy(arena, entries->items, entries->len * sizeof *entries->items);
+    for (size_t i = 0; i < entries->len; i++)
+        ((checkpoint_entry *)&entries->items[i])->subtasks.len = 0;
+    if (encode_fits(details, STORED_DETAILS_MAX, encoded))
         return;
     for (size_t v = 0; v < details->vertices.len; v++)
         ((vertex_view *)&details->vertices.items[v])->subtasks.len = 0;
-    if (encode_fits(details, encoded))
+    if (encode_fits(details, STORED_DETAILS_MAX, encoded))
         return;
     details->vertices.len = 0;
-    if (encode_fits(details, encoded))
+    if (encode_fits(details, STORED_DETAILS_MAX, encoded))
         return;
     log_warn("job \"" STR_FORMAT "\" has too many accumulators to keep",
              STR_ARG(details->summary.name));
     details->totals.len = 0;
-    encode_fits(details, encoded);
+    encode_fits(details, STORED_DETAILS_MAX, encoded);
+}
+
+static void encode_details(job_details *details, const ha_job_result *result, struct arena *arena,
+                           struct buffer *encoded)
+{
+    int64_t *state_times =
+        arena_copy(arena, details->state_times.items, JOB_STATE_COUNT * sizeof(int64_t));
+
+    state_times[result->state] = result->ended_ms;
+    details->state_times.items = state_times;
+    end_tasks(details, result->state, result->ended_ms);
+    details->totals = job_metrics_total(details->vertices, arena);
+    encode_to_fit(details, arena, encoded);
 }
 
 ha_job_result *job_make_result(const struct job *job)
@@ -217,9 +244,7 @@ ha_job_result *job_make_result(const struct job *job)
     else
         jobmaster_settle(job->master, &result);
 
-    end_tasks(&details, job->end);
-    details.totals = job_metrics_total(details.vertices, &arena);
-    encode_to_fit(&details, &encoded);
+    encode_details(&details, &result, &arena, &encoded);
     result.details = buffer_bytes(&encoded);
     kept = RECORD_CLONE(ha_job_result, &result);
     buffer_free(&encoded);

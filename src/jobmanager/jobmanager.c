@@ -6,6 +6,7 @@
 #include "jobmanager/job.h"
 #include "jobmanager/reception.h"
 #include "jobmanager/standby.h"
+#include "jobmanager/takeovers.h"
 #include "net/address.h"
 
 struct jobmanager_watch {
@@ -20,6 +21,7 @@ struct jobmanager {
     char *address;
     struct reception *reception; /* NULL once it is stopping */
     struct standby standby;
+    struct takeovers takeovers;
     struct dispatcher *dispatcher; /* during a term */
     bool leads;                    /* the term is ready, and not being given up */
     struct jobmanager_watch *watches;
@@ -75,6 +77,15 @@ static void on_ready(void *arg)
     struct jobmanager *jobmanager = arg;
 
     set_leading(jobmanager, jobmanager->reception != NULL);
+    takeovers_advance(&jobmanager->takeovers, jobmanager->dispatcher);
+}
+
+static void on_job_changed(void *arg, const char *job_id)
+{
+    struct jobmanager *jobmanager = arg;
+
+    ring_watches(jobmanager, job_id);
+    takeovers_advance(&jobmanager->takeovers, jobmanager->dispatcher);
 }
 
 static void on_taskmanagers_changed(void *arg)
@@ -95,7 +106,7 @@ static void resign(void *arg)
 
 static void on_granted(void *arg, ha_epoch epoch, const struct ha_contents *contents)
 {
-    static const struct dispatcher_handlers handlers = {on_ready, ring_watches,
+    static const struct dispatcher_handlers handlers = {on_ready, on_job_changed,
                                                         on_taskmanagers_changed, resign};
     struct jobmanager *jobmanager = arg;
 
@@ -103,6 +114,7 @@ static void on_granted(void *arg, ha_epoch epoch, const struct ha_contents *cont
         return;
     log_info("leading in epoch %" PRIu64 "; jobs to recover: %zu", epoch.number,
              contents->job_count);
+    takeovers_begin_term(&jobmanager->takeovers, epoch, contents);
     standby_stop(&jobmanager->standby);
     jobmanager->dispatcher =
         dispatcher_new(&jobmanager->seams, epoch, contents, &handlers, jobmanager);
@@ -115,6 +127,7 @@ static void end_term(struct jobmanager *jobmanager)
 
     jobmanager->dispatcher = NULL;
     set_leading(jobmanager, false);
+    takeovers_end_term(&jobmanager->takeovers);
     dispatcher_free(dispatcher);
 }
 
@@ -138,6 +151,7 @@ static void on_view_changed(void *arg)
     struct jobmanager *jobmanager = arg;
 
     if (jobmanager->reception != NULL) {
+        takeovers_follow_view(&jobmanager->takeovers, &jobmanager->standby);
         standby_follow_view(&jobmanager->standby);
         on_complaints_changed(jobmanager);
     }
@@ -152,6 +166,7 @@ struct jobmanager *jobmanager_new(const struct jobmanager_seams *seams, const ch
 
     jobmanager->seams = *seams;
     jobmanager->standby.seams = &jobmanager->seams;
+    takeovers_init(&jobmanager->takeovers, &jobmanager->seams);
     jobmanager->reception =
         reception_new(&jobmanager->seams, on_complaints_changed, jobmanager, error);
     if (jobmanager->reception == NULL) {
@@ -187,6 +202,7 @@ void jobmanager_free(struct jobmanager *jobmanager)
     close_port(jobmanager);
     end_term(jobmanager);
     CHECK(jobmanager->watches == NULL);
+    takeovers_release(&jobmanager->takeovers);
     free(jobmanager->address);
     free(jobmanager);
 }
@@ -196,6 +212,11 @@ void jobmanager_free(struct jobmanager *jobmanager)
 const char *jobmanager_address(const struct jobmanager *jobmanager)
 {
     return jobmanager->address;
+}
+
+const struct config *jobmanager_config(const struct jobmanager *jobmanager)
+{
+    return jobmanager->seams.config;
 }
 
 enum jobmanager_role jobmanager_role(const struct jobmanager *jobmanager)
@@ -236,9 +257,12 @@ void jobmanager_cluster(struct jobmanager *jobmanager, struct arena *arena, clus
         .leader = describe_member(ha->has_leader ? ha->leader : nobody, arena),
         .epoch = ha->epoch.number,
         .standbys = {standbys, ha->standbys.len},
+        .is_leader = jobmanager->leads,
     };
-    if (jobmanager->leads)
-        dispatcher_describe(jobmanager->dispatcher, arena, view);
+    if (!jobmanager->leads)
+        return;
+    view->takeovers = *jobmanager->takeovers.past;
+    dispatcher_describe(jobmanager->dispatcher, arena, view);
 }
 
 /* ---- What the leader answers ---- */
@@ -278,6 +302,22 @@ int jobmanager_step_down(struct jobmanager *jobmanager, struct error *error)
         return error_set(error, ERROR_INVALID, "no standby can take over while ZooKeeper is away");
     log_info("stepping down");
     resign(jobmanager);
+    return 0;
+}
+
+int jobmanager_read_transcript(struct jobmanager *jobmanager, uint64_t taskmanager_id,
+                               enum transcript stream, size_t limit, jobmanager_text_fn *done,
+                               void *arg, struct error *error)
+{
+    struct registration *taskmanager;
+
+    if (check_leading(jobmanager, error) != 0)
+        return -1;
+    taskmanager = resource_manager_find(&jobmanager->dispatcher->resources, taskmanager_id);
+    if (taskmanager == NULL)
+        return error_set(error, ERROR_NOT_FOUND, "there is no TaskManager " TASKMANAGER_ID_FORMAT,
+                         taskmanager_id);
+    registration_read_transcript(taskmanager, stream, limit, done, arg);
     return 0;
 }
 

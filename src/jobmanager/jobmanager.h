@@ -14,6 +14,7 @@
 
 #include "base/limits.h"
 #include "base/loop.h"
+#include "base/transcript.h"
 #include "jobmanager/views.h"
 
 struct config;
@@ -58,6 +59,8 @@ enum jobmanager_role {
 
 enum jobmanager_role jobmanager_role(const struct jobmanager *jobmanager);
 
+const struct config *jobmanager_config(const struct jobmanager *jobmanager);
+
 /* Where a standby forwards requests. NULL unless another JobManager is known to lead. */
 const char *jobmanager_leader_rest_address(const struct jobmanager *jobmanager);
 
@@ -81,6 +84,14 @@ typedef void jobmanager_done_fn(void *arg, const struct error *error);
 
 /* Hands leadership to the next standby. With none, it is ERROR_INVALID. */
 int jobmanager_step_down(struct jobmanager *jobmanager, struct error *error);
+
+/* Called exactly once. The text is borrowed for the call; `error` is NULL on success. */
+typedef void jobmanager_text_fn(void *arg, skink_bytes text, const struct error *error);
+
+/* Asks a TaskManager for what transcript_read gives there. If this fails, `done` is not called. */
+int jobmanager_read_transcript(struct jobmanager *jobmanager, uint64_t taskmanager_id,
+                               enum transcript stream, size_t limit, jobmanager_text_fn *done,
+                               void *arg, struct error *error);
 
 struct job_submission {
     const char *job_id;         /* 32 lower-case hex digits, chosen by the client */

@@ -154,9 +154,8 @@ void jobmaster_receive(struct jobmaster *master, struct registration *taskmanage
         checkpoints_take_ack(&master->checkpoints, taskmanager, &message->ack);
     else if (message->kind == RPC_COMMITTED)
         checkpoints_take_committed(&master->checkpoints, taskmanager, message->notice);
-    else if (message->kind == RPC_METRICS &&
-             deployment_find(&master->graph, taskmanager, message->metrics.deployment) != NULL)
-        job_metrics_take(&master->metrics, message->metrics.subtasks);
+    else if (message->kind == RPC_METRICS)
+        job_metrics_take(&master->metrics, &master->graph, taskmanager, &message->metrics);
     else if (message->kind == RPC_OUTPUT && message->output.collected)
         checkpoints_hasten(&master->checkpoints);
     else if (message->kind == RPC_FETCH)
@@ -272,20 +271,15 @@ static skink_str note_of(const struct jobmaster *master, struct arena *arena)
 void jobmaster_describe(const struct jobmaster *master, struct arena *arena, job_details *details)
 {
     const job_graph *graph = master->context->spec->graph;
-    vertex_view *vertices = ARENA_NEW(arena, vertex_view, graph->vertices.len);
 
-    for (size_t v = 0; v < graph->vertices.len; v++) {
-        const graph_vertex *vertex = &graph->vertices.items[v];
-
-        vertices[v] = (vertex_view){vertex->name,
-                                    vertex->parallelism,
-                                    {.total = vertex->parallelism},
-                                    job_metrics_of(&master->metrics, v)};
-    }
-    execution_graph_count_tasks(&master->graph, vertices);
-    details->vertices = (vertex_views){vertices, graph->vertices.len};
+    details->summary.tasks = job_metrics_count(&master->graph);
     details->key_groups = graph->key_groups;
     details->summary.note = note_of(master, arena);
     details->summary.restarts = master->scheduler.restarts;
     details->summary.checkpoints = master->checkpoints.view;
+}
+
+vertex_views jobmaster_vertices(const struct jobmaster *master, struct arena *arena)
+{
+    return job_metrics_describe(&master->metrics, &master->graph, arena);
 }

@@ -73,4 +73,7 @@ enum job_state jobmaster_state(const struct jobmaster *master);
 /* Fills in what the JobMaster knows. The strings are borrowed until the next event. */
 void jobmaster_describe(const struct jobmaster *master, struct arena *arena, job_details *details);
 
+/* The same, for what that leaves out. */
+vertex_views jobmaster_vertices(const struct jobmaster *master, struct arena *arena);
+
 #endif

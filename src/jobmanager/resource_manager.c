@@ -2,8 +2,46 @@
 
 #include <inttypes.h>
 
+struct reader {
+    jobmanager_text_fn *done;
+    void *arg;
+};
+
+void registration_read_transcript(struct registration *taskmanager, enum transcript stream,
+                                  size_t limit, jobmanager_text_fn *done, void *arg)
+{
+    BUFFER_PUSH(&taskmanager->readers, struct reader, done, arg);
+    rpc_link_send(taskmanager->link, RPC(RPC_TRANSCRIPT, .transcript = {stream, limit, {0}}));
+}
+
+static void answer_reader(struct registration *taskmanager, skink_bytes text,
+                          const struct error *error)
+{
+    struct reader reader;
+
+    if (taskmanager->readers.size == 0)
+        return;
+    reader = *BUFFER_ITEMS(&taskmanager->readers, struct reader);
+    buffer_consume(&taskmanager->readers, sizeof reader);
+    reader.done(reader.arg, text, error);
+}
+
+static void keep_vitals(struct registration *taskmanager, const machine_vitals *vitals)
+{
+    free(taskmanager->vitals);
+    taskmanager->vitals = RECORD_CLONE(machine_vitals, vitals);
+}
+
 static void free_registration(struct registration *taskmanager)
 {
+    struct error gone;
+
+    error_set(&gone, ERROR_UNAVAILABLE, "the connection to TaskManager %s has ended",
+              taskmanager->address);
+    while (taskmanager->readers.size > 0)
+        answer_reader(taskmanager, (skink_bytes){0}, &gone);
+    buffer_free(&taskmanager->readers);
+    free(taskmanager->vitals);
     rpc_link_close(taskmanager->link);
     free(taskmanager->address);
     free(taskmanager->modules);
@@ -55,6 +93,10 @@ static void on_received(void *arg, const struct rpc_message *message)
 
     if (message->kind == RPC_LEAVING)
         begin_leaving(taskmanager);
+    else if (message->kind == RPC_VITALS)
+        keep_vitals(taskmanager, &message->vitals);
+    else if (message->kind == RPC_TRANSCRIPT)
+        answer_reader(taskmanager, message->transcript.text, NULL);
     else if (message->kind == RPC_SUPERSEDED)
         stop_listening(manager);
     else
@@ -108,12 +150,15 @@ void resource_manager_describe(const struct resource_manager *manager, struct ar
     size_t count = 0;
 
     for (const struct registration *at = manager->taskmanagers; at != NULL; at = at->hh.next)
-        items[count++] = (taskmanager_view){.id = arena_printf(arena, "%016" PRIx64, at->id),
-                                            .address = arena_str(arena, str_of(at->address)),
-                                            .slots = at->offer.slots,
-                                            .free_slots = slot_offer_free(&at->offer),
-                                            .silent_ms = rpc_link_silent_ms(at->link),
-                                            .leaving = at->leaving};
+        items[count++] =
+            (taskmanager_view){.id = arena_printf(arena, TASKMANAGER_ID_FORMAT, at->id),
+                               .address = arena_str(arena, str_of(at->address)),
+                               .slots = at->offer.slots,
+                               .free_slots = slot_offer_free(&at->offer),
+                               .silent_ms = rpc_link_silent_ms(at->link),
+                               .leaving = at->leaving,
+                               .number = at->id,
+                               .vitals = at->vitals != NULL ? *at->vitals : (machine_vitals){0}};
     view->taskmanagers = (taskmanager_views){items, count};
     view->slots = manager->slots.slots;
     view->free_slots = manager->slots.free;

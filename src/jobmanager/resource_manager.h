@@ -4,8 +4,8 @@
 
 #include <uthash.h>
 
+#include "jobmanager/jobmanager.h"
 #include "jobmanager/slot_manager.h"
-#include "jobmanager/views.h"
 #include "taskmanager/rpc_link.h"
 
 /* A TaskManager, for as long as one connection lasts. */
@@ -16,7 +16,9 @@ struct registration {
     struct rpc_link *link;
     struct slot_offer offer;
     bool leaving;
-    char *modules; /* those installed there, with spaces between */
+    machine_vitals *vitals; /* the latest, or NULL */
+    struct buffer readers;  /* of its transcripts, oldest first */
+    char *modules;          /* those installed there, with spaces between */
     UT_hash_handle hh;
 };
 
@@ -47,6 +49,10 @@ struct registration *resource_manager_find(const struct resource_manager *manage
 uint32_t resource_manager_count(const struct resource_manager *manager);
 void resource_manager_describe(const struct resource_manager *manager, struct arena *arena,
                                cluster_view *view);
+
+/* As jobmanager_read_transcript. */
+void registration_read_transcript(struct registration *taskmanager, enum transcript stream,
+                                  size_t limit, jobmanager_text_fn *done, void *arg);
 
 /* Closes all links, and calls no handler. */
 void resource_manager_close(struct resource_manager *manager);

@@ -64,7 +64,7 @@ static void fail(struct scheduler *scheduler, const struct deployment *deploymen
     if (context->closed)
         return;
     if (failure->retry == RETRY_NEVER) {
-        job_context_add_failure(context, failure, taskmanager->address);
+        job_context_add_failure(context, failure, taskmanager->address, taskmanager->id);
         job_context_doom(context, "trying again cannot help");
     } else if (failure->retry == RETRY_SOME) {
         blame(scheduler, region);
@@ -182,7 +182,7 @@ static void judge(struct scheduler *scheduler)
 {
     struct job_context *context = scheduler->graph->context;
 
-    job_context_add_failure(context, scheduler->cause, scheduler->cause_at);
+    job_context_add_failure(context, scheduler->cause, scheduler->cause_at, scheduler->reporter);
     if (scheduler->own_failures >= OWN_FAILURES_MAX &&
         scheduler->checkpoints->view.latest_id == 0 &&
         !config_is_set(context->spec->config, "restart-strategy.type"))

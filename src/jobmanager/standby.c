@@ -5,9 +5,9 @@ enum { REFUSALS_PER_RANK = 10 };
 
 static void take_over(struct standby *standby, const char *reason)
 {
-    if (!standby->has_moved)
-        log_warn("taking over from the leader, since %s", reason);
-    standby->has_moved = true;
+    if (standby->reason == NULL)
+        log_warn("taking over, since %s", reason);
+    standby->reason = reason;
     ha_take_over(standby->seams->ha, standby->epoch);
 }
 
@@ -22,7 +22,7 @@ static void count_votes(void *arg)
     if (rpc_link_is_silent(standby->link))
         for_leader -= standby->complaints < for_leader ? standby->complaints : for_leader;
     if (standby->complaints > for_leader)
-        take_over(standby, "most TaskManagers cannot reach it");
+        take_over(standby, "most TaskManagers cannot reach the leader");
 }
 
 static void on_opened(void *arg)
@@ -30,6 +30,7 @@ static void on_opened(void *arg)
     struct standby *standby = arg;
 
     standby->has_reached = true;
+    standby->broken_ms = 0;
     rpc_link_send(standby->link, RPC(RPC_FOLLOW));
 }
 
@@ -48,9 +49,11 @@ static void on_lost(void *arg, const struct error *why)
 {
     struct standby *standby = arg;
 
+    if (standby->broken_ms == 0 && !rpc_link_is_silent(standby->link))
+        standby->broken_ms = loop_now_ms(standby->seams->loop);
     if (standby->has_reached && why->code == ERROR_REFUSED &&
         standby->refusals++ >= ha_view(standby->seams->ha)->rank * REFUSALS_PER_RANK)
-        take_over(standby, "its port is closed");
+        take_over(standby, "the leader's port is closed");
 }
 
 void standby_follow_view(struct standby *standby)
@@ -73,6 +76,19 @@ void standby_set_complaints(struct standby *standby, uint64_t count)
 {
     standby->complaints = count;
     count_votes(standby);
+}
+
+int64_t standby_last_sign_ms(const struct standby *standby, const char **fate)
+{
+    int64_t silent_ms = rpc_link_silent_ms(standby->link);
+    bool is_quiet = silent_ms > 2 * standby->seams->config->heartbeat_interval_ms;
+
+    *fate = standby->reason != NULL               ? standby->reason
+            : is_quiet || standby->broken_ms != 0 ? "the leader's ZooKeeper session has ended"
+                                                  : "the leader has stepped down";
+    if (standby->broken_ms != 0)
+        return standby->broken_ms;
+    return loop_now_ms(standby->seams->loop) - (is_quiet ? silent_ms : 0);
 }
 
 void standby_stop(struct standby *standby)

@@ -23,16 +23,21 @@ struct standby {
     ha_epoch epoch;
     bool has_reached;
     bool has_census;
-    bool has_moved;
+
     int refusals;
     uint64_t census;     /* the TaskManagers that the leader last said it has */
     uint64_t complaints; /* those that say they cannot reach it */
+    int64_t broken_ms;   /* when its connection broke; 0 while that holds */
+    const char *reason;  /* why it has moved */
 };
 
 /* After each change of the HA view. */
 void standby_follow_view(struct standby *standby);
 
 void standby_set_complaints(struct standby *standby, uint64_t count);
+
+/* When the leader was last known to be well, and what has become of it if its term is over now. */
+int64_t standby_last_sign_ms(const struct standby *standby, const char **fate);
 
 /* Ends the watch, until the next standby_follow_view. */
 void standby_stop(struct standby *standby);

@@ -1,6 +1,7 @@
 /*
  * What a JobManager tells about the cluster and its jobs. Views are filled into the caller's arena,
- * and each string in them has a NUL after it. Times are in ms since 1970, and 0 means "not yet".
+ * or borrowed until the loop runs again, and each string in them has a NUL after it. Times are in
+ * ms since 1970, and 0 means "not yet".
  *
  * An ended job's details are stored: these records may grow at their ends, and must not change
  * otherwise.
@@ -8,7 +9,12 @@
 #ifndef SKINK_JOBMANAGER_VIEWS_H
 #define SKINK_JOBMANAGER_VIEWS_H
 
-#include "state/metric.h"
+#include <inttypes.h>
+
+#include "graph/job_graph.h"
+#include "ha/records.h"
+#include "task/figures.h"
+#include "taskmanager/vitals.h"
 
 enum job_state {
     JOB_CREATED, /* its tasks have not all run yet */
@@ -22,6 +28,8 @@ enum job_state {
     JOB_CANCELED,
     JOB_FINISHED,
 };
+
+enum { JOB_STATE_COUNT = JOB_FINISHED + 1 };
 
 /* As Flink spells it: "RUNNING". */
 const char *job_state_name(enum job_state state);
@@ -52,33 +60,113 @@ SKINK_RECORD(job_summary, (skink_str, id), (skink_str, name),
              (uint64_t, restarts), (task_counts, tasks), (checkpoint_view, checkpoints));
 SKINK_LIST(job_summaries, job_summary);
 
-/* Metrics are the exception above: they are borrowed until the loop runs again, and have no NULs.
- */
-SKINK_LIST(metric_lists, metric_list);
+/* ---- Vertices ---- */
+
+enum task_state {
+    TASK_STATE_SCHEDULED,
+    TASK_STATE_DEPLOYING,
+    TASK_STATE_RUNNING,
+    TASK_STATE_FINISHED,
+    TASK_STATE_CANCELING,
+    TASK_STATE_CANCELED,
+    TASK_STATE_FAILED,
+    TASK_STATE_RECONCILING,
+    TASK_STATE_COUNT,
+};
+
+/* A leader does not know the times before its own term, except `running`. */
+SKINK_RECORD(attempt_times, (int64_t, scheduled), (int64_t, deploying), (int64_t, running),
+             (int64_t, canceling), (int64_t, ended));
+
+SKINK_RECORD(attempt_view, (uint32_t, number), /* from 0, as in Flink */
+             (uint32_t, state),                /* an enum task_state */
+             (uint64_t, taskmanager),          /* its id, or 0 */
+             (skink_str, endpoint),            /* and the address of its data port */
+             (attempt_times, times), (task_figures, figures));
+SKINK_LIST(attempt_views, attempt_view);
+
+/* The three lists of figures are empty until the attempt has reported. */
+SKINK_RECORD(subtask_view, (attempt_view, attempt), (metric_list, metrics),
+             (operator_figures_list, operators), (input_figures_list, inputs),
+             (attempt_views, earlier) /* the latest few, newest first */
+);
+SKINK_LIST(subtask_views, subtask_view);
+
+SKINK_RECORD(operator_view, (skink_str, name), (skink_str, uid), (skink_str, kind),
+             (int32_t, parent) /* as in a graph_operator */
+);
+SKINK_LIST(operator_views, operator_view);
+
+SKINK_RECORD(edge_view, (uint32_t, from_vertex), (uint32_t, input), (uint32_t, partitioner));
+SKINK_LIST(edge_views, edge_view);
 
 SKINK_RECORD(vertex_view, (skink_str, name), (uint32_t, parallelism), (task_counts, tasks),
-             (metric_lists, subtasks) /* empty until one has reported */
-);
+             (subtask_views, subtasks), /* all, or none if an ended job had too many to keep */
+             (skink_str, slot_group), (operator_views, operators), (edge_views, inputs),
+             (uint32_t, max_parallelism));
 SKINK_LIST(vertex_views, vertex_view);
 
+/* The vertices of a graph, which they borrow from, with no subtasks. */
+vertex_view *vertices_outline(const job_graph *graph, struct arena *arena);
+
+/* ---- Checkpoints and failures ---- */
+
+enum snapshot_purpose { FOR_CHECKPOINT, FOR_SAVEPOINT, FOR_STOPPING };
+enum snapshot_status { SNAPSHOT_IN_PROGRESS, SNAPSHOT_COMPLETED, SNAPSHOT_FAILED };
+
+SKINK_RECORD(checkpoint_entry, (uint64_t, id), (uint32_t, purpose), (uint32_t, status),
+             (int64_t, trigger_time), (int64_t, ack_time), (int64_t, end_time),
+             (uint64_t, state_bytes), (uint64_t, written_bytes), (uint64_t, aligned_bytes),
+             (uint32_t, task_count), (uint32_t, acknowledged),
+             (skink_str, outcome), /* its folder, or why it failed */
+             (bool, discarded), (snapshot_figures_list, subtasks));
+SKINK_LIST(checkpoint_entries, checkpoint_entry);
+
+SKINK_RECORD(checkpoint_sample, (int64_t, duration_ms), (int64_t, state_bytes),
+             (int64_t, written_bytes), (int64_t, aligned_bytes));
+SKINK_LIST(checkpoint_samples, checkpoint_sample);
+
+SKINK_RECORD(restore_view, (uint64_t, id), (int64_t, time), (bool, is_savepoint),
+             (skink_str, path));
+
+enum { CHECKPOINT_HISTORY_SHOWN = 10 };
+
+/* Newest first. Past those to be shown, only the latest completed, failed and savepoint stay. */
+SKINK_RECORD(checkpoint_history, (checkpoint_entries, entries),
+             (checkpoint_samples, samples), /* of the latest few hundred that completed */
+             (restore_view, restored));
+
 SKINK_RECORD(failure_view, (int64_t, time), (skink_str, message),
-             (skink_str, detail),     /* a hint or a backtrace */
-             (skink_str, taskmanager) /* its address; may be empty */
-);
+             (skink_str, detail),        /* a hint or a backtrace */
+             (skink_str, taskmanager),   /* its address; may be empty */
+             (uint64_t, taskmanager_id), /* 0 then */
+             (skink_str, operator_name), /* this and the rest are empty if it names none */
+             (skink_str, task),          /* "Source -> Map (1/2)" */
+             (uint32_t, vertex), (uint32_t, subtask));
 SKINK_LIST(failure_views, failure_view);
 
+/* ---- Jobs and the cluster ---- */
+
+SKINK_LIST(time_list, int64_t);
+
 SKINK_RECORD(job_details, (job_summary, summary), (uint32_t, key_groups), (vertex_views, vertices),
-             (failure_views, failures), /* the latest few root causes, newest first */
-             (metric_list, totals),     /* once its end is decided; see job_metrics_total */
-             (skink_str, dropped_state) /* as in its ha_origin */
-);
+             (failure_views, failures),  /* the latest few root causes, newest first */
+             (metric_list, totals),      /* once its end is decided; see job_metrics_total */
+             (skink_str, dropped_state), /* as in its ha_origin */
+             (bool, batch_mode),
+             (time_list, state_times),   /* when it last entered each enum job_state */
+             (graph_settings, settings), /* the job options that it or its cluster has set */
+             (checkpoint_history, history));
 
 SKINK_RECORD(jobmanager_view, (skink_str, address), (skink_str, rest_address));
 SKINK_LIST(jobmanager_views, jobmanager_view);
 
+#define TASKMANAGER_ID_FORMAT "%016" PRIx64
+
 SKINK_RECORD(taskmanager_view, (skink_str, id), (skink_str, address), /* of its data port */
              (uint32_t, slots), (uint32_t, free_slots), (int64_t, silent_ms),
-             (bool, leaving) /* told to stop, and waiting for its jobs' checkpoints */
+             (bool, leaving), /* told to stop, and waiting for its jobs' checkpoints */
+             (machine_vitals, vitals), (uint64_t, number) /* that its id spells */
 );
 SKINK_LIST(taskmanager_views, taskmanager_view);
 
@@ -86,7 +174,8 @@ SKINK_RECORD(cluster_view, (bool, highly_available), (bool, zookeeper_connected)
              (jobmanager_view, leader),                       /* empty if none is known */
              (uint64_t, epoch), (jobmanager_views, standbys), /* the next leader first */
              (taskmanager_views, taskmanagers), (uint32_t, slots), (uint32_t, free_slots),
-             (job_summaries, jobs) /* ended ones too, in the order of their submission */
-);
+             (job_summaries, jobs), /* ended ones too, in the order of their submission */
+             (bool, is_leader),     /* the JobManager that tells this */
+             (ha_takeovers, takeovers));
 
 #endif

@@ -68,6 +68,11 @@ void *record_clone(const skink_type *type, const void *value)
     return copy;
 }
 
+void record_keep(const skink_type *type, void *value, struct arena *arena)
+{
+    slices_move(type, value, arena_take(arena, slices_size(type, value), 1));
+}
+
 static bool collect_offsets(const skink_type *type, size_t base, struct buffer *offsets)
 {
     if (type->flat)

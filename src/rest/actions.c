@@ -8,12 +8,7 @@ enum { FOLLOW_BODY_BYTES_MAX = 1 << 20 };
 
 static bool query_number(const struct exchange *exchange, const char *name, uint64_t *number)
 {
-    const char *text = exchange_query(exchange, name);
-
-    if (text == NULL || text[0] == '\0' || text[strspn(text, "0123456789")] != '\0')
-        return false;
-    *number = strtoull(text, NULL, 10);
-    return true;
+    return rest_parse_number(str_of(exchange_query(exchange, name)), number);
 }
 
 static void on_done(void *exchange, const struct error *error)
@@ -56,7 +51,10 @@ enum route_outcome action_cancel(struct request *request)
 {
     const char *mode = exchange_query(request->exchange, "mode");
 
-    if (mode != NULL && evutil_ascii_strcasecmp(mode, "cancel") != 0)
+    if (mode != NULL && evutil_ascii_strcasecmp(mode, "stop") == 0)
+        exchange_refuse(request->exchange, STATUS_PERMANENT_REDIRECT,
+                        "to stop a job with a savepoint, POST to /jobs/ID/stop");
+    else if (mode != NULL && evutil_ascii_strcasecmp(mode, "cancel") != 0)
         exchange_refuse(request->exchange, HTTP_BADREQUEST,
                         "the mode is \"%s\", and the only one is \"cancel\"", mode);
     else

@@ -33,6 +33,10 @@ struct caller {
     size_t reserved;  /* of the budget for bodies */
     size_t allowance; /* bytes that it may still send */
     struct evbuffer_cb_entry *meter;
+
+    /* From the end of an answer until the next turn of the loop. */
+    struct timer *comeback;
+    struct evbuffer *sent_ahead;
     struct caller *prev, *next;
 };
 
@@ -66,12 +70,10 @@ bool gate_trusts_origin(const struct gate *gate, skink_str origin, skink_str tar
     return !gate->is_open && pass_proves_origin(&gate->key, origin, target);
 }
 
-static void on_closed(struct evhttp_connection *connection, void *arg)
+static void unlist(struct caller *caller)
 {
-    struct caller *caller = arg;
     struct gate *gate = caller->gate;
 
-    (void)connection;
     if (caller->admitted) {
         evbuffer_remove_cb_entry(bufferevent_get_input(caller->socket), caller->meter);
         DL_DELETE(gate->admitted, caller);
@@ -81,6 +83,18 @@ static void on_closed(struct evhttp_connection *connection, void *arg)
         DL_DELETE(gate->strangers, caller);
         gate->stranger_count--;
     }
+    caller->admitted = false;
+}
+
+static void on_closed(struct evhttp_connection *connection, void *arg)
+{
+    struct caller *caller = arg;
+
+    (void)connection;
+    unlist(caller);
+    timer_free(caller->comeback);
+    if (caller->sent_ahead != NULL)
+        evbuffer_free(caller->sent_ahead);
     free(caller);
 }
 
@@ -169,8 +183,7 @@ static void admit(struct caller *caller, size_t body_bytes, size_t reserved)
 {
     struct gate *gate = caller->gate;
 
-    DL_DELETE(gate->strangers, caller);
-    gate->stranger_count--;
+    unlist(caller);
     DL_APPEND(gate->admitted, caller);
     gate->admitted_count++;
     gate->reserved += reserved;
@@ -235,6 +248,56 @@ static void on_stranger_read(struct bufferevent *socket, void *arg)
                "the request's headers are too long");
 }
 
+static void hold_as_stranger(struct caller *caller)
+{
+    struct gate *gate = caller->gate;
+
+    caller->arrived_ms = loop_now_ms(gate->loop);
+    bufferevent_setcb(caller->socket, on_stranger_read, NULL, on_stranger_event, caller);
+    DL_APPEND(gate->strangers, caller);
+    if (++gate->stranger_count > GATE_STRANGERS_MAX)
+        drop(gate->strangers);
+}
+
+static void come_back(void *arg)
+{
+    struct caller *caller = arg;
+
+    unlist(caller);
+    hold_as_stranger(caller);
+    evbuffer_prepend_buffer(bufferevent_get_input(caller->socket), caller->sent_ahead);
+    bufferevent_setwatermark(caller->socket, EV_READ, 0, 0);
+    on_stranger_read(caller->socket, caller);
+}
+
+/*
+ * evhttp now either closes the connection or takes its callbacks back, to read the next request. It
+ * must see nothing of that before the gate has: what is there is set aside, and what comes stays
+ * below the watermark.
+ */
+static void on_answered(struct evhttp_request *request, void *arg)
+{
+    struct gate *gate = arg;
+    struct caller *caller;
+
+    DL_SEARCH_SCALAR(gate->admitted, caller, connection, evhttp_request_get_connection(request));
+    CHECK(caller != NULL);
+    if (caller->comeback == NULL) {
+        caller->comeback = timer_new(gate->loop, come_back, caller);
+        caller->sent_ahead = evbuffer_new();
+    }
+    CHECK(caller->sent_ahead != NULL);
+    evbuffer_add_buffer(caller->sent_ahead, bufferevent_get_input(caller->socket));
+    bufferevent_setwatermark(caller->socket, EV_READ, SIZE_MAX, 0);
+    caller->allowance = SIZE_MAX; /* for one turn */
+    timer_start(caller->comeback, 0);
+}
+
+void gate_await_answer(struct gate *gate, struct evhttp_request *request)
+{
+    evhttp_request_set_on_complete_cb(request, on_answered, gate);
+}
+
 /*
  * Runs before the newcomer's first read. evhttp has wrapped the socket by now, and shows its
  * connection nowhere but as the argument of the socket's callbacks.
@@ -246,7 +309,7 @@ static void greet(evutil_socket_t fd, short what, void *arg)
     void *connection;
 
     (void)fd, (void)what;
-    *caller = (struct caller){gate, gate->newcomer, .arrived_ms = loop_now_ms(gate->loop)};
+    *caller = (struct caller){.gate = gate, .socket = gate->newcomer};
     gate->newcomer = NULL;
     evconnlistener_enable(gate->listener);
     bufferevent_getcb(caller->socket, &caller->on_read, &caller->on_written, &caller->on_event,
@@ -258,11 +321,8 @@ static void greet(evutil_socket_t fd, short what, void *arg)
     }
     caller->connection = connection;
     evhttp_connection_set_closecb(connection, on_closed, caller);
-    bufferevent_setcb(caller->socket, on_stranger_read, NULL, on_stranger_event, caller);
     setsockopt(bufferevent_getfd(caller->socket), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    DL_APPEND(gate->strangers, caller);
-    if (++gate->stranger_count > GATE_STRANGERS_MAX)
-        drop(gate->strangers);
+    hold_as_stranger(caller);
 }
 
 static struct bufferevent *on_accept(struct event_base *base, void *arg)

@@ -10,7 +10,7 @@
  * A browser sends no credential by itself, since there are no cookies. It lets a page of another
  * origin send one only if the gate agrees, which takes the proof of a login from that origin.
  *
- * The gate sees one head per connection, so every answer must close its connection.
+ * A connection that is kept alive is a stranger again after each answer, so every head is judged.
  */
 #ifndef SKINK_REST_GATE_H
 #define SKINK_REST_GATE_H
@@ -57,6 +57,9 @@ enum access gate_access(const struct gate *gate, skink_str authorization);
 
 /* Whether a page of that origin may make the request and read the answer. */
 bool gate_trusts_origin(const struct gate *gate, skink_str origin, skink_str target);
+
+/* Has the connection come back to the gate once this request is answered. */
+void gate_await_answer(struct gate *gate, struct evhttp_request *request);
 
 /* Closes all connections. Call it before evhttp_free. */
 void gate_free(struct gate *gate);

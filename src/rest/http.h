@@ -9,6 +9,7 @@
 /* The codes that event2/http.h lacks. */
 enum {
     STATUS_ACCEPTED = 202,
+    STATUS_PERMANENT_REDIRECT = 308,
     STATUS_UNAUTHORIZED = 401,
     STATUS_FORBIDDEN = 403,
     STATUS_CONFLICT = 409,
@@ -21,6 +22,8 @@ enum {
 #define HTTP_TIMEVAL(ms) ((struct timeval){(ms) / 1000, (ms) % 1000 * 1000})
 
 #define HTTP_JSON_TYPE "application/json; charset=UTF-8"
+
+#define HTTP_TEXT_TYPE "text/plain; charset=UTF-8"
 
 /* Marks a request that a standby has passed on, so that no other passes it on again. */
 #define HTTP_FORWARDED_HEADER "Skink-Forwarded"

@@ -13,6 +13,9 @@
 
 enum { BACKLOG = 1024 };
 
+/* Less than the gate gives a stranger, so that the caller is the one to close. */
+#define KEEP_ALIVE "timeout=8"
+
 struct open_exchange {
     struct exchange exchange;
     struct http_server *server;
@@ -41,10 +44,10 @@ static void send_answer(struct open_exchange *open, int status, const char *type
     evhttp_add_header(headers, "Content-Type", type);
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     evhttp_add_header(headers, "Cache-Control", "no-store");
-    evhttp_add_header(headers, "Connection", "close");
+    evhttp_add_header(headers, "Keep-Alive", KEEP_ALIVE);
     if (gate_trusts_origin(open->server->gate, str_of(open->origin), str_of(open->target)))
         evhttp_add_header(headers, "Access-Control-Allow-Origin", open->origin);
-    if (body.len > 0)
+    if (body.len > 0 && open->exchange.method != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(open->request), body.ptr, body.len);
     evhttp_send_reply(open->request, status, NULL, NULL);
     open->request = NULL;
@@ -149,6 +152,7 @@ static void on_request(struct evhttp_request *request, void *arg)
         .origin = open->origin,
     };
     DL_APPEND(server->exchanges, open);
+    gate_await_answer(server->gate, request);
 
     /* The token is checked again in case evhttp reads the head otherwise than the gate did. */
     if (evhttp_parse_query_str(query != NULL ? query : "", &open->query) != 0)
@@ -227,7 +231,8 @@ struct http_server *http_server_new(struct loop *loop, const struct http_server_
     server->http = evhttp_new(event_loop_base(loop));
     CHECK(server->http != NULL);
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_PUT |
-                                                 EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE);
+                                                 EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE |
+                                                 EVHTTP_REQ_HEAD | EVHTTP_REQ_OPTIONS);
     evhttp_set_gencb(server->http, on_request, server);
     server->gate = gate_new(loop, server->http, listener, &settings->gate);
     return server;

@@ -60,12 +60,11 @@ json_t *json_printf(const char *format, ...)
     return value;
 }
 
-json_t *json_object_taking(const struct json_member *members)
+json_t *json_extend_taking(json_t *object, const struct json_member *members)
 {
-    json_t *object = json_object();
-
     for (; members->key != NULL; members++)
-        CHECK(json_object_set_new(object, members->key, members->value) == 0);
+        if (members->value != NULL)
+            CHECK(json_object_set_new_nocheck(object, members->key, members->value) == 0);
     return object;
 }
 

@@ -15,14 +15,25 @@ static inline json_t *json_count(uint64_t count)
     return json_integer((json_int_t)count);
 }
 
+/* Flink writes -1 for a time that has not come. */
+static inline json_t *json_time(int64_t ms)
+{
+    return json_integer(ms != 0 ? ms : -1);
+}
+
+/* The key is plain ASCII. A value of NULL leaves the member out. */
 struct json_member {
     const char *key;
     json_t *value;
 };
 
 /* JSON_OBJECT_OF({"id", json_count(7)}, ...). Unlike json_pack's, its types are checked. */
-#define JSON_OBJECT_OF(...) json_object_taking((struct json_member[]){__VA_ARGS__, {0}})
-json_t *json_object_taking(const struct json_member *members);
+#define JSON_OBJECT_OF(...) JSON_EXTEND(json_object(), __VA_ARGS__)
+
+/* The same for an object that exists, which it returns. */
+#define JSON_EXTEND(object, ...) \
+    json_extend_taking(object, (struct json_member[]){__VA_ARGS__, {0}})
+json_t *json_extend_taking(json_t *object, const struct json_member *members);
 
 /* Flink's shape of an error: the message, and then the hint unless that is empty. */
 json_t *json_errors(const char *message, const char *hint);

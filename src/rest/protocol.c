@@ -16,6 +16,19 @@ bool rest_parse_hex(skink_str text, size_t length, char *digits)
     return true;
 }
 
+bool rest_parse_number(skink_str text, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        uint64_t digit = (uint64_t)(text.ptr[i] - '0');
+
+        if (digit > 9 || *number > (INT64_MAX - digit) / 10)
+            return false;
+        *number = *number * 10 + digit;
+    }
+    return text.len > 0;
+}
+
 void rest_format_hex(skink_bytes bytes, char *digits)
 {
     for (size_t i = 0; i < bytes.len; i++)

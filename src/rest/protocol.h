@@ -19,6 +19,9 @@ enum {
 /* Copies exactly `length` hex digits, in lower case and with a NUL. False for any other text. */
 bool rest_parse_hex(skink_str text, size_t length, char *digits);
 
+/* Decimal digits and nothing else, up to INT64_MAX. */
+bool rest_parse_number(skink_str text, uint64_t *number);
+
 /* Writes two digits for each byte, and a NUL. */
 void rest_format_hex(skink_bytes bytes, char *digits);
 

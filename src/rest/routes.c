@@ -1,36 +1,79 @@
 #include "rest/routes.h"
 
-#define JOB_ID ":jobid"
-#define VERTEX "/jobs/:jobid/vertices/:vertexid"
+#define JOB_ID      ":jobid"
+#define VERTEX_ID   ":vertexid"
+#define NUMBER      ":number"
+#define JOB         "/jobs/" JOB_ID
+#define VERTEX      JOB "/vertices/" VERTEX_ID
+#define SUBTASK     VERTEX "/subtasks/" NUMBER
+#define CHECKPOINT  JOB "/checkpoints/details/" NUMBER
+#define TASKMANAGER "/taskmanagers/:id"
 
-/* It has one of the four functions. */
+/* It has one of the five functions. */
 struct route {
     enum evhttp_cmd_type method;
     const char *pattern;
     route_cluster_fn *show_cluster;
     route_job_fn *show_job;
+    route_query_fn *show;
     route_vertex_fn *show_vertex;
     route_action_fn *act;
+    const char *if_unknown; /* the JSON that Flink gives in place of 404, if any */
+    bool is_text;
 };
 
 /* The first that matches is taken. */
 static const struct route routes[] = {
     /* Flink's. */
-    {EVHTTP_REQ_GET, "/config", .show_cluster = view_config},
+    {EVHTTP_REQ_GET, "/config", .show = view_config},
     {EVHTTP_REQ_GET, "/overview", .show_cluster = view_overview},
+    {EVHTTP_REQ_GET, "/datasets", .show_cluster = view_datasets},
+    {EVHTTP_REQ_GET, "/jobmanager/config", .show = view_jobmanager_config},
+    {EVHTTP_REQ_GET, "/jobmanager/metrics", .show = view_jobmanager_metrics},
+    {EVHTTP_REQ_GET, "/jobmanager/log", .act = action_show_log, .is_text = true},
+    {EVHTTP_REQ_GET, "/jobmanager/stdout", .act = action_show_stdout, .is_text = true},
+    {EVHTTP_REQ_GET, "/jobmanager/logs", .show = view_logs},
+    {EVHTTP_REQ_GET, "/jobmanager/logs/:name", .act = action_show_named_log, .is_text = true},
     {EVHTTP_REQ_GET, "/taskmanagers", .show_cluster = view_taskmanagers},
+    {EVHTTP_REQ_GET, "/taskmanagers/metrics", .show = view_all_taskmanager_metrics},
+    {EVHTTP_REQ_GET, TASKMANAGER, .show = view_taskmanager},
+    {EVHTTP_REQ_GET, TASKMANAGER "/metrics", .show = view_taskmanager_metrics, .if_unknown = "[]"},
+    {EVHTTP_REQ_GET, TASKMANAGER "/log", .act = action_show_log, .is_text = true},
+    {EVHTTP_REQ_GET, TASKMANAGER "/stdout", .act = action_show_stdout, .is_text = true},
+    {EVHTTP_REQ_GET, TASKMANAGER "/logs", .show = view_logs},
+    {EVHTTP_REQ_GET, TASKMANAGER "/logs/:name", .act = action_show_named_log, .is_text = true},
     {EVHTTP_REQ_GET, "/jobs", .show_cluster = view_job_ids},
     {EVHTTP_REQ_GET, "/jobs/overview", .show_cluster = view_jobs},
-    {EVHTTP_REQ_GET, "/jobs/:jobid", .show_job = view_job},
-    {EVHTTP_REQ_GET, "/jobs/:jobid/status", .show_job = view_job_status},
-    {EVHTTP_REQ_GET, "/jobs/:jobid/exceptions", .show_job = view_exceptions},
-    {EVHTTP_REQ_GET, "/jobs/:jobid/checkpoints", .show_job = view_checkpoints},
-    {EVHTTP_REQ_GET, "/jobs/:jobid/execution-result", .show_job = view_execution_result},
-    {EVHTTP_REQ_GET, "/jobs/:jobid/accumulators", .show_job = view_accumulators},
+    {EVHTTP_REQ_GET, "/jobs/metrics", .show = view_all_job_metrics},
+    {EVHTTP_REQ_GET, JOB, .show_job = view_job},
+    {EVHTTP_REQ_GET, JOB "/status", .show_job = view_job_status},
+    {EVHTTP_REQ_GET, JOB "/plan", .show_job = view_plan},
+    {EVHTTP_REQ_GET, JOB "/config", .show_job = view_job_config},
+    {EVHTTP_REQ_GET, JOB "/jobmanager/config", .show = view_jobmanager_config},
+    {EVHTTP_REQ_GET, JOB "/exceptions", .show = view_exceptions},
+    {EVHTTP_REQ_GET, JOB "/execution-result", .show_job = view_execution_result},
+    {EVHTTP_REQ_GET, JOB "/accumulators", .show_job = view_accumulators},
+    {EVHTTP_REQ_GET, JOB "/metrics", .show = view_job_metrics, .if_unknown = "[]"},
+    {EVHTTP_REQ_GET, JOB "/checkpoints", .show_job = view_checkpoints},
+    {EVHTTP_REQ_GET, JOB "/checkpoints/config", .show_job = view_checkpoint_config},
+    {EVHTTP_REQ_GET, CHECKPOINT, .show = view_checkpoint},
+    {EVHTTP_REQ_GET, CHECKPOINT "/subtasks/" VERTEX_ID, .show_vertex = view_checkpoint_subtasks},
+    {EVHTTP_REQ_GET, VERTEX, .show_vertex = view_vertex},
+    {EVHTTP_REQ_GET, VERTEX "/subtasktimes", .show_vertex = view_subtask_times},
+    {EVHTTP_REQ_GET, VERTEX "/taskmanagers", .show_vertex = view_vertex_taskmanagers},
+    {EVHTTP_REQ_GET, VERTEX "/watermarks", .show_vertex = view_watermarks},
+    {EVHTTP_REQ_GET, VERTEX "/backpressure", .show_vertex = view_back_pressure,
+     .if_unknown = REST_NO_BACK_PRESSURE},
     {EVHTTP_REQ_GET, VERTEX "/accumulators", .show_vertex = view_vertex_accumulators},
-    {EVHTTP_REQ_GET, VERTEX "/metrics", .show_vertex = view_vertex_metrics},
-    {EVHTTP_REQ_GET, VERTEX "/subtasks/metrics", .show_vertex = view_aggregated_metrics},
-    {EVHTTP_REQ_GET, VERTEX "/subtasks/:index/metrics", .show_vertex = view_subtask_metrics},
+    {EVHTTP_REQ_GET, VERTEX "/metrics", .show_vertex = view_vertex_metrics, .if_unknown = "[]"},
+    {EVHTTP_REQ_GET, VERTEX "/subtasks/metrics", .show_vertex = view_aggregated_metrics,
+     .if_unknown = "[]"},
+    {EVHTTP_REQ_GET, VERTEX "/subtasks/accumulators", .show_vertex = view_subtask_accumulators},
+    {EVHTTP_REQ_GET, SUBTASK, .show_vertex = view_attempt},
+    {EVHTTP_REQ_GET, SUBTASK "/metrics", .show_vertex = view_subtask_metrics, .if_unknown = "[]"},
+    {EVHTTP_REQ_GET, SUBTASK "/attempts/" NUMBER, .show_vertex = view_attempt},
+    {EVHTTP_REQ_GET, SUBTASK "/attempts/" NUMBER "/accumulators",
+     .show_vertex = view_attempt_accumulators},
     {EVHTTP_REQ_POST, "/jobs/:jobid/savepoints", .act = action_trigger_savepoint},
     {EVHTTP_REQ_GET, "/jobs/:jobid/savepoints/:triggerid", .act = action_show_savepoint},
     {EVHTTP_REQ_POST, "/jobs/:jobid/stop", .act = action_stop},
@@ -48,6 +91,7 @@ static const struct route routes[] = {
     {EVHTTP_REQ_PUT, "/jobs/:jobid", .act = action_submit},
     {EVHTTP_REQ_POST, "/jobs/:jobid/follow", .act = action_follow},
     {EVHTTP_REQ_DELETE, "/jobs/:jobid/follow", .act = action_unfollow},
+    {EVHTTP_REQ_GET, JOB "/graph", .show_job = view_graph},
     {EVHTTP_REQ_GET, "/cluster/status", .show_cluster = view_cluster_status},
     {EVHTTP_REQ_POST, "/cluster/step-down", .act = action_step_down},
 };
@@ -62,83 +106,114 @@ static skink_str next_segment(const char **path)
 }
 
 /* Segments are compared as they were sent, so no escape can stand for a dot or a slash. */
-static bool matches(const char *pattern, const char *path, skink_str *job_id, skink_str *parts)
+static bool matches(const char *pattern, const char *path)
 {
-    for (*job_id = (skink_str){0};;) {
+    for (;;) {
         skink_str wanted = next_segment(&pattern), found = next_segment(&path);
 
         if (wanted.len == 0 || found.len == 0)
             return wanted.len == found.len;
-        if (str_is(wanted, JOB_ID))
-            *job_id = found;
-        else if (wanted.ptr[0] == ':')
-            *parts++ = found;
-        else if (!str_equal(wanted, found))
+        if (wanted.ptr[0] != ':' && !str_equal(wanted, found))
             return false;
     }
+}
+
+static int take_variables(struct request *request, const char *pattern, const char *path,
+                          struct error *error)
+{
+    size_t count = 0;
+
+    for (skink_str name; (name = next_segment(&pattern)).len > 0;) {
+        skink_str found = next_segment(&path);
+        bool is_job = str_is(name, JOB_ID);
+
+        if ((is_job || str_is(name, VERTEX_ID)) &&
+            !rest_parse_hex(found, REST_JOB_ID_LENGTH,
+                            is_job ? request->job_id : request->vertex_id))
+            return error_set(error, ERROR_INVALID,
+                             "\"" STR_FORMAT "\" is not a %s id, which has %d hex digits",
+                             STR_ARG(found), is_job ? "job" : "vertex", REST_JOB_ID_LENGTH);
+        if (str_is(name, NUMBER) && !rest_parse_number(found, &request->numbers[count]))
+            return error_set(error, ERROR_INVALID,
+                             "the path has \"" STR_FORMAT "\" where a number belongs",
+                             STR_ARG(found));
+        if (name.ptr[0] == ':' && !is_job)
+            request->parts[count++] = found;
+    }
+    return 0;
 }
 
 const struct route *route_find(struct request *request)
 {
     struct exchange *exchange = request->exchange;
     const char *path = exchange->path;
-    skink_str job_id;
+    struct error error;
 
     if (!str_is(next_segment(&path), "v1"))
         path = exchange->path;
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (route->method != exchange->method ||
-            !matches(route->pattern, path, &job_id, request->parts))
+        if (route->method != exchange->method || !matches(route->pattern, path))
             continue;
-        if (job_id.len == 0 || rest_parse_hex(job_id, REST_JOB_ID_LENGTH, request->job_id))
+        if (take_variables(request, route->pattern, path, &error) == 0)
             return route;
-        exchange_refuse(exchange, HTTP_BADREQUEST,
-                        "\"" STR_FORMAT "\" is not a job id, which has %d hex digits",
-                        STR_ARG(job_id), REST_JOB_ID_LENGTH);
+        exchange_fail(exchange, &error);
         return NULL;
     }
     exchange_refuse(exchange, HTTP_NOTFOUND, "Not found: %s", exchange->path);
     return NULL;
 }
 
-static json_t *show_job(const struct route *route, struct request *request, struct error *error)
+const char *route_content_type(const struct route *route)
 {
-    job_details job;
+    return route->is_text ? HTTP_TEXT_TYPE : HTTP_JSON_TYPE;
+}
 
-    if (jobmanager_job(request->jobmanager, request->job_id, &request->arena, &job, error) != 0)
-        return NULL;
-    if (route->show_job != NULL)
-        return route->show_job(&job, request->now);
-    for (size_t i = 0; i < job.vertices.len; i++) {
+static json_t *show_vertex(const struct route *route, struct request *request, struct error *error)
+{
+    for (size_t i = 0; i < request->job->vertices.len; i++) {
         char id[REST_JOB_ID_LENGTH + 1];
 
         rest_vertex_id(i, id);
-        if (str_is(request->parts[0], id))
-            return route->show_vertex(request, &job.vertices.items[i], error);
+        if (strcmp(request->vertex_id, id) == 0)
+            return route->show_vertex(request, &request->job->vertices.items[i], error);
     }
-    error_set(error, ERROR_NOT_FOUND, "job %s has no vertex \"" STR_FORMAT "\"", request->job_id,
-              STR_ARG(request->parts[0]));
+    error_set(error, ERROR_NOT_FOUND, "job %s has no vertex %s", request->job_id,
+              request->vertex_id);
     return NULL;
+}
+
+static json_t *show(const struct route *route, struct request *request, struct error *error)
+{
+    if (request->job_id[0] != '\0') {
+        job_details *job = ARENA_NEW(&request->arena, job_details, 1);
+
+        if (jobmanager_job(request->jobmanager, request->job_id, &request->arena, job, error) != 0)
+            return NULL;
+        request->job = job;
+    }
+    if (route->show_cluster != NULL)
+        return route->show_cluster(request_cluster(request), request->now);
+    if (route->show_job != NULL)
+        return route->show_job(request->job, request->now);
+    return route->show != NULL ? route->show(request, error) : show_vertex(route, request, error);
 }
 
 enum route_outcome route_run(const struct route *route, struct request *request)
 {
     enum route_outcome outcome = ROUTE_TAKEN;
-    cluster_view cluster;
     json_t *answer;
     struct error error;
 
-    if (route->act != NULL) {
+    if (route->act != NULL)
         outcome = route->act(request);
-    } else if (route->show_cluster != NULL) {
-        jobmanager_cluster(request->jobmanager, &request->arena, &cluster);
-        exchange_answer_take(request->exchange, HTTP_OK,
-                             route->show_cluster(&cluster, request->now));
-    } else if ((answer = show_job(route, request, &error)) != NULL) {
+    else if ((answer = show(route, request, &error)) != NULL)
         exchange_answer_take(request->exchange, HTTP_OK, answer);
-    } else {
+    else if (error.code == ERROR_NOT_FOUND && route->if_unknown != NULL)
+        exchange_answer_bytes(request->exchange, HTTP_OK,
+                              bytes_of(route->if_unknown, strlen(route->if_unknown)));
+    else
         exchange_fail(request->exchange, &error);
-    }
     arena_free(&request->arena);
+    request->cluster = NULL;
     return outcome;
 }

@@ -79,7 +79,10 @@ static void on_forwarded(void *arg, const struct http_answer *answer)
         return;
     }
     if (answer->status != 0)
-        exchange_answer_bytes(pending->request.exchange, answer->status, answer->body);
+        exchange_answer_typed(pending->request.exchange, answer->status,
+                              answer->status == HTTP_OK ? route_content_type(pending->route)
+                                                        : HTTP_JSON_TYPE,
+                              answer->body);
     else
         exchange_refuse(pending->request.exchange, HTTP_SERVUNAVAIL,
                         "this standby cannot reach the leader: %s", answer->error.message);

@@ -1,22 +1,8 @@
 /* The routes that describe the cluster. */
-#include <time.h>
-
-#include "net/address.h"
 #include "rest/routes.h"
 
 /* A running job's checkpoints are late after this many intervals, and some grace. */
 enum { LATE_INTERVALS = 3, LATE_GRACE_MS = 10000 };
-
-json_t *view_config(const cluster_view *cluster, int64_t now)
-{
-    struct tm local;
-
-    (void)cluster;
-    localtime_r(&(time_t){now / 1000}, &local);
-    return JSON_OBJECT_OF({"timezone-name", json_text(str_of(local.tm_zone))},
-                          {"timezone-offset", json_integer(local.tm_gmtoff * 1000)},
-                          {"flink-version", json_string(PACKAGE_STRING)});
-}
 
 json_t *view_overview(const cluster_view *cluster, int64_t now)
 {
@@ -40,24 +26,11 @@ json_t *view_overview(const cluster_view *cluster, int64_t now)
         {"flink-version", json_string(PACKAGE_STRING)});
 }
 
-json_t *view_taskmanagers(const cluster_view *cluster, int64_t now)
+/* Skink keeps no results of one job for another. */
+json_t *view_datasets(const cluster_view *cluster, int64_t now)
 {
-    json_t *list = json_array();
-
-    for (size_t i = 0; i < cluster->taskmanagers.len; i++) {
-        const taskmanager_view *one = &cluster->taskmanagers.items[i];
-        uint16_t port = 0;
-
-        free(address_split(one->address.ptr, &port, &(struct error){0}));
-        json_array_append_new(
-            list, JSON_OBJECT_OF({"id", json_text(one->id)}, {"path", json_text(one->address)},
-                                 {"dataPort", json_integer(port)},
-                                 /* Whatever its name says, this is a point in time in Flink. */
-                                 {"timeSinceLastHeartbeat", json_integer(now - one->silent_ms)},
-                                 {"slotsNumber", json_count(one->slots)},
-                                 {"freeSlots", json_count(one->free_slots)}));
-    }
-    return JSON_OBJECT_OF({"taskmanagers", list});
+    (void)cluster, (void)now;
+    return JSON_OBJECT_OF({"dataSets", json_array()});
 }
 
 /* ---- The status, for operators and monitors ---- */
@@ -128,6 +101,22 @@ static json_t *status_of_job(const job_summary *job, int64_t now)
          has_one ? json_integer(now - checkpoints->latest_time) : json_null()});
 }
 
+static json_t *list_takeovers(ha_takeovers takeovers)
+{
+    json_t *list = json_array();
+
+    for (const ha_takeover *one = takeovers.items; one < takeovers.items + takeovers.len; one++)
+        json_array_append_new(
+            list,
+            JSON_OBJECT_OF(
+                {"epoch", json_count(one->epoch)}, {"leader", json_text(one->leader)},
+                {"previous", one->previous.len > 0 ? json_text(one->previous) : json_null()},
+                {"reason", json_text(one->reason)}, {"time", json_integer(one->time)},
+                {"election-duration", json_integer(one->election_ms)},
+                {"duration", json_integer(one->duration_ms)}, {"jobs", json_count(one->jobs)}));
+    return list;
+}
+
 json_t *view_cluster_status(const cluster_view *cluster, int64_t now)
 {
     json_t *standbys = json_array(), *taskmanagers = json_array(), *jobs = json_array();
@@ -146,5 +135,6 @@ json_t *view_cluster_status(const cluster_view *cluster, int64_t now)
         {"problems", problems}, {"leader", status_of_jobmanager(&cluster->leader)},
         {"epoch", json_count(cluster->epoch)}, {"standbys", standbys},
         {"zookeeper", json_string(cluster->highly_available ? zookeeper : "unused")},
-        {"taskmanagers", taskmanagers}, {"jobs", jobs});
+        {"taskmanagers", taskmanagers}, {"jobs", jobs},
+        {"takeovers", list_takeovers(cluster->takeovers)});
 }

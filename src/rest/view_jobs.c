@@ -1,7 +1,12 @@
 /* The routes that describe jobs. */
 #include <ctype.h>
+#include <xxhash.h>
 
+#include "jobmanager/job_metrics.h"
+#include "rest/plan.h"
 #include "rest/routes.h"
+#include "rest/task_groups.h"
+#include "rest/throwable.h"
 
 static json_t *state_of(const job_summary *job)
 {
@@ -13,40 +18,12 @@ static json_t *duration_of(const job_summary *job, int64_t now)
     return json_integer((job->end_time != 0 ? job->end_time : now) - job->start_time);
 }
 
-/* Flink spells the states in lower case for a job, and in upper case for a vertex. */
-static json_t *tasks_of(const task_counts *tasks, int (*spell)(int))
-{
-    struct {
-        char state[16];
-        uint32_t count;
-    } counts[] = {
-        {"created", 0},
-        {"scheduled", tasks->scheduled},
-        {"deploying", tasks->deploying},
-        {"initializing", 0},
-        {"running", tasks->running},
-        {"finished", tasks->finished},
-        {"canceling", tasks->canceling},
-        {"canceled", tasks->canceled},
-        {"failed", tasks->failed},
-        {"reconciling", tasks->reconciling},
-    };
-    json_t *object = json_object();
-
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        for (char *at = counts[i].state; *at != '\0'; at++)
-            *at = (char)spell(*at);
-        json_object_set_new(object, counts[i].state, json_count(counts[i].count));
-    }
-    return object;
-}
-
 static json_t *summary_of(const job_summary *job, int64_t now)
 {
-    return JSON_OBJECT_OF({"jid", json_text(job->id)}, {"name", json_text(job->name)},
-                          {"state", state_of(job)}, {"start-time", json_integer(job->start_time)},
-                          {"end-time", json_integer(job->end_time != 0 ? job->end_time : -1)},
-                          {"duration", duration_of(job, now)});
+    return JSON_OBJECT_OF(
+        {"jid", json_text(job->id)}, {"name", json_text(job->name)}, {"state", state_of(job)},
+        {"start-time", json_integer(job->start_time)}, {"end-time", json_time(job->end_time)},
+        {"duration", duration_of(job, now)}, {"pending-operators", json_integer(0)});
 }
 
 json_t *view_job_ids(const cluster_view *cluster, int64_t now)
@@ -66,7 +43,7 @@ json_t *view_jobs(const cluster_view *cluster, int64_t now)
 
     for (size_t i = 0; i < cluster->jobs.len; i++) {
         const job_summary *job = &cluster->jobs.items[i];
-        json_t *one = summary_of(job, now), *tasks = tasks_of(&job->tasks, tolower);
+        json_t *one = summary_of(job, now), *tasks = task_counts_describe(&job->tasks, tolower);
 
         json_object_set_new(tasks, "total", json_count(job->tasks.total));
         json_object_set_new(one, "last-modification", json_integer(job->modified_time));
@@ -76,26 +53,50 @@ json_t *view_jobs(const cluster_view *cluster, int64_t now)
     return JSON_OBJECT_OF({"jobs", list});
 }
 
+static json_t *timestamps_of(const job_details *job)
+{
+    json_t *object = JSON_OBJECT_OF({"INITIALIZING", json_integer(job->summary.start_time)});
+
+    for (enum job_state state = 0; state < (enum job_state)JOB_STATE_COUNT; state++)
+        json_object_set_new(
+            object, job_state_name(state),
+            json_integer(state < job->state_times.len ? job->state_times.items[state] : 0));
+    return JSON_EXTEND(object, {"CREATED", json_integer(job->summary.start_time)});
+}
+
+static json_t *describe_vertex(const vertex_view *vertex, size_t index, int64_t now)
+{
+    struct task_group group = task_group_of_vertex(vertex);
+    XXH128_hash_t hash = XXH3_128bits(vertex->slot_group.ptr, vertex->slot_group.len);
+
+    return JSON_EXTEND(
+        task_group_describe(&group, now), {"id", plan_vertex_id(index)},
+        {"slotSharingGroupId", json_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64)},
+        {"name", json_text(vertex->name)}, {"parallelism", json_count(vertex->parallelism)},
+        {"maxParallelism", json_count(vertex->max_parallelism)},
+        {"tasks", task_counts_describe(&vertex->tasks, toupper)});
+}
+
 json_t *view_job(const job_details *job, int64_t now)
 {
-    json_t *object = summary_of(&job->summary, now), *vertices = json_array();
+    json_t *vertices = json_array();
+    task_counts states = {0};
 
-    for (size_t i = 0; i < job->vertices.len; i++) {
-        const vertex_view *vertex = &job->vertices.items[i];
-        char id[REST_JOB_ID_LENGTH + 1];
-
-        rest_vertex_id(i, id);
-
-        json_array_append_new(
-            vertices, JSON_OBJECT_OF({"id", json_string(id)}, {"name", json_text(vertex->name)},
-                                     {"parallelism", json_count(vertex->parallelism)},
-                                     {"maxParallelism", json_count(job->key_groups)},
-                                     {"tasks", tasks_of(&vertex->tasks, toupper)}));
+    for (size_t v = 0; v < job->vertices.len; v++) {
+        json_array_append_new(vertices, describe_vertex(&job->vertices.items[v], v, now));
+        task_counts_add(&states, task_counts_state(&job->vertices.items[v].tasks));
     }
-    json_object_set_new(object, "maxParallelism", json_count(job->key_groups));
-    json_object_set_new(object, "now", json_integer(now));
-    json_object_set_new(object, "vertices", vertices);
-    return object;
+    return JSON_EXTEND(
+        summary_of(&job->summary, now), {"isStoppable", json_false()},
+        {"job-type", plan_job_type(job)}, {"maxParallelism", json_count(job->key_groups)},
+        {"now", json_integer(now)}, {"timestamps", timestamps_of(job)}, {"vertices", vertices},
+        {"status-counts", task_counts_describe(&states, toupper)}, {"plan", plan_of_job(job)});
+}
+
+json_t *view_plan(const job_details *job, int64_t now)
+{
+    (void)now;
+    return JSON_OBJECT_OF({"plan", plan_of_job(job)});
 }
 
 json_t *view_job_status(const job_details *job, int64_t now)
@@ -111,51 +112,52 @@ static json_t *trace_of(const failure_view *failure)
                        failure->detail.ptr);
 }
 
-json_t *view_exceptions(const job_details *job, int64_t now)
+static json_t *text_if_any(skink_str text)
 {
-    json_t *entries = json_array();
-
-    (void)now;
-    for (size_t i = 0; i < job->failures.len; i++) {
-        const failure_view *failure = &job->failures.items[i];
-
-        json_array_append_new(entries,
-                              JSON_OBJECT_OF({"exceptionName", json_text(failure->message)},
-                                             {"stacktrace", trace_of(failure)},
-                                             {"timestamp", json_integer(failure->time)},
-                                             {"endpoint", failure->taskmanager.len > 0
-                                                              ? json_text(failure->taskmanager)
-                                                              : json_null()}));
-    }
-    return JSON_OBJECT_OF({"exceptionHistory", JSON_OBJECT_OF({"entries", entries})});
+    return text.len > 0 ? json_text(text) : NULL;
 }
 
-static json_t *latest_of(const checkpoint_view *view)
+static json_t *describe_failure(const failure_view *failure)
 {
-    if (view->latest_id == 0)
-        return json_null();
+    uint64_t taskmanager = failure->taskmanager_id;
+
     return JSON_OBJECT_OF(
-        {"className", json_string("completed")}, {"id", json_count(view->latest_id)},
-        {"status", json_string("COMPLETED")}, {"is_savepoint", json_false()},
-        {"trigger_timestamp", json_integer(view->latest_time - view->latest_duration_ms)},
-        {"latest_ack_timestamp", json_integer(view->latest_time)},
-        {"end_to_end_duration", json_integer(view->latest_duration_ms)},
-        {"state_size", json_count(view->latest_bytes)},
-        {"external_path", json_text(view->latest_path)});
+        {"exceptionName", json_text(failure->message)}, {"stacktrace", trace_of(failure)},
+        {"timestamp", json_integer(failure->time)}, {"failureLabels", json_object()},
+        {"taskName", text_if_any(failure->task)}, {"endpoint", text_if_any(failure->taskmanager)},
+        {"taskManagerId",
+         taskmanager != 0 ? json_printf(TASKMANAGER_ID_FORMAT, taskmanager) : NULL},
+        {"concurrentExceptions", json_array()}, {"operator", text_if_any(failure->operator_name)},
+        {"backtrace", text_if_any(failure->detail)});
 }
 
-json_t *view_checkpoints(const job_details *job, int64_t now)
+/* No failure has a label, so a filter on labels leaves none. */
+json_t *view_exceptions(struct request *request, struct error *error)
 {
-    const checkpoint_view *view = &job->summary.checkpoints;
-    json_t *counts = JSON_OBJECT_OF(
-        {"restored", json_count(view->restored)},
-        {"total", json_count(view->in_progress + view->completed + view->failed)},
-        {"in_progress", json_count(view->in_progress)}, {"completed", json_count(view->completed)},
-        {"failed", json_count(view->failed)});
+    bool is_filtered = exchange_query(request->exchange, "failureLabelFilter") != NULL;
+    const job_details *job = request->job;
+    uint64_t limit = UINT64_MAX;
+    json_t *entries;
 
-    (void)now;
-    return JSON_OBJECT_OF({"counts", counts},
-                          {"latest", JSON_OBJECT_OF({"completed", latest_of(view)})});
+    if (request_number(request, "maxExceptions", &limit, error) != 0)
+        return NULL;
+    entries = json_array();
+    for (size_t i = 0; i < job->failures.len && i < limit && !is_filtered; i++)
+        json_array_append_new(entries, describe_failure(&job->failures.items[i]));
+    return JSON_OBJECT_OF(
+        {"exceptionHistory",
+         JSON_OBJECT_OF({"entries", entries},
+                        {"truncated", json_boolean(!is_filtered && limit < job->failures.len)})});
+}
+
+static json_t *cause_of(const job_details *job)
+{
+    json_t *trace =
+        job->failures.len > 0 ? trace_of(job->failures.items) : json_text(job->summary.note);
+    json_t *cause = failure_cause_of(json_string_value(trace));
+
+    json_decref(trace);
+    return cause;
 }
 
 json_t *view_execution_result(const job_details *job, int64_t now)
@@ -165,16 +167,12 @@ json_t *view_execution_result(const job_details *job, int64_t now)
 
     if (!job_state_has_ended(summary->state))
         return json_pack("{s{ss}}", "status", "id", "IN_PROGRESS");
-    result = JSON_OBJECT_OF({"id", json_text(summary->id)},
-                            {"application-status", summary->state == JOB_FINISHED
-                                                       ? json_string("SUCCEEDED")
-                                                       : state_of(summary)},
-                            {"net-runtime", duration_of(summary, now)});
-    if (summary->state == JOB_FAILED)
-        json_object_set_new(
-            result, "failure-cause",
-            JSON_OBJECT_OF({"stack-trace", job->failures.len > 0 ? trace_of(&job->failures.items[0])
-                                                                 : json_text(summary->note)}));
+    result = JSON_OBJECT_OF(
+        {"id", json_text(summary->id)},
+        {"application-status",
+         summary->state == JOB_FINISHED ? json_string("SUCCEEDED") : state_of(summary)},
+        {"accumulator-results", json_object()}, {"net-runtime", duration_of(summary, now)},
+        {"failure-cause", summary->state == JOB_FAILED ? cause_of(job) : NULL});
     return json_pack("{s{ss}so}", "status", "id", "COMPLETED", "job-execution-result", result);
 }
 

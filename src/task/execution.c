@@ -89,6 +89,7 @@ static void drop_gathered(struct execution *execution)
  */
 static void spread_trigger(struct execution *execution)
 {
+    sampler_note_trigger(execution->sampler);
     peers_send_trigger(execution->peers, execution->trigger);
     for (size_t i = execution->wiring.task_count; i-- > 0;)
         mailbox_put(&execution->wiring.tasks[i].mailbox,
@@ -111,13 +112,16 @@ void execution_trigger(struct execution *execution, const checkpoint_trigger *tr
 static void acknowledge(struct execution *execution, skink_str declined)
 {
     operator_snapshots **gathered = BUFFER_ITEMS(&execution->gathered, operator_snapshots *);
-    checkpoint_ack ack = {execution->plan->id, execution->trigger->checkpoint, {0}, declined};
+    checkpoint_ack ack = {execution->plan->id, execution->trigger->checkpoint,
+                          .declined = declined};
     struct buffer all = {0};
 
     for (size_t i = 0; declined.len == 0 && i < execution->wiring.task_count; i++)
         buffer_append(&all, gathered[i]->items, gathered[i]->len * sizeof(operator_snapshot));
     ack.operators = (operator_snapshots){BUFFER_ITEMS(&all, operator_snapshot),
                                          BUFFER_COUNT(&all, operator_snapshot)};
+    if (declined.len == 0)
+        ack.subtasks = sampler_snapshots(execution->sampler);
     execution->host->acknowledge(execution->host, &ack);
     buffer_free(&all);
     drop_gathered(execution);
@@ -132,6 +136,7 @@ static void gather(struct execution *execution, struct task_news *news)
         acknowledge(execution, str_of(news->error.message));
         return;
     }
+    sampler_note_snapshot(execution->sampler, news);
     BUFFER_PUSH(&execution->gathered, operator_snapshots *, news->snapshots);
     news->snapshots = NULL;
     if (BUFFER_COUNT(&execution->gathered, void *) == execution->wiring.task_count)

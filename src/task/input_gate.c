@@ -120,6 +120,8 @@ static void account(struct input_gate *gate, struct lane *lane, uint64_t cost)
 
     gate->recent_cost = gate->recent_cost * memory + (double)cost;
     gate->recent_ns = gate->recent_ns * memory + (double)(clock_monotonic_ns() - gate->begun_ns);
+    gate->task->meter.bytes_in += cost;
+    gate->task->meter.remote_bytes_in += lane->channel->producer == NULL ? cost : 0;
     lane->consumed += cost;
     if (lane->consumed - lane->granted_at < lane->window / 2)
         return;
@@ -194,6 +196,7 @@ static void deliver(struct input_gate *gate, const struct parcel *parcel, size_t
             return;
         }
     }
+    gate->task->meter.records_in += count;
     input->receiver.take(&input->receiver, &batch);
     gate->records_done += count;
 }
@@ -258,6 +261,8 @@ static enum gate_event take_barrier(struct input_gate *gate, struct lane *lane, 
 {
     if (checkpoint != gate->checkpoint)
         return GATE_WORKED;
+    if (gate->blocked_count == 0)
+        meter_note_barrier(&gate->task->meter);
     lane->blocked = true;
     if (++gate->blocked_count < gate->lane_count)
         return GATE_WORKED;
@@ -329,4 +334,31 @@ enum gate_event input_gate_step(struct input_gate *gate)
     }
     work_on_records(gate);
     return GATE_WORKED;
+}
+
+int64_t input_gate_watermark(const struct input_gate *gate)
+{
+    return gate->watermark;
+}
+
+input_figures_list input_gate_measure(const struct input_gate *gate, struct arena *arena)
+{
+    input_figures *inputs = ARENA_NEW(arena, input_figures, gate->lane_count);
+    const graph_edge **edges = ARENA_NEW(arena, const graph_edge *, gate->lane_count);
+    size_t count = 0;
+
+    for (const struct lane *lane = gate->lanes; lane < gate->lanes + gate->lane_count; lane++) {
+        const graph_edge *edge = lane->channel->edge;
+        input_figures figures = {edge->from_vertex, edge->to_input, lane->watermark,
+                                 lane->channel->id.producer, lane->idle};
+        size_t at = 0;
+
+        while (at < count && edges[at] != edge)
+            at++;
+        if (at == count || input_holds_back_more(&figures, &inputs[at]))
+            inputs[at] = figures;
+        if (at == count)
+            edges[count++] = edge;
+    }
+    return (input_figures_list){inputs, count};
 }

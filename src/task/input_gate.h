@@ -36,4 +36,9 @@ enum gate_event input_gate_step(struct input_gate *gate);
  */
 void input_gate_expect(struct input_gate *gate, const checkpoint_trigger *trigger);
 
+int64_t input_gate_watermark(const struct input_gate *gate);
+
+/* The watermark of each edge that leads to it. */
+input_figures_list input_gate_measure(const struct input_gate *gate, struct arena *arena);
+
 #endif

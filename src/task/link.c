@@ -46,6 +46,7 @@ void link_send(struct link *link, const struct batch *batch)
 
     int64_t began_ns = link->spent_ns != NULL ? clock_monotonic_ns() : 0;
 
+    link->sent += batch->count;
     for (size_t i = 0; i < count && !task_is_over(link->task); i++)
         receivers[i]->take(receivers[i], batch);
     if (link->spent_ns != NULL)

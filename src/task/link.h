@@ -15,6 +15,7 @@ struct link {
     const struct lasting *lasting; /* slices in here need no copy */
     struct arena copies;           /* the others */
     size_t copied;                 /* in all */
+    uint64_t sent;                 /* records, in all */
     int64_t *spent_ns;             /* if set, the time that its receivers take is added here */
 };
 

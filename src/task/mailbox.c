@@ -79,6 +79,17 @@ struct mail mailbox_take(struct mailbox *mailbox)
     return mail;
 }
 
+bool mailbox_take_sample(struct mailbox *mailbox)
+{
+    bool sample;
+
+    pthread_mutex_lock(&mailbox->lock);
+    sample = mailbox->mail.sample;
+    mailbox->mail.sample = false;
+    pthread_mutex_unlock(&mailbox->lock);
+    return sample;
+}
+
 static void wait_in_sleeper(struct mailbox *mailbox, int64_t deadline_ns)
 {
     mailbox->in_sleeper = true;

@@ -55,6 +55,9 @@ void mailbox_wake(struct mailbox *mailbox);
 
 struct mail mailbox_take(struct mailbox *mailbox);
 
+/* Takes only the request for a sample, and says whether there was one. */
+bool mailbox_take_sample(struct mailbox *mailbox);
+
 /* Until any of the three calls above, or that time of the monotonic clock. */
 void mailbox_wait(struct mailbox *mailbox, int64_t deadline_ns);
 

@@ -66,22 +66,3 @@ void operator_restore_metrics(struct op *op, metric_list stored)
                        value->integer, value->real, value->count);
     }
 }
-
-void task_tell_metrics(struct task *task)
-{
-    struct arena arena = {0};
-    struct buffer all = {0};
-
-    for (size_t i = 0; i < task->operator_count; i++) {
-        metric_list some = operator_sample_metrics(task->operators[i], &arena);
-
-        buffer_append(&all, some.items, some.len * sizeof(metric));
-    }
-    task_tell(task,
-              (struct task_news){.kind = TASK_METRICS,
-                                 .metrics = RECORD_CLONE(
-                                     metric_list, &((metric_list){BUFFER_ITEMS(&all, metric),
-                                                                  BUFFER_COUNT(&all, metric)}))});
-    buffer_free(&all);
-    arena_free(&arena);
-}

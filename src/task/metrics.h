@@ -19,7 +19,4 @@ struct live_metric *operator_metric(struct op *op, const skink_metric_def *def);
 metric_list operator_sample_metrics(const struct op *op, struct arena *arena);
 void operator_restore_metrics(struct op *op, metric_list stored);
 
-/* Tells the execution those of all the task's operators. */
-void task_tell_metrics(struct task *task);
-
 #endif

@@ -202,7 +202,7 @@ struct op *operator_new(struct task *task, const graph_operator *spec, struct er
     op->kind = kind;
     op->spec = spec;
     op->task = task;
-    op->label = arena_printf(&task->arena, "operator \"%s\" (subtask %u of %u)", spec->name.ptr,
+    op->label = arena_printf(&task->arena, OPERATOR_LABEL_START "%u of %u)", spec->name.ptr,
                              task->subtask + 1, task->vertex->parallelism)
                     .ptr;
     op->watermark = INT64_MIN;

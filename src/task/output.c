@@ -94,6 +94,8 @@ static void seal(struct output *output, struct lane *lane)
         return;
     parcel->head.cost = PARCEL_BASE_COST + size_of(output, parcel);
     lane->sent += parcel->head.cost;
+    output->task->meter.bytes_out += parcel->head.cost;
+    output->task->meter.parcels_out++;
     lane->parcel = NULL;
     output->starved |= lane->sent >= lane->channel->credit;
     channel_send(parcel);
@@ -103,7 +105,7 @@ static void wait_if_overdrawn(struct output *output, const struct lane *lane)
 {
     while (lane->sent > lane->channel->credit + lane->channel->window + OVERDRAFT_LEAST &&
            !task_is_over(output->task))
-        task_wait(output->task);
+        task_wait_for_credit(output->task);
 }
 
 /* Watermarks reach a lane only when something else does, so that each costs one store. */

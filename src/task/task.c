@@ -8,7 +8,6 @@
 #include "task/checkpointing.h"
 #include "task/crash.h"
 #include "task/input_gate.h"
-#include "task/metrics.h"
 #include "task/output.h"
 #include "task/task_loop.h"
 #include "task/weighing.h"
@@ -73,6 +72,7 @@ static void broadcast(struct task *task, enum parcel_kind kind, uint64_t checkpo
 /* Once the task is over, links drop records: a barrier or an end after that would hide the loss. */
 static void take_checkpoint(struct task *task)
 {
+    meter_note_aligned(&task->meter);
     task->aligning = false;
     task->halted_at = task->trigger->halts ? task->trigger->checkpoint : 0;
     for (size_t i = 0; i < task->operator_count && !task_is_over(task); i++)
@@ -81,6 +81,7 @@ static void take_checkpoint(struct task *task)
         return;
     broadcast(task, PARCEL_BARRIER, task->trigger->checkpoint);
     task_snapshot(task);
+    meter_note_resumed(&task->meter);
 }
 
 static void flush(struct task *task)
@@ -294,15 +295,21 @@ static bool has_credit(struct task *task)
     return true;
 }
 
-static void sleep_until(struct task *task, int64_t until_ns)
+/* Returns for how long. */
+static int64_t sleep_until(struct task *task, int64_t until_ns)
 {
-    if (!task->mailbox.has_mail && !task_is_over(task) && !task_advance_snapshot(task))
-        mailbox_wait(&task->mailbox, until_ns);
+    int64_t began_ns;
+
+    if (task->mailbox.has_mail || task_is_over(task))
+        return 0;
+    began_ns = clock_monotonic_ns();
+    mailbox_wait(&task->mailbox, until_ns);
+    return clock_monotonic_ns() - began_ns;
 }
 
 static void wait_for_work(struct task *task)
 {
-    int64_t until_ns = task->ended ? NO_DEADLINE : task->wake_ns, began_ns;
+    int64_t until_ns = task->ended ? NO_DEADLINE : task->wake_ns, slept_ns;
     bool full = any_is_full(task);
 
     if (until_ns <= task->now_ns)
@@ -310,10 +317,11 @@ static void wait_for_work(struct task *task)
     flush(task);
     if (task->resume_ns != 0 && task->resume_ns < until_ns && !full)
         until_ns = task->resume_ns;
-    began_ns = clock_monotonic_ns();
-    sleep_until(task, until_ns);
+    slept_ns = sleep_until(task, until_ns);
+    if (!full)
+        task->meter.idle_ns += slept_ns;
     if (!full && !task->aligning)
-        task->looking_ns += clock_monotonic_ns() - began_ns;
+        task->looking_ns += slept_ns;
 }
 
 static void run(struct task *task)
@@ -322,7 +330,7 @@ static void run(struct task *task)
         if (atomic_load_explicit(&task->mailbox.has_mail, memory_order_relaxed))
             read_mail(task);
         if (is_halted(task)) {
-            sleep_until(task, NO_DEADLINE);
+            task->meter.idle_ns += sleep_until(task, NO_DEADLINE);
             continue;
         }
         task->now_ns = clock_monotonic_ns();
@@ -334,7 +342,8 @@ static void run(struct task *task)
         }
         if (!task->ended && !has_credit(task)) {
             /* Parcels of the other channels may fill up further, if credit comes soon. */
-            sleep_until(task, task->held_back ? task->flush_ns : NO_DEADLINE);
+            task->meter.back_pressured_ns +=
+                sleep_until(task, task->held_back ? task->flush_ns : NO_DEADLINE);
         } else {
             task->held_back = true;
             if (!task_is_over(task) && !step(task))

@@ -16,6 +16,7 @@
 #include "task/channel.h"
 #include "task/feedback.h"
 #include "task/host.h"
+#include "task/meter.h"
 #include "task/operator.h"
 #include "task/splits.h"
 
@@ -33,7 +34,7 @@ struct task_news {
     struct task *task;
     uint64_t checkpoint;
     operator_snapshots *snapshots; /* one block; NULL if the checkpoint is declined */
-    metric_list *metrics;          /* one block */
+    subtask_metrics *metrics;      /* one block */
     struct error error;            /* why it is, or why the task failed */
 };
 
@@ -76,6 +77,7 @@ struct task {
     const char *place; /* the label of the operator that is running */
 
     struct account account; /* of its input */
+    struct task_meter meter;
     struct splits splits;
     struct quarantine *quarantine;
     struct task_loop *loop; /* or NULL */

@@ -337,3 +337,8 @@ void hosted_job_free(struct hosted_job *job)
     free(job->id);
     free(job);
 }
+
+uint64_t hosted_job_managed_bytes(const struct hosted_job *job)
+{
+    return hosted_worker_managed_bytes(job->worker);
+}

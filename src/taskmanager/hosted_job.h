@@ -27,4 +27,6 @@ void hosted_job_resume(struct hosted_job *job);
 /* See output_delivered_fn. */
 void hosted_job_output_delivered(struct hosted_job *job, uint64_t worker, size_t size);
 
+uint64_t hosted_job_managed_bytes(const struct hosted_job *job);
+
 #endif

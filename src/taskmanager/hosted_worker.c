@@ -7,6 +7,7 @@ enum phase { OPENING, FETCHING, READY, ENDING };
 
 struct hosted_worker {
     struct hosting *hosting;
+    uint64_t managed_bytes;
     const char *job_id;
     bool attached;
     const struct hosted_worker_handlers *handlers;
@@ -145,6 +146,7 @@ static int take_message(struct hosted_worker *worker, uint32_t kind, skink_bytes
         if (record_decode(skink_type_of(deployment_metrics), body, arena, &message.metrics,
                           error) != 0)
             return -1;
+        worker->managed_bytes = message.metrics.managed_bytes;
         break;
     case WORKER_COMMITTED:
         message.kind = RPC_COMMITTED;
@@ -246,4 +248,9 @@ void hosted_worker_close(struct hosted_worker *worker)
     heartbeat_stop(&worker->heartbeat);
     buffer_free(&worker->program);
     free(worker);
+}
+
+uint64_t hosted_worker_managed_bytes(const struct hosted_worker *worker)
+{
+    return worker != NULL ? worker->managed_bytes : 0;
 }

@@ -42,6 +42,9 @@ void hosted_worker_close(struct hosted_worker *worker);
 /* Whether it has started, and is not being ended. Takes NULL. */
 bool hosted_worker_is_ready(const struct hosted_worker *worker);
 
+/* The managed memory that it last said it uses. Takes NULL. */
+uint64_t hosted_worker_managed_bytes(const struct hosted_worker *worker);
+
 /* These three do nothing unless it is ready. */
 void hosted_worker_send(struct hosted_worker *worker, enum worker_message kind,
                         const skink_type *type, const void *value);

@@ -1,11 +1,10 @@
 #include "taskmanager/process_host.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 #include <utlist.h>
 
+#include "base/transcript.h"
 #include "config/places.h"
 #include "config/scratch.h"
 #include "net/address.h"
@@ -22,6 +21,7 @@ struct process_host {
     struct data_port *data_port;
     struct program_cache *cache;
     struct handle *handles;
+    struct relay *relays[TRANSCRIPT_COUNT]; /* NULL if the workers write to its own streams */
 };
 
 struct handle {
@@ -104,8 +104,8 @@ static void start(struct handle *handle)
     };
     struct error why;
 
-    handle->process =
-        worker_process_start(host->loop, host->executable, handle->handlers, handle->arg, &why);
+    handle->process = worker_process_start(host->loop, host->executable, host->relays,
+                                           handle->handlers, handle->arg, &why);
     if (handle->process == NULL) {
         give_up(handle, &why);
         return;
@@ -199,18 +199,7 @@ static void close_worker(struct worker_handle *worker)
 
 static void write_text(void *arg)
 {
-    skink_bytes rest = ((struct printing *)arg)->text;
-
-    while (rest.len > 0) {
-        ssize_t size = write(STDOUT_FILENO, rest.ptr, rest.len);
-
-        if (size >= 0)
-            rest = bytes_of(rest.ptr + size, rest.len - (size_t)size);
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return;
-    }
+    transcript_write(TRANSCRIPT_STDOUT, ((struct printing *)arg)->text);
 }
 
 static void on_written(void *arg)
@@ -232,6 +221,26 @@ void process_host_write_stdout(struct loop *loop, skink_bytes text, loop_fn *don
 static void print(struct worker_host *host, skink_bytes text, loop_fn *done, void *arg)
 {
     process_host_write_stdout(self_of(host)->loop, text, done, arg);
+}
+
+static machine_vitals measure(struct worker_host *host, struct arena *arena)
+{
+    machine_vitals vitals = vitals_of_machine();
+    const struct handle *handle;
+    process_vitals *workers;
+    size_t count;
+
+    DL_COUNT(self_of(host)->handles, handle, count);
+    vitals.workers.items = workers = ARENA_NEW(arena, process_vitals, count);
+    DL_FOREACH (self_of(host)->handles, handle) {
+        pid_t pid = handle->process != NULL ? worker_process_id(handle->process) : 0;
+
+        if (pid == 0)
+            continue;
+        workers[vitals.workers.len] = vitals_of_process(pid);
+        workers[vitals.workers.len++].job_id = str_of(handle->job_id);
+    }
+    return vitals;
 }
 
 static void on_called(void *arg, skink_str job_id, int fd)
@@ -267,7 +276,8 @@ struct worker_host *process_host_new(struct loop *loop, const struct config *con
                                                .kill = kill_worker,
                                                .close = close_worker,
                                                .print = print,
-                                               .dismiss = dismiss_worker};
+                                               .dismiss = dismiss_worker,
+                                               .measure = measure};
     struct process_host *self = NEW(struct process_host);
 
     /* If it were left ignored by whoever started this process, exit statuses would be lost. */
@@ -279,6 +289,14 @@ struct worker_host *process_host_new(struct loop *loop, const struct config *con
     return NULL;
 }
 
+int process_host_relay_output(struct worker_host *host, struct error *error)
+{
+    for (enum transcript stream = 0; stream < TRANSCRIPT_COUNT; stream++)
+        if ((self_of(host)->relays[stream] = relay_new(stream, error)) == NULL)
+            return -1;
+    return 0;
+}
+
 void process_host_free(struct worker_host *host)
 {
     struct process_host *self;
@@ -287,6 +305,8 @@ void process_host_free(struct worker_host *host)
         return;
     self = self_of(host);
     CHECK(self->handles == NULL);
+    for (size_t i = 0; i < TRANSCRIPT_COUNT; i++)
+        relay_free(self->relays[i]);
     data_port_free(self->data_port);
     program_cache_free(self->cache);
     free(self->data_address);

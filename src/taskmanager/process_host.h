@@ -19,4 +19,7 @@ void process_host_free(struct worker_host *host);
 /* What any real host's `print` does. */
 void process_host_write_stdout(struct loop *loop, skink_bytes text, loop_fn *done, void *arg);
 
+/* Workers that start from now on write through this process, and so into its transcripts. */
+int process_host_relay_output(struct worker_host *host, struct error *error);
+
 #endif

@@ -18,6 +18,8 @@ static const skink_type *const body_types[RPC_KIND_COUNT] = {
     [RPC_COMPLAINT] = skink_type_of(ha_epoch),
     [RPC_CENSUS] = skink_type_of(uint64_t),
     [RPC_STEER] = skink_type_of(deployment_steering),
+    [RPC_VITALS] = skink_type_of(machine_vitals),
+    [RPC_TRANSCRIPT] = skink_type_of(rpc_transcript),
     [RPC_METRICS] = skink_type_of(deployment_metrics),
 };
 

@@ -15,6 +15,7 @@
 #include "graph/job_graph.h"
 #include "ha/records.h"
 #include "task/deployment.h"
+#include "taskmanager/vitals.h"
 
 /* A program travels in pieces, so that heartbeats pass between them. */
 enum { RPC_PROGRAM_PIECE_BYTES = 1 << 20 };
@@ -55,6 +56,9 @@ SKINK_RECORD(rpc_output, (uint64_t, sequence), (skink_bytes, text),
 
 /* Covers the job's output up to that number. What no client has read goes to stdout. */
 SKINK_RECORD(rpc_output_taken, (uint64_t, sequence), (bool, unread));
+
+/* The end of an enum transcript. Answers come in the order of the requests. */
+SKINK_RECORD(rpc_transcript, (uint32_t, stream), (uint64_t, limit), (skink_bytes, text));
 
 enum rpc_kind {
     RPC_PING,
@@ -97,6 +101,9 @@ enum rpc_kind {
     /* From the leader to a TaskManager. */
     RPC_STEER, /* steering */
 
+    RPC_VITALS,     /* vitals: from a TaskManager, every few seconds */
+    RPC_TRANSCRIPT, /* transcript: the leader asks, and the TaskManager answers with the text */
+
     RPC_KIND_COUNT,
 };
 
@@ -119,6 +126,8 @@ struct rpc_message {
         deployment_id deployment;
         rpc_program program;
         deployment_metrics metrics;
+        machine_vitals vitals;
+        rpc_transcript transcript;
         deployment_steering steering;
     };
 };

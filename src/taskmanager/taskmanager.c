@@ -3,10 +3,11 @@
 #include <stdio.h>
 #include <uthash.h>
 
+#include "base/transcript.h"
 #include "config/config.h"
 #include "taskmanager/hosted_job.h"
 
-enum { LEAVING_MAX_MS = 10000 };
+enum { LEAVING_MAX_MS = 10000, VITALS_INTERVAL_MS = 2000 };
 
 struct job_entry {
     char id[JOB_ID_LENGTH + 1];
@@ -18,6 +19,7 @@ struct taskmanager {
     struct hosting hosting;
     uint64_t id;
     struct job_entry *jobs;
+    struct timer *vitals;
     bool leaving;
     struct timer *departure; /* calls back whoever asked it to stop; NULL once that is settled */
     loop_fn *stopped;
@@ -87,6 +89,35 @@ static void send_registration(struct taskmanager *self)
     arena_free(&arena);
 }
 
+static void send_vitals(void *arg)
+{
+    struct taskmanager *self = arg;
+    struct worker_host *host = self->hosting.seams.host;
+    struct arena arena = {0};
+    machine_vitals vitals;
+
+    if (host->ops->measure == NULL)
+        return;
+    vitals = host->ops->measure(host, &arena);
+    vitals.managed_bytes = (uint64_t)self->hosting.seams.config->managed_memory_size;
+    for (const struct job_entry *entry = self->jobs; entry != NULL; entry = entry->hh.next)
+        vitals.managed_used_bytes += hosted_job_managed_bytes(entry->job);
+    leader_link_send(self->hosting.leader, RPC(RPC_VITALS, .vitals = vitals));
+    arena_free(&arena);
+    timer_start(self->vitals, VITALS_INTERVAL_MS);
+}
+
+static void send_transcript(struct taskmanager *self, rpc_transcript request)
+{
+    struct buffer text = {0};
+
+    if (request.stream < TRANSCRIPT_COUNT)
+        transcript_read(request.stream, request.limit, &text);
+    request.text = buffer_bytes(&text);
+    leader_link_send(self->hosting.leader, RPC(RPC_TRANSCRIPT, .transcript = request));
+    buffer_free(&text);
+}
+
 static void on_welcomed(void *arg, bool new_store)
 {
     struct taskmanager *self = arg;
@@ -94,6 +125,7 @@ static void on_welcomed(void *arg, bool new_store)
     if (new_store)
         abandon_jobs(self, "the leader has started afresh");
     send_registration(self);
+    send_vitals(self);
     printed_output_resend(self->hosting.output);
     for (const struct job_entry *entry = self->jobs; entry != NULL; entry = entry->hh.next)
         hosted_job_resume(entry->job);
@@ -128,6 +160,8 @@ static void on_received(void *arg, const struct rpc_message *message)
 
     if (message->kind == RPC_OUTPUT_TAKEN) {
         printed_output_taken(self->hosting.output, message->job, message->taken);
+    } else if (message->kind == RPC_TRANSCRIPT) {
+        send_transcript(self, message->transcript);
     } else if (entry == NULL) {
         if (message->kind == RPC_JOB)
             add_job(self, message->job, &message->description);
@@ -159,6 +193,7 @@ struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams)
 
     loop_random(seams->loop, &self->id, sizeof self->id);
     self->hosting.seams = *seams;
+    self->vitals = timer_new(seams->loop, send_vitals, self);
     self->hosting.leader = leader_link_new(seams, &handlers, self);
     self->hosting.output =
         printed_output_new(seams->host, self->hosting.leader, on_output_delivered, self);
@@ -202,5 +237,6 @@ void taskmanager_free(struct taskmanager *self)
     printed_output_free(self->hosting.output);
     leader_link_free(self->hosting.leader);
     timer_free(self->departure);
+    timer_free(self->vitals);
     free(self);
 }

@@ -160,6 +160,12 @@ static void print(struct worker_host *host, skink_bytes text, loop_fn *done, voi
     process_host_write_stdout(self_of(host)->loop, text, done, arg);
 }
 
+static machine_vitals measure(struct worker_host *host, struct arena *arena)
+{
+    (void)host, (void)arena;
+    return vitals_of_machine();
+}
+
 struct worker_host *thread_host_new(struct loop *loop, const char *program)
 {
     static const struct worker_host_ops ops = {.open = open_worker,
@@ -167,7 +173,8 @@ struct worker_host *thread_host_new(struct loop *loop, const char *program)
                                                .kill = kill_worker,
                                                .close = close_worker,
                                                .print = print,
-                                               .dismiss = dismiss};
+                                               .dismiss = dismiss,
+                                               .measure = measure};
     struct thread_host *self = NEW(struct thread_host);
 
     *self = (struct thread_host){{&ops, "127.0.0.1:0"}, loop, program};

@@ -7,6 +7,7 @@
 #define SKINK_TASKMANAGER_WORKER_HOST_H
 
 #include "base/loop.h"
+#include "taskmanager/vitals.h"
 #include "worker/worker.h"
 
 /* An implementation's own structs begin with these two. */
@@ -75,6 +76,9 @@ struct worker_host_ops {
 
     /* Lets a worker that has started exit, and kills it if it lingers; `exited` follows. */
     void (*dismiss)(struct worker_handle *worker);
+
+    /* The result lives in the arena. NULL if there is no real machine. */
+    machine_vitals (*measure)(struct worker_host *host, struct arena *arena);
 };
 
 #endif

@@ -54,13 +54,17 @@ static void close_all(const int *fds, size_t count)
 }
 
 /* The parent has threads, so only what is safe in a signal handler may be called. */
-static _Noreturn void become_worker(const char *executable, int fds[CHANNEL_COUNT], pid_t parent)
+static _Noreturn void become_worker(const char *executable,
+                                    struct relay *const relays[TRANSCRIPT_COUNT],
+                                    int fds[CHANNEL_COUNT], pid_t parent)
 {
     const char *const arguments[] = {executable, "worker", NULL};
     const int first_free = WORKER_FD_CONTROL + CHANNEL_COUNT;
     bool ready = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && setpgid(0, 0) == 0;
     sigset_t none;
 
+    for (int i = 0; i < TRANSCRIPT_COUNT; i++)
+        ready = ready && (relays[i] == NULL || dup2(relay_fd(relays[i]), STDOUT_FILENO + i) >= 0);
     /* In two steps, since one may lie where another belongs. */
     for (int i = 0; i < CHANNEL_COUNT; i++)
         fds[i] = fcntl(fds[i], F_DUPFD, first_free);
@@ -77,7 +81,8 @@ static _Noreturn void become_worker(const char *executable, int fds[CHANNEL_COUN
 }
 
 /* Returns 0 or an errno value. */
-static int spawn(struct worker_process *process, const char *executable, int *control_copy)
+static int spawn(struct worker_process *process, const char *executable,
+                 struct relay *const relays[TRANSCRIPT_COUNT], int *control_copy)
 {
     int control[] = {-1, -1}, handoff[] = {-1, -1}, crash[] = {-1, -1};
     bool ready = access(executable, X_OK) == 0 &&
@@ -92,7 +97,7 @@ static int spawn(struct worker_process *process, const char *executable, int *co
     *control_copy = ready ? fcntl(control[0], F_DUPFD_CLOEXEC, 0) : -1;
     process->pid = *control_copy >= 0 ? fork() : -1;
     if (process->pid == 0)
-        become_worker(executable, theirs, parent);
+        become_worker(executable, relays, theirs, parent);
     number = process->pid < 0 ? errno : 0;
     close_all(theirs, CHANNEL_COUNT);
     if (number != 0) {
@@ -186,6 +191,7 @@ static void on_grace_over(void *arg)
 }
 
 struct worker_process *worker_process_start(struct loop *loop, const char *executable,
+                                            struct relay *const relays[TRANSCRIPT_COUNT],
                                             const struct worker_handlers *handlers, void *arg,
                                             struct error *error)
 {
@@ -194,7 +200,7 @@ struct worker_process *worker_process_start(struct loop *loop, const char *execu
     int fd, number;
 
     *process = (struct worker_process){.loop = loop, .handlers = handlers, .arg = arg};
-    number = spawn(process, executable, &fd);
+    number = spawn(process, executable, relays, &fd);
     if (number != 0) {
         free(process);
         error_system(error, number, "cannot start \"%s\" as a worker", executable);
@@ -214,6 +220,11 @@ struct worker_process *worker_process_start(struct loop *loop, const char *execu
 struct connection *worker_process_control(struct worker_process *process)
 {
     return process->control;
+}
+
+pid_t worker_process_id(const struct worker_process *process)
+{
+    return process->reaped ? 0 : process->pid;
 }
 
 void worker_process_hand_over(struct worker_process *process, int fd)

@@ -5,6 +5,7 @@
 #ifndef SKINK_TASKMANAGER_WORKER_PROCESS_H
 #define SKINK_TASKMANAGER_WORKER_PROCESS_H
 
+#include "base/transcript.h"
 #include "net/net.h"
 #include "taskmanager/worker_host.h"
 
@@ -12,6 +13,7 @@ struct worker_process;
 
 /* Runs `EXECUTABLE worker`. Of the handlers it calls `received` and `exited`. */
 struct worker_process *worker_process_start(struct loop *loop, const char *executable,
+                                            struct relay *const relays[TRANSCRIPT_COUNT],
                                             const struct worker_handlers *handlers, void *arg,
                                             struct error *error);
 
@@ -28,5 +30,8 @@ void worker_process_dismiss(struct worker_process *process);
 
 /* A process that does not exit by itself within a moment is killed. Takes NULL. */
 void worker_process_close(struct worker_process *process);
+
+/* 0 once it has been reaped. */
+pid_t worker_process_id(const struct worker_process *process);
 
 #endif

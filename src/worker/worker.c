@@ -398,6 +398,8 @@ int worker_main(void)
      */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    /* Lines that the job prints with printf show at once, and do not mix with other workers'. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
     crash_report_to(WORKER_FD_CRASH);
     open_worker(&worker, WORKER_FD_CONTROL);
     event_add(event_new(event_loop_base(worker.host.loop), WORKER_FD_HANDOFF, EV_READ | EV_PERSIST,
