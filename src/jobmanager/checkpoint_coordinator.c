@@ -40,6 +40,11 @@ static bool is_savepoint(enum round_kind kind)
     return kind == ROUND_SAVEPOINT || kind == ROUND_STOP;
 }
 
+static struct checkpoint_stats *stats_of(const struct checkpoint_coordinator *self)
+{
+    return &self->graph->context->checkpoint_stats;
+}
+
 static void end_round(struct checkpoint_coordinator *self)
 {
     int64_t pause_ms = self->graph->context->spec->config->checkpoint_min_pause_ms;
@@ -83,6 +88,9 @@ static void count_failure(struct checkpoint_coordinator *self, const char *reaso
 static void give_up(struct checkpoint_coordinator *self, const char *reason)
 {
     self->view.failed++;
+    checkpoint_stats_fail(stats_of(self),
+                          reason != NULL ? reason : "the job restarted or ended meanwhile",
+                          loop_wall_ms(self->errands.loop));
     self->last_failure = reason != NULL ? xstrdup(reason) : NULL;
     if (!is_savepoint(self->pending.kind))
         self->last_given_up = self->pending.id;
@@ -104,6 +112,7 @@ static void send_notice(const struct checkpoint_coordinator *self,
 static void complete(struct checkpoint_coordinator *self)
 {
     self->view.completed++;
+    checkpoint_stats_complete(stats_of(self), self->folder, loop_wall_ms(self->errands.loop));
     self->last_completed = true;
     end_round(self);
 }
@@ -130,6 +139,7 @@ static void on_pointer_stored(void *arg, const struct error *refusal)
         return;
     }
     set_latest(self, checkpoints_newest(*self->to_keep));
+    checkpoint_stats_discard_below(stats_of(self), self->to_keep->items[0].id);
     retention_replace_taking(&self->retention, self->to_keep);
     self->to_keep = NULL;
     set_text(&self->view.failure, NULL);
@@ -292,6 +302,11 @@ uint64_t checkpoints_begin(struct checkpoint_coordinator *self, enum round_kind 
     open_folder(self);
     self->began_ms = loop_now_ms(self->errands.loop);
     self->view.in_progress = 1;
+    checkpoint_stats_begin(stats_of(self), self->pending.id,
+                           kind == ROUND_STOP        ? FOR_STOPPING
+                           : kind == ROUND_SAVEPOINT ? FOR_SAVEPOINT
+                                                     : FOR_CHECKPOINT,
+                           self->graph->context->spec->graph, loop_wall_ms(self->errands.loop));
     timer_start(self->timeout, self->graph->context->spec->config->checkpoint_timeout_ms);
     send_triggers(self);
     return self->pending.id;
@@ -306,6 +321,7 @@ void checkpoints_take_ack(struct checkpoint_coordinator *self,
         deployment == NULL || deployment->owes_ack != ack->checkpoint)
         return;
     deployment->owes_ack = 0;
+    checkpoint_stats_take_ack(stats_of(self), ack, loop_wall_ms(self->errands.loop));
     if (ack->declined.len > 0 && self->declined == NULL)
         self->declined = str_dup(ack->declined);
     for (size_t i = 0; i < ack->operators.len; i++) {
@@ -513,4 +529,18 @@ void checkpoints_release(struct checkpoint_coordinator *self)
     set_text(&self->view.latest_path, NULL);
     set_text(&self->view.failure, NULL);
     free(self->latest_metadata);
+}
+
+void checkpoints_note_restore(struct checkpoint_coordinator *self)
+{
+    const ha_origin *origin = &self->graph->context->record->origin;
+    restore_view restored = {self->view.latest_id, loop_wall_ms(self->errands.loop), false,
+                             self->view.latest_path};
+
+    if (self->latest_metadata == NULL)
+        return;
+    if (restored.id == 0)
+        restored = (restore_view){origin->checkpoint, restored.time, true, origin->folder};
+    self->view.restored++;
+    checkpoint_stats_restore(stats_of(self), &restored);
 }

@@ -113,4 +113,7 @@ bool checkpoints_are_final(const struct checkpoint_coordinator *self);
 /* A client waits for what has been collected: checkpoints come often, until a new one completes. */
 void checkpoints_hasten(struct checkpoint_coordinator *self);
 
+/* For the views: some regions have been deployed from the latest, if there is one. */
+void checkpoints_note_restore(struct checkpoint_coordinator *self);
+
 #endif

@@ -289,7 +289,7 @@ static void on_attempts_stored(void *arg, const struct error *refusal)
         return;
     log_info("job %s: deployed %u of its %u regions%s" STR_FORMAT, context->id, deployed,
              graph->region_count, restore_from.len > 0 ? " from " : "", STR_ARG(restore_from));
-    scheduler->checkpoints->view.restored += restore_from.len > 0;
+    checkpoints_note_restore(scheduler->checkpoints);
 }
 
 static void place_waiting_regions(struct scheduler *scheduler)

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "rest/routes.h"
+#include "rest/throwable.h"
 
 enum { BODY_BYTES_MAX = 1 << 20 };
 
@@ -105,11 +106,6 @@ static enum route_outcome begin(struct request *request, read_order_fn *read_ord
 /* ---- Saying how it went ---- */
 
 typedef json_t *outcome_fn(const struct operation_view *view);
-
-static json_t *failure_cause_of(const char *message)
-{
-    return JSON_OBJECT_OF({"stack-trace", json_text(str_of(message))});
-}
 
 static json_t *plain_outcome(const struct operation_view *view)
 {
