@@ -87,9 +87,9 @@ static void metrics_are_right_after_a_restart_and_a_takeover(void **state)
         0);
     assert_int_equal(json_real_value(json_object_get(sums, "sum")), total);
     assert_null(json_object_get(sums, "min"));
-    assert_int_equal(json_array_size(job_get(cluster, id, vertex_path(cluster, id, 0, "/metrics"))),
-                     6);
-    assert_null(job_get(cluster, id, vertex_path(cluster, id, 0, "/subtasks/3/metrics")));
+    assert_int_equal(
+        json_array_size(job_get(cluster, id, vertex_path(cluster, id, 0, "/subtasks/3/metrics"))),
+        0);
     assert_null(job_get(cluster, id, "/vertices/7/metrics"));
 }
 

@@ -9,7 +9,8 @@
 #include "tests/rest/wire.h"
 
 #define TOKEN     "0123456789abcdef"
-#define POST_HEAD "POST / HTTP/1.1\r\nAuthorization: Bearer " TOKEN "\r\n"
+#define KEPT_HEAD "POST / HTTP/1.1\r\nAuthorization: Bearer " TOKEN "\r\n"
+#define POST_HEAD KEPT_HEAD "Connection: close\r\n"
 
 enum { CONNECTIONS = 4, BODY_BYTES = 100000, ALL_BODIES_BYTES = 250000 };
 
@@ -153,11 +154,30 @@ static void a_stranger_is_refused_before_its_body(void **state)
 static void a_second_request_does_not_ride_on_the_first(void **state)
 {
     struct host *host = start(*state);
-    struct reply reply = wire_reply(begin(host, POST_HEAD "\r\nGET / HTTP/1.1\r\n\r\n"));
+    struct wire *wire =
+        begin(host, KEPT_HEAD "\r\n" KEPT_HEAD "Content-Length: 2\r\n\r\nabGET / HTTP/1.1\r\n\r\n");
 
-    assert_int_equal(json_integer_at(reply.json, "size"), 0);
-    assert_int_equal(reply.status, 200);
-    assert_int_equal(host->handled, 1);
+    assert_int_equal(wire_next_reply(wire).status, 200);
+    assert_int_equal(json_integer_at(wire_next_reply(wire).json, "size"), 2);
+    assert_int_equal(wire_reply(wire).status, 401);
+    assert_int_equal(host->handled, 2);
+}
+
+static void a_connection_is_kept_alive_and_holds_no_place_between_requests(void **state)
+{
+    const char *request = scene_printf(*state, KEPT_HEAD "Content-Length: %d\r\n\r\n%s", BODY_BYTES,
+                                       filler(*state, BODY_BYTES));
+    struct host *host = start(*state);
+    struct wire *wire = NULL;
+
+    for (size_t i = 0; i < (size_t)6 * CONNECTIONS; i++) {
+        if (i % 3 == 0)
+            wire = wire_open(*state, host->port);
+        assert_true(wire_send(wire, request));
+        assert_int_equal(json_integer_at(wire_next_reply(wire).json, "size"), BODY_BYTES);
+    }
+    assert_true(wire_send(wire, KEPT_HEAD "Content-Length: 100001\r\n\r\n"));
+    assert_contains(reply_error(wire_reply(wire)), "the limit is 100000");
 }
 
 /* ---- Limits ---- */
@@ -169,7 +189,7 @@ static void a_head_may_come_in_pieces_but_has_a_limit(void **state)
 
     assert_int_equal(post(host, TOKEN, 0).status, 200);
     assert_true(wire_send(wire, "ation: Bearer " TOKEN "\r\n\r\n"));
-    assert_int_equal(wire_reply(wire).status, 200);
+    assert_int_equal(wire_next_reply(wire).status, 200);
 
     wire = begin(host, POST_HEAD "Cookie: ");
     assert_true(wire_send(wire, filler(*state, HTTP_HEAD_BYTES_MAX)));
@@ -415,6 +435,7 @@ int main(void)
         SCENE_TEST(only_the_exact_token_gets_through),
         SCENE_TEST(a_stranger_is_refused_before_its_body),
         SCENE_TEST(a_second_request_does_not_ride_on_the_first),
+        SCENE_TEST(a_connection_is_kept_alive_and_holds_no_place_between_requests),
         SCENE_TEST(a_head_may_come_in_pieces_but_has_a_limit),
         SCENE_TEST(a_body_has_a_limit),
         SCENE_TEST(a_body_in_chunks_has_the_same_limit),

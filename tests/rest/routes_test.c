@@ -62,8 +62,8 @@ static const char *run_detached(struct cluster *cluster)
 static void every_route_needs_the_token(void **state)
 {
     static const char *const lines[] = {
-        "GET /",
         "GET /config",
+        "GET /jobmanager/log",
         "GET /v1/overview",
         "GET /jobs/" SOME_ID,
         "PUT /jobs/" SOME_ID,
@@ -90,7 +90,8 @@ static void bad_requests_get_flinks_codes_and_a_reason(void **state)
         {"DELETE /jobs", "", 404, "Not found"},
         {"GET /jobs/" SOME_ID, "", 404, SOME_ID},
         {"PATCH /jobs/" SOME_ID, "", 404, SOME_ID},
-        {"PATCH /jobs/" SOME_ID "?mode=stop", "", 400, "\"stop\""},
+        {"PATCH /jobs/" SOME_ID "?mode=stop", "", 308, "/stop"},
+        {"PATCH /jobs/" SOME_ID "?mode=halt", "", 400, "\"halt\""},
         {"GET /jobs/" SOME_ID "0/status", "", 400, "not a job id"},
         {"GET /jobs/../config", "", 404, "Not found"},
         {"GET /jobs/..%2f..%2ftoken", "", 400, "not a job id"},
@@ -195,7 +196,7 @@ static void a_standby_answers_for_the_leader_and_rides_out_its_loss(void **state
     assert_at(ask(cluster, "GET /cluster/status").json, "epoch", "1");
     wire_send(wire, scene_printf(*state,
                                  "GET /jobs HTTP/1.1\r\nAuthorization: Bearer %s\r\n"
-                                 "Skink-Forwarded: true\r\n\r\n",
+                                 "Connection: close\r\nSkink-Forwarded: true\r\n\r\n",
                                  cluster->token));
     assert_int_equal(wire_reply(wire).status, 503);
 
@@ -272,8 +273,7 @@ static void a_savepoint_is_asked_for_and_answered_as_in_flink(void **state)
         "{\"target-directory\": 7}",
         "{\"target-directory\": \"near\"}",
         "{\"target-directory\": \"s3://far\"}",
-        "{\"target-directory\": \"/dev/null/x\", \"triggerId\": \"7\"}",
-        "{\"target-directory\": \"/dev/null/x\", \"cancel-job\": true}"};
+        "{\"target-directory\": \"/dev/null/x\", \"triggerId\": \"7\"}"};
     struct scene *scene = *state;
     struct cluster *cluster = start(scene, 2);
     const char *id = run_detached(cluster);

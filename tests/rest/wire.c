@@ -46,26 +46,47 @@ static void free_json(void *json)
     json_decref(json);
 }
 
+static struct reply reply_taking(struct scene *scene, struct buffer *all)
+{
+    struct reply reply = {.text = scene_printf(scene, "%s", buffer_text(all))};
+    const char *gap = strstr(reply.text, "\r\n\r\n");
+
+    buffer_free(all);
+    if (gap != NULL) {
+        reply.status = (int)strtol(reply.text + strlen("HTTP/1.1"), NULL, 10);
+        reply.body = gap + strlen("\r\n\r\n");
+        reply.json = json_loads(reply.body, 0, NULL);
+        scene_defer(scene, free_json, reply.json);
+    }
+    return reply;
+}
+
 struct reply wire_reply(struct wire *wire)
 {
     struct buffer all = {0};
-    struct reply reply = {0};
-    const char *body;
     ssize_t size;
 
     while ((size = read(wire->fd, buffer_reserve(&all, READ_BYTES), READ_BYTES)) > 0)
         all.size += (size_t)size;
     assert_true(size == 0 || errno == ECONNRESET);
     wire_close(wire);
-    reply.text = scene_printf(wire->scene, "%s", buffer_text(&all));
-    buffer_free(&all);
-    body = strstr(reply.text, "\r\n\r\n");
-    if (body != NULL) {
-        reply.status = (int)strtol(reply.text + strlen("HTTP/1.1"), NULL, 10);
-        reply.json = json_loads(body, 0, NULL);
-        scene_defer(wire->scene, free_json, reply.json);
-    }
-    return reply;
+    return reply_taking(wire->scene, &all);
+}
+
+struct reply wire_next_reply(struct wire *wire)
+{
+    struct buffer all = {0};
+    const char *length;
+    size_t size;
+
+    for (; strstr(buffer_text(&all), "\r\n\r\n") == NULL; all.size++)
+        assert_int_equal(read(wire->fd, buffer_reserve(&all, 1), 1), 1);
+    length = strstr(buffer_text(&all), "Content-Length:");
+    assert_non_null(length);
+    size = strtoul(length + strlen("Content-Length:"), NULL, 10);
+    assert_int_equal(recv(wire->fd, buffer_reserve(&all, size), size, MSG_WAITALL), size);
+    all.size += size;
+    return reply_taking(wire->scene, &all);
 }
 
 bool wire_has_news(struct wire *wire)
@@ -80,9 +101,10 @@ struct wire *wire_request(struct scene *scene, uint16_t port, const char *token,
     const char *authorization =
         token != NULL ? scene_printf(scene, "Authorization: Bearer %s\r\n", token) : "";
 
-    assert_true(
-        wire_send(wire, scene_printf(scene, "%s HTTP/1.1\r\n%sContent-Length: %zu\r\n\r\n%s", line,
-                                     authorization, strlen(body), body)));
+    assert_true(wire_send(
+        wire,
+        scene_printf(scene, "%s HTTP/1.1\r\nConnection: close\r\n%sContent-Length: %zu\r\n\r\n%s",
+                     line, authorization, strlen(body), body)));
     return wire;
 }
 

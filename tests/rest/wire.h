@@ -13,7 +13,8 @@ struct wire {
 struct reply {
     int status;       /* 0 if the connection ended without one */
     const char *text; /* all of it */
-    json_t *json;     /* NULL if the body is something else */
+    const char *body;
+    json_t *json; /* NULL if the body is something else */
 };
 
 struct wire *wire_open(struct scene *scene, uint16_t port);
@@ -25,10 +26,14 @@ bool wire_send(struct wire *wire, const char *text);
 /* Reads until the peer closes. */
 struct reply wire_reply(struct wire *wire);
 
+/* Reads one answer, and leaves the connection open. */
+struct reply wire_next_reply(struct wire *wire);
+
 /* Whether there is something to read, or the peer has closed. */
 bool wire_has_news(struct wire *wire);
 
-/* A whole request. `line` is as in "GET /jobs", and the token may be NULL. */
+/* A whole request, the last of its connection. `line` is as in "GET /jobs", and the token may be
+ * NULL. */
 struct wire *wire_request(struct scene *scene, uint16_t port, const char *token, const char *line,
                           const char *body);
 
