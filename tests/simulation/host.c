@@ -97,8 +97,9 @@ static void host_print(struct worker_host *host, skink_bytes text, loop_fn *done
 
 void sim_host_init(struct sim_node *node)
 {
-    static const struct worker_host_ops ops = {
-        host_open, host_provide_program, host_send, host_kill, host_close, host_print, host_kill};
+    static const struct worker_host_ops ops = {host_open, host_provide_program, host_send,
+                                               host_kill, host_close,           host_print,
+                                               host_kill, .measure = NULL};
 
     node->host = (struct worker_host){
         &ops, arena_printf(&node->sim->world.arena, "m%d:6121", node->machine).ptr};
