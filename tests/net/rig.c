@@ -8,7 +8,7 @@
 
 enum { WAIT_MS_MAX = 60000, TURN_US = 2000 };
 
-void transcript_add(struct buffer *transcript, uint32_t kind, skink_bytes body)
+void transcript_note(struct buffer *transcript, uint32_t kind, skink_bytes body)
 {
     BUFFER_PUSH(transcript, uint32_t, (uint32_t)body.len);
     BUFFER_PUSH(transcript, uint32_t, kind);
@@ -30,7 +30,7 @@ static void on_received(void *arg, uint32_t kind, skink_bytes body)
         connection_close(end->connection);
         end->connection = NULL;
     }
-    transcript_add(&end->transcript, kind, body);
+    transcript_note(&end->transcript, kind, body);
 }
 
 static void on_lost(void *arg, const struct error *why)

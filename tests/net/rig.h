@@ -59,6 +59,6 @@ int raw_bind(uint16_t *port);
 /* Discards what has arrived, and tells whether the peer has closed. */
 bool raw_is_closed(int fd);
 
-void transcript_add(struct buffer *transcript, uint32_t kind, skink_bytes body);
+void transcript_note(struct buffer *transcript, uint32_t kind, skink_bytes body);
 
 #endif

@@ -39,7 +39,7 @@ static void exchange_at_random(struct rig *rig, struct end *from, struct end *to
             {body, first}, {body + first, second - first}, {body + second, size - second}};
 
         connection_send_parts(from->connection, kind, parts, COUNT_OF(parts));
-        transcript_add(&expected, kind, bytes_of(body, size));
+        transcript_note(&expected, kind, bytes_of(body, size));
         if (kind > MESSAGES / 10 && rand_r(&seed) % 8 == 0)
             rig_turn(rig);
     }
@@ -85,7 +85,7 @@ static void a_message_may_be_larger_than_the_socket_buffers(void **state)
 
     rig_connect(rig);
     connection_send_parts(rig->client.connection, 9, &body, 1);
-    transcript_add(&expected, 9, body);
+    transcript_note(&expected, 9, body);
     RIG_AWAIT(rig, rig->server.messages == 1);
     assert_same(&rig->server.transcript, &expected);
     free((void *)body.ptr);

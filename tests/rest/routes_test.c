@@ -93,7 +93,7 @@ static void bad_requests_get_flinks_codes_and_a_reason(void **state)
         {"PATCH /jobs/" SOME_ID "?mode=stop", "", 308, "/stop"},
         {"PATCH /jobs/" SOME_ID "?mode=halt", "", 400, "\"halt\""},
         {"GET /jobs/" SOME_ID "0/status", "", 400, "not a job id"},
-        {"GET /jobs/../config", "", 404, "Not found"},
+        {"GET /jobs/../config", "", 400, "not a job id"},
         {"GET /jobs/..%2f..%2ftoken", "", 400, "not a job id"},
         {"PUT /jobs/%2e%2e?program=" SOME_SHA "&graph-size=1", "x", 400, "not a job id"},
         {"PUT /jobs/" SOME_ID "?program=../../token&graph-size=1", "x", 400, "\"program\""},
