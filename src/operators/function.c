@@ -47,26 +47,37 @@ static void set_timer(struct udf *udf, skink_timer timer, bool wanted)
         self->cancelled[timer.clock]++;
 }
 
-static void rebuild_queue(struct function_op *self, skink_clock clock)
+static void queue_timers(struct op *op, struct key_entry *entry)
 {
-    timer_queue_free(&self->op.timers[clock]);
-    self->cancelled[clock] = 0;
-    FOR_EACH_ENTRY (&self->op.backend.table, entry) {
-        const struct slice *times = state_value(self->timers[clock], entry);
+    for (size_t clock = 0; clock < CLOCK_COUNT; clock++) {
+        const struct slice *times = state_value(((struct function_op *)op)->timers[clock], entry);
 
         for (size_t i = 0; i < times->count; i++)
-            operator_add_timer(&self->op, clock, ((const int64_t *)times->items)[i],
+            operator_add_timer(op, clock, ((const int64_t *)times->items)[i],
                                (struct timer_item){entry, 0});
     }
 }
 
-static void drop_stale_timers(struct function_op *self, skink_clock clock)
+static void rebuild_queues(struct function_op *self)
 {
-    size_t stale = self->cancelled[clock];
+    for (size_t clock = 0; clock < CLOCK_COUNT; clock++) {
+        timers_clear(&self->op.timers[clock]);
+        self->cancelled[clock] = 0;
+    }
+    udfs_visit_keys(&self->op, queue_timers);
+}
 
-    if (stale > STALE_TIMERS_LEAST && 2 * stale > self->op.timers[clock].count &&
-        4 * stale > self->op.backend.table.numbered)
-        rebuild_queue(self, clock);
+/* On disk, stale timers cost less and a walk costs more. */
+static void drop_stale_timers(struct function_op *self)
+{
+    const struct op *op = &self->op;
+    size_t stale = self->cancelled[0] + self->cancelled[1];
+
+    if (stale > STALE_TIMERS_LEAST &&
+        2 * stale > timers_count(&op->timers[0]) + timers_count(&op->timers[1]) &&
+        (backend_has_spilled(&op->backend) ? stale / 16 > backend_key_count(&op->backend)
+                                           : 4 * stale > op->backend.table.numbered))
+        rebuild_queues(self);
 }
 
 static void on_timers(struct op *op, skink_clock clock, const struct due_timers *due)
@@ -104,8 +115,8 @@ static void open_function(struct op *op)
 {
     struct function_op *self = (struct function_op *)op;
 
-    for (size_t i = 0; i < CLOCK_COUNT && self->timers[i] != NULL; i++)
-        rebuild_queue(self, i);
+    if (self->timers[0] != NULL)
+        rebuild_queues(self);
     udfs_open(op);
 }
 
@@ -127,6 +138,10 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     const skink_fn *fn = &udf->function.fn;
 
     udf_select(udf, input, batch);
+
+    /* Its state could not be fetched. */
+    if (UNLIKELY(op->task->failed))
+        return;
     (input->index == 0 ? fn->process : fn->process_second)(&udf->ctx, &theirs, &op->outputs->out);
     if (fn->kind == SKINK_FN_MAP || fn->kind == SKINK_FN_CO_MAP)
         link_send_in_place(op->outputs, batch->timestamps, batch->count);
@@ -135,8 +150,7 @@ static void process_piece(struct op *op, const struct op_input *input, const str
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     udfs_process(op, input, batch, process_piece);
-    for (size_t i = 0; i < CLOCK_COUNT; i++)
-        drop_stale_timers((struct function_op *)op, i);
+    drop_stale_timers((struct function_op *)op);
 }
 
 const struct op_kind function_kind = {.name = "function",

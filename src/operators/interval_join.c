@@ -51,19 +51,22 @@ static void await_expiry(struct interval_join *self, size_t side, struct key_ent
                        (struct timer_item){entry, (int64_t)side});
 }
 
-static void open_join(struct op *op)
+static void requeue(struct op *op, struct key_entry *entry)
 {
     struct interval_join *self = (struct interval_join *)op;
 
-    FOR_EACH_ENTRY (&op->backend.table, entry) {
-        for (size_t side = 0; side < OPERATOR_INPUTS_MAX; side++) {
-            const struct slice *kept = state_value(self->sides[side].kept, entry);
+    for (size_t side = 0; side < OPERATOR_INPUTS_MAX; side++) {
+        const struct slice *kept = state_value(self->sides[side].kept, entry);
 
-            for (size_t i = 0; i < kept->count; i++)
-                await_expiry(self, side, entry,
-                             *(const int64_t *)list_item(kept, item_size(&self->sides[side]), i));
-        }
+        for (size_t i = 0; i < kept->count; i++)
+            await_expiry(self, side, entry,
+                         *(const int64_t *)list_item(kept, item_size(&self->sides[side]), i));
     }
+}
+
+static void open_join(struct op *op)
+{
+    udfs_visit_keys(op, requeue);
     udfs_open(op);
 }
 

@@ -6,6 +6,9 @@
  */
 #include "operators/assigner.h"
 #include "operators/udf.h"
+#include "record/slices.h"
+#include "state/cache.h"
+#include "task/weighing.h"
 
 /*
  * A log is cut into segments, so that a snapshot writes each record once and never much in one
@@ -14,7 +17,7 @@
  */
 enum {
     LOG_KEY_BYTES = sizeof(int64_t) + sizeof(uint16_t) + sizeof(uint32_t),
-    SEGMENT_RECORDS = 384
+    SEGMENT_RECORDS_MOST = 384
 };
 
 struct segment {
@@ -49,6 +52,12 @@ struct logged_window {
     struct buffer sorted[OPERATOR_INPUTS_MAX];
 };
 
+/* A segment belongs to the key group of its records, not to that of its own key. */
+static uint16_t key_group_of_segment(const struct key_entry *entry)
+{
+    return (uint16_t)le64toh(entry->key[1]);
+}
+
 static void prepare(struct op *op)
 {
     static const struct key_selector log_key = {KEY_TEXT, skink_type_of(skink_bytes), 0, NULL};
@@ -65,6 +74,7 @@ static void prepare(struct op *op)
     for (size_t i = 0; i < self->input_count; i++)
         fields[1 + i].type = type_list_of(op->inputs[i].type, types);
     op->state_key = &log_key;
+    op->backend.key_group_of = key_group_of_segment;
     self->logs = backend_declare(&op->backend, "logs", SCOPE_KEY,
                                  type_record_of("log", fields, COUNT_OF(fields), 0, types));
     self->keys = ARENA_NEW(types, struct key, op->task->capacity);
@@ -84,17 +94,15 @@ static struct key key_of_segment(int64_t start, uint32_t key_group, int64_t numb
                                                           (uint64_t)LOG_KEY_BYTES << 56)};
 }
 
-/* It belongs to the key group of its records, not to that of its own key. */
 static struct segment *edit_segment(struct logged_window *self, struct key_entry *entry)
 {
-    entry->key_group = (uint16_t)le64toh(entry->key[1]);
+    entry->key_group = key_group_of_segment(entry);
     return state_edit(self->logs, entry);
 }
 
-static struct key_entry *select_segment(struct logged_window *self, const struct key_entry *log,
-                                        int64_t number)
+static struct key_entry *select_segment(struct logged_window *self, struct key key)
 {
-    self->op.backend.keys[0] = key_of_segment(start_of(log), log->key_group, number);
+    self->op.backend.keys[0] = key;
     backend_select_keys(&self->op.backend, 1);
     return self->op.backend.entries[0];
 }
@@ -106,12 +114,28 @@ static void move_records(struct logged_window *self, struct slice *to, struct sl
                          self->op.inputs[i].type->value_size);
 }
 
+/* A cache has to hold the newest segment of every open log, so there they may have to be short. */
+static size_t segment_records(const struct logged_window *self, const struct op_input *input)
+{
+    const struct backend *backend = &self->op.backend;
+    const window_spec *spec = &self->assigner.spec;
+    size_t logs, size, fitting;
+
+    if (backend->cache == NULL || self->waiting_count == 0)
+        return SEGMENT_RECORDS_MOST;
+    logs =
+        (backend->groups.end - backend->groups.first) * (size_t)(spec->size_ms / spec->step_ms + 1);
+    size = input->type->value_size + slices_size(input->type, self->waiting[0]);
+    fitting = backend->cache->limit / 4 / self->input_count / logs / size;
+    return fitting < SEGMENT_RECORDS_MOST ? fitting + 1 : SEGMENT_RECORDS_MOST;
+}
+
 static void cut(struct logged_window *self, struct key_entry *log)
 {
     struct segment *newest = state_value(self->logs, log);
+    const struct key key = key_of_segment(start_of(log), log->key_group, ++newest->older);
 
-    move_records(self, edit_segment(self, select_segment(self, log, ++newest->older))->records,
-                 newest->records);
+    move_records(self, edit_segment(self, select_segment(self, key))->records, newest->records);
 }
 
 static void await_end(struct logged_window *self, struct key_entry *log)
@@ -121,19 +145,22 @@ static void await_end(struct logged_window *self, struct key_entry *log)
                        (struct timer_item){log, 0});
 }
 
+static void requeue(struct op *op, struct key_entry *segment)
+{
+    if ((uint32_t)(le64toh(segment->key[1]) >> 16) == 0)
+        await_end((struct logged_window *)op, segment);
+}
+
 static void open_logs(struct op *op)
 {
-    struct logged_window *self = (struct logged_window *)op;
-
-    FOR_EACH_ENTRY (&op->backend.table, log)
-        if (state_is_present(self->logs, log) && (uint32_t)(le64toh(log->key[1]) >> 16) == 0)
-            await_end(self, log);
+    udfs_visit_keys(op, requeue);
     udfs_open(op);
 }
 
 static void append_waiting(struct logged_window *self, const struct op_input *input)
 {
     struct backend *backend = &self->op.backend;
+    const size_t most = segment_records(self, input);
 
     backend_select_keys(backend, self->waiting_count);
     for (size_t i = 0; i < self->waiting_count; i++) {
@@ -146,11 +173,15 @@ static void append_waiting(struct logged_window *self, const struct op_input *in
             await_end(self, log);
         }
         owned_append(&backend->pool, records, input->type, self->waiting[i]);
-        if (UNLIKELY(records->count == SEGMENT_RECORDS))
+        if (UNLIKELY(records->count >= most))
             BUFFER_PUSH(&self->full, struct key_entry *, log);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&self->full, struct key_entry *); i++)
-        cut(self, BUFFER_ITEMS(&self->full, struct key_entry *)[i]);
+    for (size_t i = 0; i < BUFFER_COUNT(&self->full, struct key_entry *); i++) {
+        struct key_entry *log = BUFFER_ITEMS(&self->full, struct key_entry *)[i];
+
+        if (((struct segment *)state_value(self->logs, log))->records[input->index].count > 0)
+            cut(self, log);
+    }
     self->full.size = 0;
     self->waiting_count = 0;
 }
@@ -245,36 +276,64 @@ static skink_group group_of(const struct logged_window *self, const struct tally
                          tally->count[input]};
 }
 
-/* Leaves all its records in the log itself. */
-static const struct slice *join_segments(struct logged_window *self, struct key_entry *log)
+struct log_name {
+    int64_t start;
+    uint32_t key_group;
+};
+
+static int64_t take_segment(struct logged_window *self, struct log_name log, int64_t number,
+                            struct slice *records)
 {
-    struct segment *newest = state_value(self->logs, log);
-    struct slice all[OPERATOR_INPUTS_MAX] = {0};
+    struct key_entry *entry =
+        select_segment(self, key_of_segment(log.start, log.key_group, number));
+    struct segment *segment = edit_segment(self, entry);
+    int64_t older = segment->older;
 
-    for (int64_t number = 1; number <= newest->older; number++) {
-        struct key_entry *entry = select_segment(self, log, number);
-
-        move_records(self, all, edit_segment(self, entry)->records);
-        backend_clear(&self->op.backend, self->logs, entry);
-    }
-    move_records(self, all, newest->records);
-    move_records(self, newest->records, all);
-    return newest->records;
+    move_records(self, records, segment->records);
+    backend_clear(&self->op.backend, self->logs, entry);
+    backend_release(&self->op.backend);
+    return older;
 }
 
-static void fire(struct logged_window *self, struct key_entry *log)
+/* Takes a log's records out of the backend's entries. They still lie in its pool. */
+static struct segment take_log(struct logged_window *self, struct log_name log)
 {
-    const skink_window window = {start_of(log), start_of(log) + self->assigner.spec.size_ms};
-    const struct slice *records = join_segments(self, log);
+    struct segment all = {0}, newest = {0};
+    int64_t older = take_segment(self, log, 0, newest.records);
+
+    for (int64_t number = 1; number <= older && !task_is_over(self->op.task); number++) {
+        take_segment(self, log, number, all.records);
+        operator_weigh(&self->op);
+    }
+    move_records(self, all.records, newest.records);
+    return all;
+}
+
+static void weigh_sorting(struct logged_window *self)
+{
+    self->op.buffered = key_table_memory(&self->tallies);
+    for (size_t i = 0; i < self->input_count; i++)
+        self->op.buffered += self->entries[i].capacity + self->sorted[i].capacity;
+    operator_weigh(&self->op);
+}
+
+static void fire(struct logged_window *self, struct log_name log)
+{
+    const skink_window window = {log.start, log.start + self->assigner.spec.size_ms};
+    struct segment all = take_log(self, log);
+    const struct slice *records = all.records;
     struct udf *udf = &self->udf;
 
     for (size_t i = 0; i < self->input_count; i++)
         count_keys(self, &self->op.inputs[i], &records[i]);
     for (size_t i = 0; i < self->input_count; i++)
         sort_records(self, &self->op.inputs[i], &records[i]);
+    weigh_sorting(self);
     FOR_EACH_ENTRY (&self->tallies, entry) {
         const struct tally *tally = tally_of(self, entry);
 
+        if (self->op.task->failed)
+            break;
         udf_focus(udf, entry, window.end_ms - 1);
         udf->window = &window;
         udf->function.fn.apply(&udf->ctx, group_of(self, tally, 0), group_of(self, tally, 1),
@@ -282,16 +341,21 @@ static void fire(struct logged_window *self, struct key_entry *log)
         if (number % TIMERS_AT_ONCE == 0)
             udfs_leave(&self->op);
     }
-    backend_clear(&self->op.backend, self->logs, log);
+    owned_clear(&self->op.backend.pool, self->logs->type, &all);
     udfs_leave(&self->op);
     key_table_clear(&self->tallies);
 }
 
 static void on_timers(struct op *op, skink_clock clock, const struct due_timers *due)
 {
+    struct log_name logs[TIMERS_AT_ONCE];
+
+    /* The entries do not outlast the first firing. */
     (void)clock;
+    for (size_t i = 0; i < due->count; i++)
+        logs[i] = (struct log_name){start_of(due->items[i].entry), due->items[i].entry->key_group};
     for (size_t i = 0; i < due->count && !task_is_over(op->task); i++)
-        fire((struct logged_window *)op, due->items[i].entry);
+        fire((struct logged_window *)op, logs[i]);
 }
 
 static void close_logs(struct op *op)

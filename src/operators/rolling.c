@@ -104,17 +104,12 @@ static void process(struct op *op, const struct op_input *input, const struct ba
     udfs_process(op, input, batch, process_piece);
 }
 
-static void emit_totals(struct rolling *self)
+static void emit_total(struct op *op, struct key_entry *entry)
 {
-    FOR_EACH_ENTRY (&self->op.backend.table, entry) {
-        if (!state_is_present(self->accumulator, entry) || task_is_over(self->op.task))
-            continue;
-        udf_focus(&self->udf, entry, *(const int64_t *)state_value(self->latest, entry));
-        aggregator_emit(&self->aggregator, state_value(self->accumulator, entry), self->op.outputs);
-        if (number % BATCH_RECORDS_MAX == 0)
-            udfs_leave(&self->op);
-    }
-    udfs_leave(&self->op);
+    struct rolling *self = (struct rolling *)op;
+
+    udf_focus(&self->udf, entry, *(const int64_t *)state_value(self->latest, entry));
+    aggregator_emit(&self->aggregator, state_value(self->accumulator, entry), op->outputs);
 }
 
 static void watermark(struct op *op, int64_t ms, bool idle)
@@ -122,7 +117,7 @@ static void watermark(struct op *op, int64_t ms, bool idle)
     struct rolling *self = (struct rolling *)op;
 
     if (self->latest != NULL && ms == INT64_MAX && op->watermark != INT64_MAX)
-        emit_totals(self);
+        udfs_visit_keys(op, emit_total);
     operator_advance(op, ms, idle);
 }
 

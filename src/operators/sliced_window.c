@@ -39,27 +39,24 @@ static void prepare(struct op *op)
                                   type_record_of("slices", fields, COUNT_OF(fields), 0, types));
 }
 
-static void queue_key(struct sliced_window *self, struct key_entry *entry)
+static void queue_key(struct op *op, struct key_entry *entry)
 {
+    const struct sliced_window *self = (struct sliced_window *)op;
     const struct key_slices *key = state_value(self->state, entry);
 
-    operator_add_timer(&self->op, self->assigner.spec.clock, key->next_end_ms - 1,
+    operator_add_timer(op, self->assigner.spec.clock, key->next_end_ms - 1,
                        (struct timer_item){entry, 0});
 }
 
 static void await_end(struct sliced_window *self, struct key_entry *entry, int64_t end_ms)
 {
     ((struct key_slices *)state_edit(self->state, entry))->next_end_ms = end_ms;
-    queue_key(self, entry);
+    queue_key(&self->op, entry);
 }
 
 static void open_windows(struct op *op)
 {
-    struct sliced_window *self = (struct sliced_window *)op;
-
-    FOR_EACH_ENTRY (&op->backend.table, entry)
-        if (state_is_present(self->state, entry))
-            queue_key(self, entry);
+    udfs_visit_keys(op, queue_key);
     udfs_open(op);
 }
 

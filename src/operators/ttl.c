@@ -7,6 +7,9 @@ enum {
     SWEEP_STEP_ENTRIES = 4096,
     SWEEP_PASS_LEAST_MS = 100,
     SWEEP_PASS_MOST_MS = 60000,
+
+    /* On disk it may take longer. A step that finds little waits this many times what it took. */
+    SWEEP_REST_FACTOR = 20,
 };
 
 int64_t ttl_now_ms(struct udf *udf)
@@ -59,26 +62,45 @@ void ttl_purge(const struct user_state *self, struct udf *udf, struct key_entry 
         entry_change(entry);
     if (self->shape == SHAPE_SINGLE ? ttl_has_expired(self, udf, value)
                                     : slice_at(value).count == 0)
-        user_state_clear(self, udf, entry);
+        backend_clear(&udf->op->backend, self->state, entry);
+}
+
+/* Returns whether much had expired. */
+static bool sweep_some(struct user_state *self, struct udf *udf)
+{
+    struct backend *backend = &udf->op->backend;
+    size_t seen = 0, expired = 0;
+
+    for (size_t count = 1; count > 0 && seen < SWEEP_STEP_ENTRIES; seen += count) {
+        count = walk_step(&self->sweep, backend);
+        for (size_t i = 0; i < count; i++) {
+            struct key_entry *entry = backend->entries[i];
+            uint16_t before = entry->present;
+
+            ttl_purge(self, udf, entry);
+            expired += entry->present != before;
+        }
+        udfs_leave(udf->op);
+        if (count == 0)
+            walk_end(&self->sweep, backend);
+    }
+    return 10 * expired > seen;
 }
 
 static void sweep(struct user_state *self, struct udf *udf, int64_t now_ns)
 {
-    const struct key_table *table = &udf->op->backend.table;
+    const struct backend *backend = &udf->op->backend;
     int64_t pass_ms = self->ttl_ms < SWEEP_PASS_LEAST_MS  ? SWEEP_PASS_LEAST_MS
                       : self->ttl_ms > SWEEP_PASS_MOST_MS ? SWEEP_PASS_MOST_MS
                                                           : self->ttl_ms;
+    int64_t rest_ns =
+        pass_ms * NS_PER_MS / (int64_t)(backend_key_count(backend) / SWEEP_STEP_ENTRIES + 1);
+    int64_t began_ns = clock_monotonic_ns();
+    bool found_much = sweep_some(self, udf);
+    int64_t least_ns = (clock_monotonic_ns() - began_ns) * (found_much ? 2 : SWEEP_REST_FACTOR);
 
-    for (size_t step = 0; step < SWEEP_STEP_ENTRIES && self->swept < table->numbered; step++) {
-        struct key_entry *entry = key_table_entry(table, ++self->swept);
-
-        backend_touch(&udf->op->backend, entry);
-        ttl_purge(self, udf, entry);
-    }
-    if (self->swept == table->numbered)
-        self->swept = 0;
-    self->sweep_ns = now_ns + pass_ms * NS_PER_MS / (table->numbered / SWEEP_STEP_ENTRIES + 1);
-    udfs_leave(udf->op);
+    self->sweep_ns =
+        now_ns + (backend_has_spilled(backend) && least_ns > rest_ns ? least_ns : rest_ns);
 }
 
 void user_states_clean_up(struct udf *udf)

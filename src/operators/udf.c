@@ -2,7 +2,9 @@
 
 #include <utlist.h>
 
+#include "state/walk.h"
 #include "task/poison.h"
+#include "task/weighing.h"
 
 /* The scratch memory that one call should stay within. */
 enum { SCRATCH_TARGET = 2 << 20 };
@@ -130,6 +132,8 @@ void udfs_process(struct op *op, const struct op_input *input, const struct batc
         size_t used = op->outputs->copied;
 
         piece.count = left < *most ? left : *most;
+        if (UNLIKELY(piece.count > op->backend.batch_most))
+            piece.count = op->backend.batch_most;
         udfs_enter(op, batch->lasting);
         process(op, input, &piece);
         used = udfs_leave(op) + (op->outputs->copied - used);
@@ -140,6 +144,20 @@ void udfs_process(struct op *op, const struct op_input *input, const struct batc
         piece.records += piece.count * input->type->value_size;
         piece.timestamps += piece.count;
     }
+}
+
+void udfs_visit_keys(struct op *op, void (*visit)(struct op *op, struct key_entry *entry))
+{
+    struct walk walk = walk_exactly(&op->backend);
+    size_t count;
+
+    while (!task_is_over(op->task) && (count = walk_step(&walk, &op->backend)) > 0) {
+        for (size_t i = 0; i < count && !op->task->failed; i++)
+            visit(op, op->backend.entries[i]);
+        udfs_leave(op);
+        operator_weigh(op);
+    }
+    walk_end(&walk, &op->backend);
 }
 
 #define CALL_HOOKS(op, hook, ...)                                      \
@@ -192,6 +210,8 @@ void udfs_close(struct op *op)
         for (size_t i = 0; i < BUFFER_COUNT(&udf->sides, struct udf_side); i++)
             if (sides[i].unread)
                 link_free(sides[i].link);
+        for (size_t i = 0; i < udf->function.state_count; i++)
+            walk_end(&udf->states[i].sweep, &op->backend);
         buffer_free(&udf->sides);
         arena_free(&udf->scratch);
         arena_free(&udf->strings);

@@ -67,6 +67,9 @@ typedef void udf_piece_fn(struct op *op, const struct op_input *input, const str
 void udfs_process(struct op *op, const struct op_input *input, const struct batch *batch,
                   udf_piece_fn *process);
 
+/* Comes to each of the operator's keys once, and leaves after each few. */
+void udfs_visit_keys(struct op *op, void (*visit)(struct op *op, struct key_entry *entry));
+
 /* An operator's hooks that call those of its functions. */
 void udfs_open(struct op *op);
 void udfs_wake(struct op *op);

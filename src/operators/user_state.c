@@ -24,6 +24,7 @@ void user_state_declare(struct user_state *self, struct udf *udf,
 {
     const skink_state_def *def = &declared->def;
     struct op *op = udf->op;
+    struct state *state;
     skink_field fields[] = {
         {.name = "key", .type = def->key},
         {.name = "value", .type = def->type},
@@ -41,15 +42,10 @@ void user_state_declare(struct user_state *self, struct udf *udf,
     }
     if (def->fold != NULL)
         aggregator_of_function(&self->aggregator, op, &declared->fold, &udf->ctx);
-    self->state = backend_declare(&op->backend, def->name, scope_of(def->kind),
-                                  type_of_shape(self, &op->backend.types));
-}
-
-void user_state_clear(const struct user_state *self, struct udf *udf, struct key_entry *entry)
-{
-    if (self->shape == SHAPE_MAP)
-        owned_map_drop_index(&udf->op->backend.pool, state_value(self->state, entry));
-    backend_clear(&udf->op->backend, self->state, entry);
+    state = backend_declare(&op->backend, def->name, scope_of(def->kind),
+                            type_of_shape(self, &op->backend.types));
+    state->is_map = self->shape == SHAPE_MAP;
+    self->state = state;
 }
 
 /* One state of one key, for one call. */
@@ -134,7 +130,7 @@ const void *skink_raw_state_get(skink_ctx *ctx, const skink_state_def *handle)
     if (!ttl_has_expired(at.state, at.udf, item))
         return read_item(at, item);
     item = last_look(at, item);
-    user_state_clear(at.state, at.udf, at.entry);
+    backend_clear(&at.udf->op->backend, at.state->state, at.entry);
     return item;
 }
 
@@ -190,7 +186,7 @@ void skink_raw_state_clear(skink_ctx *ctx, const skink_state_def *handle)
     struct access at = reach(ctx, handle, TO_CHANGE);
 
     if (at.entry != NULL)
-        user_state_clear(at.state, at.udf, at.entry);
+        backend_clear(&at.udf->op->backend, at.state->state, at.entry);
 }
 
 /* ---- Lists and maps. Time stands still during a call, so indices stay good within one. ---- */

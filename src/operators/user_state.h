@@ -12,6 +12,7 @@
 #include "graph/function.h"
 #include "operators/aggregator.h"
 #include "state/owned_map.h"
+#include "state/walk.h"
 
 struct udf;
 
@@ -26,8 +27,8 @@ struct user_state {
     int64_t ttl_ms; /* 0 for none */
     struct aggregator aggregator;
 
-    uint32_t swept;   /* the entries up to this number, in the current pass of the clean-up */
-    int64_t sweep_ns; /* when it goes on */
+    struct walk sweep; /* the current pass of the clean-up */
+    int64_t sweep_ns;  /* when it goes on */
 };
 
 struct user_map {
@@ -63,7 +64,5 @@ void ttl_purge(const struct user_state *self, struct udf *udf, struct key_entry 
 
 /* Purges some more keys if that is due, and has the operator woken for the next. */
 void user_states_clean_up(struct udf *udf);
-
-void user_state_clear(const struct user_state *self, struct udf *udf, struct key_entry *entry);
 
 #endif

@@ -365,16 +365,18 @@ static void requeue(struct window_op *self, struct key_entry *entry, struct pane
     }
 }
 
-static void open_windows(struct op *op)
+static void requeue_panes(struct op *op, struct key_entry *entry)
 {
     struct window_op *self = (struct window_op *)op;
+    const struct slice *panes = state_value(self->panes, entry);
 
-    FOR_EACH_ENTRY (&op->backend.table, entry) {
-        const struct slice *panes = state_value(self->panes, entry);
+    for (size_t i = 0; i < panes->count; i++)
+        requeue(self, entry, pane_at(self, panes, i));
+}
 
-        for (size_t i = 0; i < panes->count; i++)
-            requeue(self, entry, pane_at(self, panes, i));
-    }
+static void open_windows(struct op *op)
+{
+    udfs_visit_keys(op, requeue_panes);
     udfs_open(op);
 }
 

@@ -1,7 +1,10 @@
 #include "state/backend.h"
 
 #include "record/schema.h"
+#include "state/cache.h"
 #include "state/capture.h"
+#include "state/journal.h"
+#include "state/owned_map.h"
 
 struct state *backend_declare(struct backend *backend, const char *name, enum state_scope scope,
                               const skink_type *type)
@@ -22,6 +25,7 @@ void backend_open(struct backend *backend, const struct key_selector *key, uint3
 {
     size_t size;
 
+    backend->batch_most = capacity;
     if (key == NULL)
         return;
     size = key_table_payload_offset(key->form);
@@ -34,6 +38,7 @@ void backend_open(struct backend *backend, const struct key_selector *key, uint3
     key_table_init(&backend->table, key->form, size, key_groups);
     backend->key = key;
     backend->groups = groups;
+    backend->block_size = rows_block_size(groups, SIZE_MAX);
     backend->capacity = capacity;
     backend->entries = ARENA_NEW(&backend->types, struct key_entry *, capacity);
     backend->keys = ARENA_NEW(&backend->types, struct key, capacity);
@@ -42,7 +47,8 @@ void backend_open(struct backend *backend, const struct key_selector *key, uint3
 
 void backend_free(struct backend *backend)
 {
-    rows_free_all(backend->removed, backend->table.key_groups);
+    journal_free(&backend->journal, backend->table.key_groups);
+    cache_free(backend->cache);
     key_table_free(&backend->table);
     pool_free(&backend->pool);
     arena_free(&backend->types);
@@ -56,10 +62,14 @@ void backend_touch(struct backend *backend, struct key_entry *entry)
         capture_entries(backend->capture, &entry, 1);
 }
 
-static void find(struct backend *backend, size_t count)
+void backend_select_keys_to_read(struct backend *backend, size_t count)
 {
+    size_t before = backend->table.count;
+
     key_table_find(&backend->table, backend->keys, count, backend->hashes, backend->entries,
                    &backend->maybe_empty);
+    if (backend->cache != NULL)
+        cache_fetch(backend, count, backend->table.count - before);
     if (backend->capture != NULL)
         capture_entries(backend->capture, backend->entries, count);
 }
@@ -75,7 +85,7 @@ void backend_select_to_read(struct backend *backend, const struct key_selector *
 {
     CHECK(count <= backend->capacity);
     keys_extract(key, records, record_size, count, backend->keys, &backend->key_scratch);
-    find(backend, count);
+    backend_select_keys_to_read(backend, count);
 }
 
 void backend_select(struct backend *backend, const struct key_selector *key, const void *records,
@@ -87,16 +97,18 @@ void backend_select(struct backend *backend, const struct key_selector *key, con
 
 void backend_select_keys(struct backend *backend, size_t count)
 {
-    find(backend, count);
+    backend_select_keys_to_read(backend, count);
     change_all(backend->entries, count);
 }
 
+/* It may be listed again. */
 static void note_removal(struct backend *backend, struct key_entry *entry)
 {
-    if (backend->removed == NULL)
-        backend->removed = NEW_ARRAY(struct rows, backend->table.key_groups);
-    backend->removed_bytes += rows_add(&backend->removed[entry->key_group], backend, entry);
+    if (entry->marks & ENTRY_STORED)
+        journal_add(backend, entry);
     entry->marks &= ~(uint32_t)ENTRY_STORED;
+    if (backend->cache != NULL)
+        cache_forget(backend, entry);
 }
 
 void backend_release(struct backend *backend)
@@ -107,21 +119,29 @@ void backend_release(struct backend *backend)
     for (size_t i = 0; i < count; i++) {
         if (entries[i]->present != 0)
             continue;
-        if (entries[i]->marks & ENTRY_STORED)
-            note_removal(backend, entries[i]);
+        note_removal(backend, entries[i]);
         entries[empty++] = entries[i];
     }
     key_table_remove(&backend->table, entries, empty);
     backend->maybe_empty.size = 0;
     pool_collect(&backend->pool);
+    if (backend->cache != NULL)
+        cache_trim(backend);
+}
+
+void backend_drop(struct backend *backend, const struct state *state, struct key_entry *entry)
+{
+    if (state->is_map)
+        owned_map_drop_index(&backend->pool, state_value(state, entry));
+    owned_clear(&backend->pool, state->type, state_value(state, entry));
+    entry->present &= (uint16_t)~state->bit;
 }
 
 void backend_clear(struct backend *backend, const struct state *state, struct key_entry *entry)
 {
     if (!state_is_present(state, entry))
         return;
-    owned_clear(&backend->pool, state->type, state_value(state, entry));
-    entry->present &= (uint16_t)~state->bit;
+    backend_drop(backend, state, entry);
     entry_change(entry);
     if (entry->present == 0 && state->scope == SCOPE_KEY)
         BUFFER_PUSH(&backend->maybe_empty, struct key_entry *, entry);
@@ -144,7 +164,14 @@ void backend_list_set(struct backend *backend, const struct state *state, const 
 size_t backend_memory(const struct backend *backend)
 {
     size_t bytes =
-        pool_memory(&backend->pool) + key_table_memory(&backend->table) + backend->removed_bytes;
+        pool_memory(&backend->pool) + key_table_memory(&backend->table) + backend->journal.bytes;
 
+    if (backend->cache != NULL && backend->cache->disk.store != NULL)
+        bytes += backend->cache->disk.memory;
     return bytes + (backend->capture != NULL ? capture_memory(backend->capture) : 0);
+}
+
+size_t backend_key_count(const struct backend *backend)
+{
+    return backend->table.count + (backend->cache != NULL ? backend->cache->uncached : 0);
 }

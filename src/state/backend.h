@@ -1,5 +1,6 @@
 /*
- * All the state of one subtask of one operator, in memory. One thread owns a backend.
+ * All the state of one subtask of one operator. One thread owns a backend. It is in memory,
+ * unless it has been given a cache (cache.h).
  *
  * Whatever its kind, a state is one owned value (owned.h) of a described type: per key, in the
  * entries of a key table (key_table.h), or once for the operator. Lists, maps, timers and windows
@@ -36,6 +37,12 @@ enum {
     ENTRY_STORED = 2,  /* a snapshot has it, so the next has to say if it goes */
     ENTRY_PASS =
         4, /* flips for new entries when a capture begins, and for the others as it has them */
+
+    /* These matter only with a cache. */
+    ENTRY_DIRTY = 8,       /* it differs from what the store has */
+    ENTRY_ON_DISK = 16,    /* the store has a row for it */
+    ENTRY_USED = 32,       /* since eviction last came by */
+    ENTRY_BATCH_ONE = 256, /* from this bit on: the batch that last used it */
 };
 
 struct state {
@@ -45,6 +52,16 @@ struct state {
     size_t offset;         /* of the value in an entry */
     uint16_t bit;          /* in the entry's `present` */
     struct key_entry *own; /* the one entry of a state that is not keyed */
+    bool is_map;           /* its value begins with a struct owned_map */
+};
+
+/* See journal.h. */
+struct journal {
+    struct rows *rows;   /* by key group; or NULL */
+    size_t bytes;        /* of those */
+    struct spool *older; /* or NULL */
+    size_t outdated;     /* rows of the chain */
+    bool is_lost;        /* so the next snapshot has to be a whole one */
 };
 
 struct backend {
@@ -57,14 +74,19 @@ struct backend {
     struct key_table table;
     key_group_range groups;  /* that are this subtask's */
     struct capture *capture; /* the one under way, or NULL */
-    struct rows *removed;    /* by key group: the stored keys that have gone since; or NULL */
-    size_t removed_bytes;
+    struct journal journal;
+    size_t block_size;   /* of snapshots */
+    struct cache *cache; /* or NULL */
+
+    /* For an operator whose keys name their key group, which it then also has to set itself. */
+    uint16_t (*key_group_of)(const struct key_entry *entry);
 
     /* The selected batch. */
     struct key_entry **entries;
     struct key *keys;
     uint64_t *hashes;
     size_t capacity;
+    size_t batch_most; /* up to that; what should be selected at once, as large as entries are */
     struct key_scratch key_scratch;
     struct buffer maybe_empty; /* of struct key_entry * */
 };
@@ -91,19 +113,31 @@ void backend_select_keys(struct backend *backend, size_t count);
 /* Here only those count as changed that go through state_edit, backend_clear or entry_change. */
 void backend_select_to_read(struct backend *backend, const struct key_selector *key,
                             const void *records, size_t record_size, size_t count);
+void backend_select_keys_to_read(struct backend *backend, size_t count);
 
 /* Puts an entry that was come by otherwise, and may be a free one, on a par with those. */
 void backend_touch(struct backend *backend, struct key_entry *entry);
 
 static inline void entry_change(struct key_entry *entry)
 {
-    entry->marks |= ENTRY_CHANGED;
+    entry->marks |= ENTRY_CHANGED | ENTRY_DIRTY;
 }
 
 /* The bytes that it holds. */
 size_t backend_memory(const struct backend *backend);
 
-/* Drops the entries that hold nothing, and the slices of values that were replaced. */
+size_t backend_key_count(const struct backend *backend);
+
+/* Whether some of its keys are not in the table. */
+static inline bool backend_has_spilled(const struct backend *backend)
+{
+    return backend_key_count(backend) > backend->table.count;
+}
+
+/*
+ * Drops the entries that hold nothing, and the slices of values that were replaced. With a cache,
+ * any entry may be gone afterwards.
+ */
 void backend_release(struct backend *backend);
 
 static inline bool state_is_present(const struct state *state, const struct key_entry *entry)
@@ -126,6 +160,9 @@ static inline void *state_edit(const struct state *state, struct key_entry *entr
 }
 
 void backend_clear(struct backend *backend, const struct state *state, struct key_entry *entry);
+
+/* Only frees a value that is present, and tells nobody. */
+void backend_drop(struct backend *backend, const struct state *state, struct key_entry *entry);
 
 /* For a state that is a list: an empty one takes no room. */
 static inline void backend_clear_if_empty(struct backend *backend, const struct state *state,

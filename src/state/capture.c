@@ -2,51 +2,76 @@
 
 #include "record/schema.h"
 #include "record/slices.h"
+#include "state/cache.h"
+#include "state/journal.h"
 
 enum {
     STEP_ENTRIES = 32 << 10,
     STEP_BYTES = 128 << 10,
-
-    /* Each key group fills a block of its own, so with many groups blocks are small. */
-    OPEN_BLOCKS_BYTES = 8 << 20,
-    BLOCK_BYTES_LEAST = 1 << 10,
-    BLOCK_BYTES_MOST = 64 << 10,
+    WAITING_BYTES_MOST = 1 << 20, /* with a cache, for the owner to take */
 };
 
 void capture_begin(struct capture *capture, struct backend *backend, key_group_range whole)
 {
-    size_t share = OPEN_BLOCKS_BYTES / (backend->groups.end - backend->groups.first);
+    struct journal *journal = &backend->journal;
 
-    CHECK(backend->capture == NULL);
-    *capture =
-        (struct capture){.backend = backend, .whole = whole, .last = backend->table.numbered};
-    capture->block_size = share < BLOCK_BYTES_LEAST  ? BLOCK_BYTES_LEAST
-                          : share < BLOCK_BYTES_MOST ? share
-                                                     : BLOCK_BYTES_MOST;
+    CHECK(backend->capture == NULL &&
+          (!journal->is_lost || key_groups_equal(whole, backend->groups)));
+    *capture = (struct capture){.has_changes = journal->rows != NULL || journal->is_lost,
+                                .backend = backend,
+                                .whole = whole,
+                                .rows = journal->rows,
+                                .last = backend->table.numbered};
 
-    /* Removals come first, since their keys may have come back. */
-    if (backend->removed != NULL) {
-        capture->rows = backend->removed;
-        capture->has_changes = true;
-        backend->removed = NULL;
-        backend->removed_bytes = 0;
-        for (uint32_t group = whole.first; group < whole.end; group++)
-            rows_free(&capture->rows[group]);
-    } else {
+    /* The journal comes first, since its keys may have come back. */
+    if (capture->rows == NULL)
         capture->rows = NEW_ARRAY(struct rows, backend->table.key_groups);
+    for (uint32_t group = whole.first; journal->rows != NULL && group < whole.end; group++)
+        rows_free(&capture->rows[group]);
+    if (backend->cache != NULL) {
+        replay_begin(&capture->replay, backend, whole, journal->older);
+        capture->has_stray_key = backend->cache->has_stray_key;
     }
+    journal->rows = NULL;
+    journal_free(journal, backend->table.key_groups);
     backend->table.new_marks ^= ENTRY_PASS;
     backend->capture = capture;
+}
+
+static void seal(struct capture *capture, uint32_t key_group)
+{
+    struct backend *backend = capture->backend;
+    struct rows *rows = &capture->rows[key_group];
+    skink_bytes columns[BACKEND_STATES_MAX];
+    snapshot_block block;
+
+    if (rows->count == 0)
+        return;
+    block = rows_take(rows, backend, key_group, columns);
+    if (backend->cache != NULL &&
+        (!replay_is_over(&capture->replay) ||
+         (!capture->is_stepping && capture->out.bytes.size >= WAITING_BYTES_MOST)))
+        replay_add(&capture->replay, &block);
+    else
+        sealed_blocks_add(&capture->out, &block);
+    rows_trim(rows, backend);
 }
 
 static void encode_entry(struct capture *capture, struct key_entry *entry)
 {
     struct rows *rows = &capture->rows[entry->key_group];
-    size_t size = rows_add(rows, capture->backend, entry);
 
-    capture->encoded += size;
-    if (rows->size >= capture->block_size)
-        rows_seal(rows, capture->backend, entry->key_group, &capture->out);
+    capture->encoded += rows_add(rows, capture->backend, entry);
+    if (rows->size >= capture->backend->block_size)
+        seal(capture, entry->key_group);
+}
+
+/* For a key group that is written whole, the store's rows come by themselves. */
+static inline bool is_wanted(const struct capture *capture, const struct key_entry *entry)
+{
+    if (key_groups_hold(capture->whole, entry->key_group))
+        return (entry->marks & (ENTRY_ON_DISK | ENTRY_DIRTY)) != ENTRY_ON_DISK;
+    return (entry->marks & ENTRY_CHANGED) != 0;
 }
 
 static inline void take(struct capture *capture, struct key_entry *entry)
@@ -56,7 +81,7 @@ static inline void take(struct capture *capture, struct key_entry *entry)
     if (((marks ^ capture->backend->table.new_marks) & ENTRY_PASS) == 0 ||
         entry->key_group == KEY_ENTRY_FREE)
         return;
-    if ((marks & ENTRY_CHANGED) || key_groups_hold(capture->whole, entry->key_group))
+    if (is_wanted(capture, entry))
         encode_entry(capture, entry);
     capture->has_changes |= (marks & ENTRY_CHANGED) != 0;
     capture->has_stray_key |= !key_groups_hold(capture->backend->groups, entry->key_group);
@@ -69,7 +94,7 @@ void capture_entries(struct capture *capture, struct key_entry *const *entries, 
         take(capture, entries[i]);
 }
 
-bool capture_step(struct capture *capture)
+static bool step_in_table(struct capture *capture)
 {
     struct backend *backend = capture->backend;
 
@@ -85,11 +110,25 @@ bool capture_step(struct capture *capture)
         if (capture->encoded >= STEP_BYTES)
             return false;
         capture->encoded += rows->size;
-        rows_seal(rows, backend, capture->closed, &capture->out);
+        seal(capture, capture->closed);
         rows_free(rows);
     }
-    backend->capture = NULL;
     return true;
+}
+
+bool capture_step(struct capture *capture)
+{
+    bool is_over = false;
+
+    capture->is_stepping = true;
+    if (replay_is_over(&capture->replay))
+        is_over = step_in_table(capture);
+    else
+        replay_step(&capture->replay, STEP_BYTES, &capture->out);
+    capture->is_stepping = false;
+    if (is_over)
+        capture->backend->capture = NULL;
+    return is_over;
 }
 
 size_t capture_memory(const struct capture *capture)
@@ -107,6 +146,7 @@ void capture_free(struct capture *capture)
     if (capture->backend->capture == capture)
         capture->backend->capture = NULL;
     rows_free_all(capture->rows, capture->backend->table.key_groups);
+    replay_free(&capture->replay);
     sealed_blocks_free(&capture->out);
 }
 
@@ -141,7 +181,7 @@ void capture_describe(const struct backend *backend, struct arena *arena,
             snapshot->key_schema = schema_of(backend->key->type, arena);
     }
     snapshot->states = (stored_states){states, backend->state_count};
-    snapshot->key_count = backend->table.count;
+    snapshot->key_count = backend_key_count(backend);
 }
 
 static snapshot_file hold(const struct backend *backend, const struct sealed_blocks *blocks,

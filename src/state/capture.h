@@ -7,7 +7,7 @@
 #ifndef SKINK_STATE_CAPTURE_H
 #define SKINK_STATE_CAPTURE_H
 
-#include "state/rows.h"
+#include "state/replay.h"
 
 struct capture {
     struct sealed_blocks out; /* for the owner to take away at any time */
@@ -18,10 +18,11 @@ struct capture {
     key_group_range
         whole;         /* of the other key groups it takes only what has changed since the last */
     struct rows *rows; /* by key group */
-    size_t block_size;
+    struct replay replay;
     size_t encoded;        /* bytes, in this step */
     uint32_t passed, last; /* numbers of entries */
     uint32_t closed;       /* key groups, after the pass */
+    bool is_stepping;
 };
 
 /* Of the keyed state. The one before must have come to its end, since it has to flip every mark. */

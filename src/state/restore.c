@@ -138,15 +138,47 @@ static int read_column(struct reader *reader, size_t index, skink_bytes *column,
     if (value == NULL)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        if (present[i] >> index & 1) {
+        if (!(present[i] >> index & 1))
+            continue;
+        if (backend->entries[i] != NULL)
             owned_copy(&backend->pool, state->type, state_edit(state, backend->entries[i]), value);
-            value += state->type->value_size;
-        }
+        value += state->type->value_size;
     }
     return 0;
 }
 
-/* The block's columns advance. A key's removal comes before any other row of it in a file. */
+/* Empties the selected entries. Only a key's last row counts, so the others lose theirs. */
+static void clear_entries(struct backend *backend, size_t count, uint32_t key_group)
+{
+    for (size_t i = count; i-- > 0;) {
+        struct key_entry *entry = backend->entries[i];
+
+        if (entry->marks & ENTRY_CHANGED) {
+            backend->entries[i] = NULL;
+            continue;
+        }
+        entry_change(entry);
+        entry->key_group = (uint16_t)key_group;
+        while (entry->present != 0)
+            backend_clear(backend, &backend->states[__builtin_ctz(entry->present)], entry);
+    }
+}
+
+/* They are now as the chain has them. */
+static void settle_entries(struct backend *backend, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct key_entry *entry = backend->entries[i];
+
+        if (entry != NULL)
+            entry->marks = (entry->marks & ~(uint32_t)(ENTRY_CHANGED | ENTRY_STORED)) |
+                           (entry->present != 0 ? ENTRY_STORED : 0);
+    }
+    backend->journal.is_lost = false;
+    backend_release(backend);
+}
+
+/* The block's columns advance. */
 static int read_rows(struct reader *reader, snapshot_block *block, skink_bytes *columns,
                      size_t count)
 {
@@ -162,20 +194,11 @@ static int read_rows(struct reader *reader, snapshot_block *block, skink_bytes *
     if (present == NULL)
         return -1;
     backend_select_to_read(backend, &plain, keys, plain.type->value_size, count);
-    for (size_t i = 0; i < count; i++) {
-        struct key_entry *entry = backend->entries[i];
-
-        entry->key_group = (uint16_t)block->key_group;
-        while (entry->present != 0)
-            backend_clear(backend, &backend->states[__builtin_ctz(entry->present)], entry);
-    }
+    clear_entries(backend, count, block->key_group);
     for (size_t i = 0; i < block->values.len; i++)
         if (read_column(reader, i, &columns[i], present, count) != 0)
             return -1;
-    for (size_t i = 0; i < count; i++)
-        backend->entries[i]->marks =
-            backend->table.new_marks | (backend->entries[i]->present != 0 ? ENTRY_STORED : 0);
-    backend_release(backend);
+    settle_entries(backend, count);
     arena_reset(&reader->scratch);
     return 0;
 }
@@ -183,7 +206,7 @@ static int read_rows(struct reader *reader, snapshot_block *block, skink_bytes *
 static int read_keyed_block(void *arg, const snapshot_block *stored, struct error *error)
 {
     struct reader *reader = arg;
-    size_t capacity = reader->backend->capacity;
+    struct backend *backend = reader->backend;
     skink_bytes columns[BACKEND_STATES_MAX];
     snapshot_block block = *stored;
 
@@ -192,7 +215,7 @@ static int read_keyed_block(void *arg, const snapshot_block *stored, struct erro
         return -1;
     memcpy(columns, block.values.items, block.values.len * sizeof *columns);
     for (size_t count; block.count > 0; block.count -= count) {
-        count = block.count < capacity ? block.count : capacity;
+        count = block.count < backend->batch_most ? block.count : backend->batch_most;
         if (read_rows(reader, &block, columns, count) != 0)
             return -1;
     }
@@ -219,7 +242,7 @@ static bool make_room(const struct reader *reader)
              end = ours.end < theirs.end ? ours.end : theirs.end;
     uint64_t keys = snapshot->key_count < snapshot->size ? snapshot->key_count : snapshot->size;
 
-    if (first < end)
+    if (first < end && reader->backend->cache == NULL)
         key_table_reserve(table, table->count + keys * (end - first) / (theirs.end - theirs.first));
     return first < end;
 }

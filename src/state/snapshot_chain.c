@@ -51,8 +51,7 @@ void snapshot_chain_resume(struct snapshot_chain *chain, const char *folder,
 static double share_outdated(const struct backend *backend)
 {
     const struct key_table *table = &backend->table;
-    size_t samples = table->numbered < SAMPLES ? table->numbered : SAMPLES, outdated = 0,
-           removed = 0;
+    size_t samples = table->numbered < SAMPLES ? table->numbered : SAMPLES, outdated = 0;
 
     for (size_t i = 0; i < samples; i++) {
         /* An even stride could fall into step with a pattern in the keys. */
@@ -64,12 +63,11 @@ static double share_outdated(const struct backend *backend)
 
         outdated += (marks & ENTRY_CHANGED) && (marks & ENTRY_STORED);
     }
-    for (uint32_t group = 0; backend->removed != NULL && group < table->key_groups; group++)
-        removed += backend->removed[group].count;
-    if (table->count == 0)
+    if (backend_key_count(backend) == 0 || backend->journal.is_lost)
         return 1;
-    return ((double)outdated * table->numbered / (double)samples + (double)removed) /
-           (double)table->count;
+    return ((double)outdated * table->numbered / fmax((double)samples, 1) +
+            (double)backend->journal.outdated) /
+           (double)backend_key_count(backend);
 }
 
 key_group_range snapshot_chain_plan(struct snapshot_chain *chain, const struct backend *backend,

@@ -81,7 +81,7 @@ static void free_bucket(struct timer_bucket *bucket)
     free(bucket);
 }
 
-bool timer_queue_take(struct timer_queue *queue, int64_t limit, struct due_timers *due)
+bool timer_queue_take(struct timer_queue *queue, int64_t limit, size_t most, struct due_timers *due)
 {
     struct timer_bucket *bucket;
     size_t left;
@@ -90,7 +90,7 @@ bool timer_queue_take(struct timer_queue *queue, int64_t limit, struct due_timer
         return false;
     bucket = heap_of(queue)[0];
     left = BUFFER_COUNT(&bucket->items, struct timer_item) - bucket->taken;
-    due->count = left < TIMERS_AT_ONCE ? left : TIMERS_AT_ONCE;
+    due->count = left < most ? left : most;
     for (size_t i = 0; i < due->count; i++) {
         due->items[i] = BUFFER_ITEMS(&bucket->items, struct timer_item)[bucket->taken++];
         prefetch(due->items[i].entry);

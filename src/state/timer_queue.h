@@ -37,8 +37,9 @@ struct due_timers {
     struct timer_item items[TIMERS_AT_ONCE];
 };
 
-/* Takes some items of the earliest time, oldest first, unless that is after `limit`. */
-bool timer_queue_take(struct timer_queue *queue, int64_t limit, struct due_timers *due);
+/* Takes up to `most` items of the earliest time, oldest first, unless that is after `limit`. */
+bool timer_queue_take(struct timer_queue *queue, int64_t limit, size_t most,
+                      struct due_timers *due);
 
 size_t timer_queue_memory(const struct timer_queue *queue);
 

@@ -27,6 +27,9 @@ bool task_advance_snapshot(struct task *task);
 /* Before the task ends. */
 void task_abandon_snapshot(struct task *task);
 
+/* What waits for the background thread. */
+size_t task_snapshot_memory(const struct task *task);
+
 /* Tells the operators, and reports once what they have asked the background for is done. */
 void task_commit(struct task *task, uint64_t checkpoint);
 

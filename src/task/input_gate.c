@@ -65,7 +65,7 @@ struct input_gate *input_gate_new(struct task *task)
                                 .lanes = ARENA_NEW(&task->arena, struct lane, task->input_count),
                                 .lane_count = task->input_count,
                                 .windows = task->input_count * CHANNEL_FIRST_WINDOW,
-                                .windows_most = MIN(task_input_allowance(task), GATE_BYTES_MOST),
+                                .windows_most = MIN(task_buffer_allowance(task), GATE_BYTES_MOST),
                                 .watermark = INT64_MIN};
     for (size_t i = 0; i < gate->lane_count; i++) {
         struct op_input *input = &task->operators[0]->inputs[task->inputs[i]->edge->to_input];

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "graph/function.h"
 #include "module/module.h"
+#include "task/caching.h"
 #include "task/holding.h"
 #include "task/poison.h"
 #include "task/task.h"
@@ -16,14 +17,9 @@ static void fire(struct op *op, skink_clock clock, int64_t limit)
 {
     struct due_timers due;
 
-    while (op->timers[clock].count > 0 && !task_is_over(op->task) &&
-           timer_queue_take(&op->timers[clock], limit, &due)) {
-        for (size_t i = 0; i < due.count; i++) {
-            backend_touch(&op->backend, due.items[i].entry);
-            entry_change(due.items[i].entry);
-        }
+    while (timers_count(&op->timers[clock]) > 0 && !task_is_over(op->task) &&
+           timers_take(&op->timers[clock], limit, &due))
         OPERATOR_CALL(op, on_timers, op, clock, &due);
-    }
 }
 
 void operator_fire_event_timers(struct op *op)
@@ -67,7 +63,7 @@ static void await_first_timer(struct op *op)
 {
     int64_t first_ms, now_ms;
 
-    if (!minds_wall_clock(op) || !timer_queue_peek(&op->timers[SKINK_PROCESSING_TIME], &first_ms))
+    if (!minds_wall_clock(op) || !timers_peek(&op->timers[SKINK_PROCESSING_TIME], &first_ms))
         return;
     now_ms = task_wall_ms(op->task);
     first_ms = first_ms < now_ms                        ? 0
@@ -80,9 +76,9 @@ void operator_add_timer(struct op *op, skink_clock clock, int64_t at_ms, struct 
 {
     int64_t first_ms = 0;
     bool is_first = clock == SKINK_PROCESSING_TIME &&
-                    (!timer_queue_peek(&op->timers[clock], &first_ms) || at_ms < first_ms);
+                    (!timers_peek(&op->timers[clock], &first_ms) || at_ms < first_ms);
 
-    timer_queue_add(&op->timers[clock], at_ms, item);
+    timers_add(&op->timers[clock], at_ms, item);
     if (is_first)
         await_first_timer(op);
 }
@@ -90,7 +86,7 @@ void operator_add_timer(struct op *op, skink_clock clock, int64_t at_ms, struct 
 void operator_wake(struct op *op)
 {
     op->wake_ns = NO_DEADLINE;
-    if (op->timers[SKINK_PROCESSING_TIME].count > 0 && minds_wall_clock(op))
+    if (timers_count(&op->timers[SKINK_PROCESSING_TIME]) > 0 && minds_wall_clock(op))
         fire(op, SKINK_PROCESSING_TIME, task_wall_ms(op->task) - 1);
     OPERATOR_CALL(op, wake, op);
     await_first_timer(op);
@@ -205,6 +201,8 @@ struct op *operator_new(struct task *task, const graph_operator *spec, struct er
     op->label = arena_printf(&task->arena, OPERATOR_LABEL_START "%u of %u)", spec->name.ptr,
                              task->subtask + 1, task->vertex->parallelism)
                     .ptr;
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        op->timers[i] = (struct timers){&op->backend, .clock = (uint8_t)i};
     op->watermark = INT64_MIN;
     op->wake_ns = NO_DEADLINE;
     return read_types(op, error) == 0 ? op : NULL;
@@ -226,6 +224,7 @@ void operator_prepare(struct op *op)
     backend_open(&op->backend, op->state_key, key_groups,
                  key_groups_of(task->subtask, task->vertex->parallelism, key_groups),
                  task->capacity);
+    operator_choose_backend(op);
 }
 
 void operator_free(struct op *op)
@@ -237,7 +236,7 @@ void operator_free(struct op *op)
     backend_free(&op->backend);
     snapshot_chain_free(&op->chain);
     for (size_t i = 0; i < CLOCK_COUNT; i++)
-        timer_queue_free(&op->timers[i]);
+        timers_free(&op->timers[i]);
     for (size_t i = 0; i < op->output_count; i++)
         link_free(&op->outputs[i]);
 }

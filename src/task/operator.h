@@ -9,7 +9,7 @@
 #include "graph/job_graph.h"
 #include "state/backend.h"
 #include "state/snapshot_chain.h"
-#include "state/timer_queue.h"
+#include "state/timers.h"
 #include "task/budget.h"
 #include "task/feedback.h"
 #include "task/link.h"
@@ -38,8 +38,8 @@ struct op {
     struct backend backend;
     struct snapshot_chain chain;
     const struct key_selector *state_key; /* of the backend: the input's, unless prepare sets it */
-    struct timer_queue timers[CLOCK_COUNT]; /* by skink_clock */
-    struct udf *udfs;                       /* the job's functions in it (operators/udf.h) */
+    struct timers timers[CLOCK_COUNT];    /* by skink_clock */
+    struct udf *udfs;                     /* the job's functions in it (operators/udf.h) */
 
     int64_t watermark;
     bool idle;             /* it promises nothing for now, and should hold no watermark back */

@@ -4,10 +4,12 @@
  * background thread writes what comes of it, and at last reports.
  */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "task/checkpointing.h"
 #include "task/metrics.h"
+#include "task/weighing.h"
 
 enum {
     HELD_BYTES_MOST = 16 << 10, /* such a file travels in the report, and costs no sync */
@@ -33,6 +35,7 @@ struct task_snapshot {
     size_t captured; /* of the parts */
     bool abandoned;
     atomic_size_t queued; /* bytes */
+    size_t queued_most;
 
     /* The background thread's. A snapshot that cannot be stored costs a checkpoint, not the task.
      */
@@ -64,7 +67,8 @@ static void release_piece(struct chore *chore)
 {
     struct piece *piece = CONTAINER_OF(chore, struct piece, chore);
 
-    if (atomic_fetch_sub(&piece->snapshot->queued, piece->blocks.bytes.size) >= QUEUED_BYTES_MOST)
+    if (atomic_fetch_sub(&piece->snapshot->queued, piece->blocks.bytes.size) >=
+        piece->snapshot->queued_most)
         mailbox_wake(&piece->snapshot->task->mailbox);
     sealed_blocks_free(&piece->blocks);
     free(piece);
@@ -271,12 +275,12 @@ bool task_advance_snapshot(struct task *task)
 
     if (self == NULL)
         return false;
+    if (self->queued >= self->queued_most)
+        return false;
     for (struct part *part = &self->parts[self->captured];
          part < self->parts + task->operator_count; part++)
-        if (part->capture.out.bytes.size >= PIECE_BYTES)
+        if (part->capture.out.bytes.size >= MIN(PIECE_BYTES, self->queued_most))
             hand_over(self, &part->keyed, &part->capture.out);
-    if (self->queued >= QUEUED_BYTES_MOST)
-        return false;
     began_ns = clock_monotonic_ns();
     advance(task);
     task->snapshot_ns = 2 * clock_monotonic_ns() - began_ns;
@@ -295,12 +299,19 @@ void task_snapshot(struct task *task)
                                    .task = task,
                                    .checkpoint = task->trigger->checkpoint,
                                    .is_shared = task->trigger->shared.len > 0,
+                                   .queued_most =
+                                       MIN(task_buffer_allowance(task) / 2 + 1, QUEUED_BYTES_MOST),
                                    .abandoned = task_is_over(task)};
     self->parts = ARENA_NEW(&self->arena, struct part, task->operator_count);
     for (size_t i = 0; i < task->operator_count; i++)
         begin_part(self, i);
     task->snapshot = self;
     task_advance_snapshot(task);
+}
+
+size_t task_snapshot_memory(const struct task *task)
+{
+    return task->snapshot != NULL ? task->snapshot->queued : 0;
 }
 
 void task_abandon_snapshot(struct task *task)

@@ -76,7 +76,7 @@ struct task {
     struct lasting constants;
     const char *place; /* the label of the operator that is running */
 
-    struct account account; /* of its input */
+    struct account account; /* of its input and its snapshot */
     struct task_meter meter;
     struct splits splits;
     struct quarantine *quarantine;

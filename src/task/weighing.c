@@ -1,5 +1,6 @@
 #include "task/weighing.h"
 
+#include "task/checkpointing.h"
 #include "task/input_gate.h"
 
 /* Parcels may take one part in this many of a slot's memory. */
@@ -22,7 +23,7 @@ void operator_weigh(struct op *op)
         return;
     bytes = backend_memory(&op->backend) + op->buffered;
     for (size_t i = 0; i < CLOCK_COUNT; i++)
-        bytes += timer_queue_memory(&op->timers[i]);
+        bytes += timers_memory(&op->timers[i]);
     settle(
         op->task, &op->account,
         (struct charge){op->label, op->buffered > bytes / 2 ? "waiting records" : "state", bytes});
@@ -30,16 +31,17 @@ void operator_weigh(struct op *op)
 
 void task_weigh(struct task *task)
 {
+    size_t bytes;
+
     for (size_t i = 0; i < task->operator_count; i++)
         operator_weigh(task->operators[i]);
-    if (task->host->budget == NULL || task->gate == NULL)
+    if (task->host->budget == NULL || task->operator_count == 0)
         return;
-    settle(
-        task, &task->account,
-        (struct charge){task->operators[0]->label, "input buffers", input_gate_memory(task->gate)});
+    bytes = task_snapshot_memory(task) + (task->gate != NULL ? input_gate_memory(task->gate) : 0);
+    settle(task, &task->account, (struct charge){task->operators[0]->label, "buffers", bytes});
 }
 
-size_t task_input_allowance(const struct task *task)
+size_t task_buffer_allowance(const struct task *task)
 {
     const struct task_host *host = task->host;
 

@@ -10,7 +10,7 @@ void task_weigh(struct task *task);
 /* For an operator that may grow much within one step. */
 void operator_weigh(struct op *op);
 
-/* What the parcels on their way to one task may take, so that they leave room for state. */
-size_t task_input_allowance(const struct task *task);
+/* For the parcels on their way to it, and half again for a snapshot. The rest is for state. */
+size_t task_buffer_allowance(const struct task *task);
 
 #endif
