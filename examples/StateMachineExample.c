@@ -4,6 +4,7 @@
  *     --error-rate P           how readily the generator makes wrong events, 0 to 1. Default: 0
  *     --sleep MS               between two events of a subtask. Default: 1
  *     --rps N                  events a second in all, in place of that
+ *     --backend hashmap|rocks  default: as configured
  *     --checkpoint-dir FOLDER
  *     --output FOLDER          default: print
  */
@@ -128,6 +129,18 @@ static void next_event(skink_ctx *ctx, int64_t index, event *out)
 SKINK_GENERATOR(next_event, event, .params = skink_type_of(double), .open = open_machines,
                 .close = free);
 
+/* Checkpoints are incremental on either backend, so that flag of Flink's changes nothing. */
+static void choose_backend(skink_env *env)
+{
+    const char *backend = skink_arg(env, "backend", "");
+
+    if (strcmp(backend, "hashmap") == 0)
+        skink_configure(env, "state.backend.type", "hashmap");
+    if (strcmp(backend, "rocks") == 0 || strcmp(backend, "rocksdb") == 0)
+        skink_configure(env, "state.backend.type", "rocksdb");
+    skink_arg_optional(env, "incremental-checkpoints");
+}
+
 int skink_main(skink_env *env)
 {
     double sleep_ms = skink_arg_real(env, "sleep", 1);
@@ -141,6 +154,7 @@ int skink_main(skink_env *env)
 
     WRITE_OR_PRINT(env, alerts, skink_arg_optional(env, "output") != NULL ? 1 : 0);
     skink_configure(env, "execution.checkpointing.interval", "2 s");
+    choose_backend(env);
     flag_sets_option(env, "checkpoint-dir", "execution.checkpointing.dir");
     return skink_execute(env, "State machine job");
 }

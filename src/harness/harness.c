@@ -390,7 +390,7 @@ size_t skink_test_keys(const skink_test *test)
     size_t keys = 0;
 
     FOR_EACH_OPERATOR (test, op)
-        keys += op->backend.table.count;
+        keys += backend_key_count(&op->backend);
     return keys;
 }
 

@@ -93,8 +93,8 @@ static void sweep(struct user_state *self, struct udf *udf, int64_t now_ns)
     int64_t pass_ms = self->ttl_ms < SWEEP_PASS_LEAST_MS  ? SWEEP_PASS_LEAST_MS
                       : self->ttl_ms > SWEEP_PASS_MOST_MS ? SWEEP_PASS_MOST_MS
                                                           : self->ttl_ms;
-    int64_t rest_ns =
-        pass_ms * NS_PER_MS / (int64_t)(backend_key_count(backend) / SWEEP_STEP_ENTRIES + 1);
+    size_t entries = backend->table.numbered + (backend_key_count(backend) - backend->table.count);
+    int64_t rest_ns = pass_ms * NS_PER_MS / (int64_t)(entries / SWEEP_STEP_ENTRIES + 1);
     int64_t began_ns = clock_monotonic_ns();
     bool found_much = sweep_some(self, udf);
     int64_t least_ns = (clock_monotonic_ns() - began_ns) * (found_much ? 2 : SWEEP_REST_FACTOR);

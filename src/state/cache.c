@@ -13,6 +13,7 @@ enum {
 
 void cache_attach_taking(struct backend *backend, struct cache *cache)
 {
+    CHECK(backend->pool.taken == 0);
     backend->cache = cache;
     backend->pool.returns_all = true;
     backend->block_size = rows_block_size(backend->groups, cache->open_rows);

@@ -227,7 +227,8 @@ static bool wants_key_group(void *arg, uint32_t key_group)
     const struct reader *reader = arg;
 
     return key_groups_hold(reader->backend->groups, key_group) &&
-           reader->file >= snapshot_chain_start(reader->snapshot->files, key_group);
+           reader->file >= snapshot_chain_start(reader->snapshot->files, key_group) &&
+           (reader->restore->goes_on == NULL || reader->restore->goes_on(reader->restore->arg));
 }
 
 /* Returns whether any of the snapshot's key groups are the backend's. */

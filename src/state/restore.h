@@ -12,6 +12,10 @@ struct restore {
     uint32_t subtask, parallelism;
     bool may_drop; /* states that the backend does not declare */
 
+    /* Asked before each block of keyed state, if set. The rest is skipped after a no. */
+    bool (*goes_on)(void *arg);
+    void *arg;
+
     bool edited;                        /* a result: its states are not quite the snapshots' */
     uint64_t dealt[BACKEND_STATES_MAX]; /* items of each list so far, to all subtasks */
 };

@@ -110,14 +110,14 @@ static void spill(struct timers *timers)
 void timers_add_by_key(struct timers *timers, int64_t time, struct timer_item item)
 {
     struct cache *cache = timers->backend->cache;
-    struct kept_item *kept;
+    void *kept;
 
     cache->keys.size = 0;
     disk_key_append(&cache->keys, timers->backend->table.form, item.entry);
-    kept = pool_take(&timers->keys, sizeof *kept + cache->keys.size);
-    *kept = (struct kept_item){item.detail, (uint32_t)cache->keys.size};
-    memcpy(kept + 1, cache->keys.data, cache->keys.size);
-    timer_queue_add(&timers->queue, time, (struct timer_item){(void *)kept, 0});
+    kept = pool_take(&timers->keys, sizeof(struct kept_item) + cache->keys.size);
+    *(struct kept_item *)kept = (struct kept_item){item.detail, (uint32_t)cache->keys.size};
+    memcpy((struct kept_item *)kept + 1, cache->keys.data, cache->keys.size);
+    timer_queue_add(&timers->queue, time, (struct timer_item){kept, 0});
     if (timer_queue_memory(&timers->queue) + timers->keys.taken > cache->timer_limit)
         spill(timers);
 }
@@ -141,10 +141,11 @@ bool timers_peek(const struct timers *timers, int64_t *time)
 }
 
 /* Turns kept items into the operator's. */
-static void select_entries(struct backend *backend, struct due_timers *due)
+static void select_entries(struct backend *backend, const void *const *items,
+                           struct due_timers *due)
 {
     for (size_t i = 0; i < due->count; i++) {
-        const struct kept_item *kept = (const void *)due->items[i].entry;
+        const struct kept_item *kept = items[i];
 
         due->items[i].detail = kept->detail;
         backend->keys[i] = disk_key_read(bytes_of(kept + 1, kept->key_size), backend->table.form);
@@ -157,6 +158,7 @@ static void select_entries(struct backend *backend, struct due_timers *due)
 static bool take_spilled(struct timers *timers, int64_t limit, size_t most, struct due_timers *due)
 {
     struct timer_row *row = first_row(timers);
+    const void *items[TIMERS_AT_ONCE];
 
     if (row->time > limit)
         return false;
@@ -164,11 +166,11 @@ static bool take_spilled(struct timers *timers, int64_t limit, size_t most, stru
     for (due->count = 0; due->count < most && row->items.len > 0; due->count++) {
         size_t size = size_of_item(row->items.ptr);
 
-        due->items[due->count].entry = (void *)row->items.ptr;
+        items[due->count] = row->items.ptr;
         row->items = bytes_of(row->items.ptr + size, row->items.len - size);
     }
     timers->spilled -= due->count;
-    select_entries(timers->backend, due);
+    select_entries(timers->backend, items, due);
     timers->rows_taken += row->items.len == 0;
     if (first_row(timers) == NULL)
         read_ahead(timers, row->time, row->number);
@@ -178,14 +180,17 @@ static bool take_spilled(struct timers *timers, int64_t limit, size_t most, stru
 static bool take_by_key(struct timers *timers, int64_t limit, struct due_timers *due)
 {
     size_t most = MIN(timers->backend->batch_most, TIMERS_AT_ONCE);
+    const void *items[TIMERS_AT_ONCE];
 
     if (spilled_come_first(timers))
         return take_spilled(timers, limit, most, due);
     if (!timer_queue_take(&timers->queue, limit, most, due))
         return false;
-    for (size_t i = 0; i < due->count; i++)
-        pool_discard(&timers->keys, due->items[i].entry, size_of_item(due->items[i].entry));
-    select_entries(timers->backend, due);
+    for (size_t i = 0; i < due->count; i++) {
+        items[i] = due->items[i].entry;
+        pool_discard(&timers->keys, items[i], size_of_item(items[i]));
+    }
+    select_entries(timers->backend, items, due);
     pool_collect(&timers->keys);
     return true;
 }

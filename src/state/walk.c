@@ -21,7 +21,7 @@ static size_t step_in_table(struct walk *walk, struct backend *backend)
     while (count < backend->capacity && walk->passed < backend->table.numbered) {
         struct key_entry *entry = key_table_entry(&backend->table, ++walk->passed);
 
-        if (entry->present != 0) {
+        if (entry->present != 0 || !walk->is_exact) {
             backend_touch(backend, entry);
             backend->entries[count++] = entry;
         }

@@ -6,7 +6,7 @@
 
 /*
  * All zeroes is the start of a walk between whose steps the backend may change in any way. It
- * misses only keys that come or move meanwhile, and may come to a key twice.
+ * misses only keys that come or move meanwhile, may come to a key twice, and comes to free entries.
  */
 struct walk {
     uint32_t passed; /* the number of an entry in the table */

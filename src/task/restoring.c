@@ -3,6 +3,7 @@
 #include "task/checkpointing.h"
 #include "task/holding.h"
 #include "task/metrics.h"
+#include "task/weighing.h"
 
 /* Time goes on from where the slowest of those subtasks was whose state this one may have got. */
 static void inherit(struct op *op, const operator_snapshot *snapshot)
@@ -21,6 +22,14 @@ static void inherit(struct op *op, const operator_snapshot *snapshot)
         operator_restore_metrics(op, snapshot->metrics);
 }
 
+static bool fits_and_is_wanted(void *arg)
+{
+    struct op *op = arg;
+
+    operator_weigh(op);
+    return !task_is_over(op->task);
+}
+
 int operator_restore(struct op *op, operator_snapshots snapshots, const char *folder,
                      struct error *error)
 {
@@ -31,7 +40,9 @@ int operator_restore(struct op *op, operator_snapshots snapshots, const char *fo
                               folder,
                               task->subtask,
                               task->vertex->parallelism,
-                              .may_drop = from_savepoint && task->host->graph->may_drop_state};
+                              .may_drop = from_savepoint && task->host->graph->may_drop_state,
+                              .goes_on = fits_and_is_wanted,
+                              .arg = op};
     const operator_snapshot *same = NULL;
 
     for (const operator_snapshot *snapshot = snapshots.items;

@@ -9,6 +9,24 @@
 
 enum { KEYS = 4 };
 
+/* One seed in this many runs on RocksDB, with a cache that holds nothing but the latest batch. */
+enum { SEEDS_PER_ROCKSDB = 13 };
+
+static inline skink_test *test_on_rocksdb(void)
+{
+    skink_test *test = skink_test_new();
+
+    use_installed_modules();
+    skink_configure(skink_test_env(test), "state.backend.type", "rocksdb");
+    skink_configure(skink_test_env(test), "state.backend.rocksdb.write-back-cache.size", "1");
+    return test;
+}
+
+static inline skink_test *test_for_seed(uint64_t seed)
+{
+    return seed % SEEDS_PER_ROCKSDB == 1 ? test_on_rocksdb() : skink_test_new();
+}
+
 SKINK_LIST(number_list, int64_t);
 
 /* `name` and `path` follow from `key`. The rest tells records apart. */

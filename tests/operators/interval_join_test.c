@@ -109,7 +109,7 @@ static void step(struct trial *trial, skink_test *test)
 
 static size_t run(struct trial *trial, uint64_t seed)
 {
-    skink_test *test = skink_test_new();
+    skink_test *test = test_for_seed(seed);
     skink_stream(couple) out;
 
     *trial = (struct trial){{seed}, .around = -20, .now.watermarks = {INT64_MIN, INT64_MIN}};

@@ -260,7 +260,7 @@ static void run_seeds(struct scene *scene, const skink_fn *function)
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         skink_stream(int64_t) out;
 
-        *trial = (struct trial){{seed}, function->opts->state[0], .test = skink_test_new()};
+        *trial = (struct trial){{seed}, function->opts->state[0], .test = test_for_seed(seed)};
         trial->in = skink_test_input(trial->test, event);
         out = (void *)skink_raw_apply((void *)keyed_by(trial->in, seed % KEYING_COUNT), NULL,
                                       function, SKINKP_OPTS());
@@ -317,6 +317,26 @@ static void keys_that_never_come_again_are_cleaned_up_a_few_at_a_time(void **sta
     skink_test_free(test);
 }
 
+static void keys_on_disk_are_cleaned_up_too(void **state)
+{
+    static event commands[6000];
+    skink_test *test = test_on_rocksdb();
+    skink_stream(event) in = skink_test_input(test, event);
+    int64_t ms = 999;
+
+    (void)state;
+    skink_map(skink_key_by(in, key), expiring, .ttl_ms = 1000);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        commands[i] = (event){.key = (int64_t)i, .at = COMMAND((int64_t)i % KIND_COUNT, WRITE)};
+    skink_test_send_all(in, commands, NULL, COUNT_OF(commands));
+    skink_test_set_time(test, ms);
+    assert_int_equal(skink_test_keys(test), COUNT_OF(commands));
+    for (int step = 0; step < 100 && skink_test_keys(test) > 0; step++)
+        skink_test_set_time(test, ms += 3600000);
+    assert_int_equal(skink_test_keys(test), 0);
+    skink_test_free(test);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -325,6 +345,7 @@ int main(void)
         SCENE_TEST(reading_can_count_as_writing),
         SCENE_TEST(expired_state_can_be_returned_until_it_is_cleaned_up),
         cmocka_unit_test(keys_that_never_come_again_are_cleaned_up_a_few_at_a_time),
+        cmocka_unit_test(keys_on_disk_are_cleaned_up_too),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

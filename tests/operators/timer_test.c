@@ -121,7 +121,7 @@ static void step(struct trial *trial)
 
 static skink_stream(firing) build(struct trial *trial, enum keying keying)
 {
-    trial->test = skink_test_new();
+    trial->test = test_for_seed(trial->dice.state);
     trial->in[0] = skink_test_input(trial->test, event);
     trial->in[1] = skink_test_input(trial->test, event);
     return skink_test_watch(

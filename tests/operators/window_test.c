@@ -262,7 +262,7 @@ static void build(struct trial *trial)
     skink_keyed(event) keyed[2];
     skink_windowed(event) windowed;
 
-    trial->test = skink_test_new();
+    trial->test = test_for_seed(trial->seed);
     if (one_in(&trial->dice, 4))
         skink_configure(skink_test_env(trial->test), "pipeline.debug.poison", "true");
     for (size_t i = 0; i < 2; i++) {

@@ -101,6 +101,14 @@ const char *scene_installed(struct scene *scene, const char *name)
     return path_under(scene, "SKINK_TEST_PREFIX", name);
 }
 
+void use_installed_modules(void)
+{
+    char *folder = xprintf("%s/lib/skink/modules", getenv("SKINK_TEST_PREFIX"));
+
+    setenv("SKINK_MODULE_DIR", folder, 0);
+    free(folder);
+}
+
 const char *scene_built(struct scene *scene, const char *name)
 {
     return path_under(scene, "SKINK_TEST_BUILD", name);

@@ -62,6 +62,9 @@ const char *scene_installed(struct scene *scene, const char *name);
 const char *scene_built(struct scene *scene, const char *name);
 const char *scene_source(struct scene *scene, const char *name);
 
+/* For this process, which has to be linked with -export-dynamic. */
+void use_installed_modules(void);
+
 /* Writes or replaces a file in the scene's folder, with the folders above it. Returns its path. */
 const char *scene_write(struct scene *scene, const char *name, const char *text);
 
