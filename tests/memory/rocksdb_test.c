@@ -127,35 +127,26 @@ int job(skink_env *env)
     return skink_execute(env, NULL);
 }
 
+/* A cache of "0" stands for the memory backend. */
+#define PLAN(scene, kind, subtasks, cache)                                                       \
+    (&(struct rig_plan){                                                                         \
+        "job", WORDS("--kind", kind), subtasks, .batch_mode = strcmp(kind, "batch") == 0,        \
+        .settings = WORDS("state.backend.type", strcmp(cache, "0") != 0 ? "rocksdb" : "hashmap", \
+                          "state.backend.rocksdb.write-back-cache.size", cache,                  \
+                          "state.backend.rocksdb.localdir", scene_path(scene, "local"),          \
+                          "pipeline.max-parallelism", "8")})
+
 static struct rig *rig_of(struct scene *scene, const char *kind, const char *cache)
 {
-    return rig_new(
-        scene, &(struct rig_plan){
-                   "job", WORDS("--kind", kind), 2,
-                   .settings = WORDS("state.backend.type", cache != NULL ? "rocksdb" : "hashmap",
-                                     "state.backend.rocksdb.write-back-cache.size",
-                                     cache != NULL ? cache : "0", "state.backend.rocksdb.localdir",
-                                     scene_path(scene, "local"), "execution.runtime-mode",
-                                     "automatic", "pipeline.max-parallelism", "8")});
+    return rig_new(scene, PLAN(scene, kind, 2, cache));
 }
 
 static void expect_as_in_memory(struct scene *scene, const char *kind, struct buffer *expected)
 {
-    rig_run(rig_of(scene, kind, NULL));
+    rig_run(rig_of(scene, kind, "0"));
     buffer_printf(expected, "%s", folder_text(scene, "out"));
     assert_true(expected->size > KEYS);
     folder_remove(scene, "out");
-}
-
-static void rescale(struct rig *rig, uint32_t parallelism)
-{
-    for (size_t i = 0; i < rig->graph->vertices.len; i++) {
-        graph_vertex *vertex = (graph_vertex *)&rig->graph->vertices.items[i];
-        const graph_inputs inputs = vertex->operators.items[0].inputs;
-
-        if (inputs.len > 0 && inputs.items[0].key.keyed)
-            vertex->parallelism = parallelism;
-    }
 }
 
 /* Records go on coming while it is taken. Returns whether it was a small part of the state. */
@@ -175,9 +166,10 @@ static bool checkpoint(struct rig *rig, struct dice *dice)
 }
 
 /* Returns how many checkpoints on RocksDB were small. */
-static size_t run_through_changes(struct rig *rig, uint64_t seed)
+static size_t run_through_changes(struct scene *scene, const char *kind, const char *cache)
 {
-    struct dice dice = {seed};
+    struct rig *rig = rig_of(scene, kind, cache);
+    struct dice dice = {strlen(kind)};
     size_t small = 0;
 
     assert_true(rig_deploy(rig));
@@ -188,9 +180,10 @@ static size_t run_through_changes(struct rig *rig, uint64_t seed)
         if (round % 4 != 0)
             continue;
         rig_stop(rig);
-        rig->config->state_backend = round == 12 ? CONFIG_BACKEND_HASHMAP : CONFIG_BACKEND_ROCKSDB;
-        if (round % 8 == 0)
-            rescale(rig, round == 8 ? 1 : round == 16 ? 2 : 3);
+        if (round == 12)
+            assert_null(rig_upgrade(rig, PLAN(scene, kind, 3, "0")));
+        if (round == 16 || round == 24)
+            assert_null(rig_upgrade(rig, PLAN(scene, kind, round == 16 ? 2 : 4, cache)));
         assert_true(rig_deploy(rig));
     }
     rig_finish(rig);
@@ -203,7 +196,7 @@ static size_t assert_as_in_memory(struct scene *scene, const char *kind, const c
     size_t small;
 
     expect_as_in_memory(scene, kind, &expected);
-    small = run_through_changes(rig_of(scene, kind, cache), strlen(kind));
+    small = run_through_changes(scene, kind, cache);
     assert_output(scene, "out", &expected);
     assert_string_equal(folder_names(scene, "local"), "");
     return small;

@@ -205,9 +205,14 @@ static void seal_graph(struct rig *rig, const struct rig_plan *plan, const char 
     config->recovery_may_drop_state = plan->may_drop_state;
     if (savepoint != NULL)
         status = config_set(config, "execution.state-recovery.path", savepoint, &error);
+    for (const char *const *at = plan->settings; status == 0 && at != NULL && *at != NULL; at += 2)
+        status = config_set(config, at[0], at[1], &error);
     if (status == 0)
         status = program_run(rig->program, &call, &error);
-    config_free(config);
+    config_free(rig->config);
+    rig->config = config;
+    FOR_EACH_WORKER(rig, worker)
+    worker->host.config = config;
     REQUIRE(status == 0, &error);
 }
 

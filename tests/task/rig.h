@@ -29,6 +29,7 @@ struct rig_plan {
     uint32_t workers; /* 0 for 1; each must get a task */
     bool batch_mode;
     bool may_drop_state;
+    const char *const *settings; /* as WORDS: a key, its value, and so on; may be NULL */
 };
 
 struct rig_worker {
