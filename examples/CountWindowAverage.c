@@ -1,9 +1,12 @@
 /*
  * Value state with a time to live: gives the average of every two values of a key.
  *
+ *     --input FILE     CSV with the columns key and value, or JSON Lines if the name ends in .jsonl
  *     --ttl DURATION   how long a first value waits for its second. Default: 1 s
  */
 #include <skink.h>
+#include <string.h>
+#include <strings.h>
 
 SKINK_RECORD(sample, (int64_t, key), (int64_t, value));
 SKINK_RECORD(tally, (int64_t, count), (int64_t, sum));
@@ -22,12 +25,31 @@ static void average(skink_ctx *ctx, const sample *in, skink_out(sample) out)
 }
 SKINK_FLAT_MAP(average, sample, sample, .state = {&so_far});
 
-int skink_main(skink_env *env)
+/* The ending may have that of a compression after it. */
+static const char *format_of(const char *path)
+{
+    for (const char *dot = strchr(path, '.'); dot != NULL; dot = strchr(dot + 1, '.'))
+        if (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".jsonl.gz") == 0 ||
+            strcasecmp(dot, ".jsonl.zst") == 0)
+            return "json";
+    return "csv";
+}
+
+/* One subtask reads, since the order of a key's values decides which two are paired. */
+static skink_stream(sample) read_samples(skink_env *env)
 {
     static const sample samples[] = {{1, 3}, {1, 5}, {1, 7}, {1, 4}, {1, 2}};
+    const char *path = skink_arg_optional(env, "input");
+
+    if (path != NULL)
+        return skink_read_as(env, sample, format_of(path), path, .parallelism = 1);
+    return skink_from_elements(env, sample, samples, sizeof samples / sizeof samples[0]);
+}
+
+int skink_main(skink_env *env)
+{
     int64_t ttl_ms = skink_arg_duration(env, "ttl", so_far.ttl_ms);
-    skink_stream(sample) in =
-        skink_from_elements(env, sample, samples, sizeof samples / sizeof samples[0]);
+    skink_stream(sample) in = read_samples(env);
 
     if (ttl_ms == 0)
         skink_env_fail(env, "--ttl must be at least 1 ms");

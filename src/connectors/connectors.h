@@ -5,7 +5,7 @@
 #include "task/task.h"
 
 extern const struct op_kind elements_kind;
-extern const struct op_kind text_source_kind;
+extern const struct op_kind file_source_kind;
 extern const struct op_kind sequence_kind;
 extern const struct op_kind socket_source_kind;
 extern const struct op_kind socket_sink_kind;

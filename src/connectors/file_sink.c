@@ -1,27 +1,31 @@
 /*
- * The exactly-once file sink. Each checkpoint closes a part, which is synced in the background and
- * listed in the checkpoint. When that is complete, the part is renamed:
+ * The exactly-once file sink. Each checkpoint closes the parts in progress (part_writer.h). Closed
+ * parts are synced in the background and listed in the checkpoint. When that is complete, they are
+ * renamed:
  *
- *     .part-WRITER-SUBTASK-ATTEMPT-NUMBER.inprogress  ->  part-WRITER-SUBTASK-ATTEMPT-NUMBER
+ *     .part-WRITER-SUBTASK-ATTEMPT-NUMBER.inprogress  ->  BUCKET/part-WRITER-SUBTASK-ATTEMPT-NUMBER
  *
  * WRITER stands for the job and the operator. No name is used twice, and no part is reopened.
  *
  * A restart removes the hidden parts of earlier attempts. A job does not recover from a savepoint,
  * so a part that one lists is first renamed to end in .saved, which only a commit takes away.
  */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <xxhash.h>
 
 #include "connectors/connectors.h"
-#include "record/text.h"
+#include "connectors/part_writer.h"
 
-enum { WRITE_BYTES = 256 << 10 };
+/* Closed parts whose files wait for the background. Further ones are synced at once. */
+enum { UNSYNCED_MOST = 16 };
 
-#define IN_PROGRESS ".inprogress"
-#define SAVED       ".saved"
+#define SAVED ".saved"
 
 /* Stored: a part that is complete, and belongs to the output once that checkpoint is. */
-SKINK_RECORD(pending_part, (uint64_t, checkpoint), (skink_str, name), (skink_str, folder));
+SKINK_RECORD(pending_part, (uint64_t, checkpoint), (skink_str, name), (skink_str, folder),
+             (skink_str, bucket) /* below the folder, with a slash before it; or empty */
+);
 
 struct file_sink {
     struct op op;
@@ -30,16 +34,10 @@ struct file_sink {
     const char *folder;
     skink_str stem; /* of its names, up to the subtask */
 
-    struct fs_file *file; /* the part in progress, or NULL */
-    char *name;
-    uint64_t parts_begun;
-    struct buffer lines;
+    struct part_writer writer;
+    struct buffer closed; /* of pending_part *: those that no checkpoint lists yet */
+    _Atomic size_t unsynced;
 };
-
-static char *hidden_path(const char *folder, const char *name, const char *suffix)
-{
-    return xprintf("%s/.%s%s", folder, name, suffix);
-}
 
 /* ---- On either thread: these read only what is fixed once the sink is open ---- */
 
@@ -47,7 +45,7 @@ static char *hidden_path(const char *folder, const char *name, const char *suffi
 static int reveal(struct fs *fs, const pending_part *part, const char *suffix, const char *to,
                   struct error *error)
 {
-    char *from = hidden_path(part->folder.ptr, part->name.ptr, suffix);
+    char *from = part_hidden_path(part->folder.ptr, part->name.ptr, suffix);
     int status = fs->ops->rename(fs, from, to, error);
 
     if (status != 0 && error->code == ERROR_EXISTS)
@@ -57,10 +55,11 @@ static int reveal(struct fs *fs, const pending_part *part, const char *suffix, c
 }
 
 /* It looks in the order in which a part moves, since another attempt may be moving it. */
-static int commit_part(struct fs *fs, const pending_part *part, struct error *error)
+static int commit_into(struct fs *fs, const pending_part *part, const char *folder,
+                       struct error *error)
 {
-    char *to = xprintf("%s/%s", part->folder.ptr, part->name.ptr);
-    int status = reveal(fs, part, IN_PROGRESS, to, error);
+    char *to = xprintf("%s/%s", folder, part->name.ptr);
+    int status = reveal(fs, part, PART_IN_PROGRESS, to, error);
 
     if (status != 0 && error->code == ERROR_NOT_FOUND)
         status = reveal(fs, part, SAVED, to, error);
@@ -73,10 +72,22 @@ static int commit_part(struct fs *fs, const pending_part *part, struct error *er
     return status;
 }
 
+static int commit_part(struct fs *fs, const pending_part *part, struct error *error)
+{
+    char *folder = xprintf("%s" STR_FORMAT, part->folder.ptr, STR_ARG(part->bucket));
+    bool in_bucket = part->bucket.len > 0;
+    bool done = (!in_bucket || fs_make_folders(fs, folder, error) == 0) &&
+                commit_into(fs, part, folder, error) == 0 &&
+                (!in_bucket || fs->ops->sync_folder(fs, folder, error) == 0);
+
+    free(folder);
+    return done ? 0 : -1;
+}
+
 static int save_part(struct fs *fs, const pending_part *part, struct error *error)
 {
-    char *from = hidden_path(part->folder.ptr, part->name.ptr, IN_PROGRESS);
-    char *to = hidden_path(part->folder.ptr, part->name.ptr, SAVED);
+    char *from = part_hidden_path(part->folder.ptr, part->name.ptr, PART_IN_PROGRESS);
+    char *to = part_hidden_path(part->folder.ptr, part->name.ptr, SAVED);
     int status = fs->ops->rename(fs, from, to, error);
 
     if (status != 0 && error->code == ERROR_NOT_FOUND)
@@ -88,13 +99,14 @@ static int save_part(struct fs *fs, const pending_part *part, struct error *erro
 
 typedef int move_fn(struct fs *fs, const pending_part *part, struct error *error);
 
+/* With no move, it only makes their names durable. */
 static int move_parts(struct fs *fs, move_fn *move, const pending_part *parts, size_t count,
                       struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         bool is_last_there = i + 1 == count || !str_equal(parts[i].folder, parts[i + 1].folder);
 
-        if (move(fs, &parts[i], error) != 0 ||
+        if ((move != NULL && move(fs, &parts[i], error) != 0) ||
             (is_last_there && fs->ops->sync_folder(fs, parts[i].folder.ptr, error) != 0))
             return -1;
     }
@@ -113,7 +125,7 @@ static bool is_leftover(const struct file_sink *self, const char *name)
     char *end;
 
     if (name[0] != '.' || strncmp(name + 1, self->stem.ptr, self->stem.len) != 0 ||
-        strcmp(strrchr(name, '.'), IN_PROGRESS) != 0)
+        strcmp(strrchr(name, '.'), PART_IN_PROGRESS) != 0)
         return false;
     return strtoull(name + 1 + self->stem.len, &end, 10) % task->vertex->parallelism ==
                task->subtask &&
@@ -152,7 +164,7 @@ SKINK_LIST(pending_parts, pending_part);
 
 struct sink_chore {
     struct chore chore;
-    const struct file_sink *sink;
+    struct file_sink *sink;
     struct fs_file *file; /* to sync; or */
     pending_parts *parts; /* to move; or neither, to sweep */
     move_fn *move;
@@ -162,12 +174,10 @@ static int run_chore(struct chore *chore, struct error *error)
 {
     struct sink_chore *self = CONTAINER_OF(chore, struct sink_chore, chore);
     const struct file_sink *sink = self->sink;
-    const struct fs_ops *fs = sink->fs->ops;
     int status;
 
     if (self->file != NULL)
-        status =
-            fs->sync(self->file, error) != 0 ? -1 : fs->sync_folder(sink->fs, sink->folder, error);
+        status = sink->fs->ops->sync(self->file, error);
     else if (self->parts != NULL)
         status = move_parts(sink->fs, self->move, self->parts->items, self->parts->len, error);
     else
@@ -179,8 +189,10 @@ static void release_chore(struct chore *chore)
 {
     struct sink_chore *self = CONTAINER_OF(chore, struct sink_chore, chore);
 
-    if (self->file != NULL)
+    if (self->file != NULL) {
         self->sink->fs->ops->close(self->file);
+        self->sink->unsynced--;
+    }
     free(self->parts);
     free(self);
 }
@@ -196,48 +208,21 @@ static void add_chore(struct file_sink *self, struct fs_file *file, pending_part
 
 /* ---- On the task's thread ---- */
 
-static int begin_part(struct file_sink *self, struct error *error)
+static void note_closed(struct op *op, struct fs_file *file, const char *name, skink_str bucket)
 {
-    char *path;
-
-    free(self->name);
-    self->name = xprintf("%s%u-%llu-%06llu", self->stem.ptr, self->op.task->subtask,
-                         (unsigned long long)self->op.task->plan->id.attempt,
-                         (unsigned long long)self->parts_begun++);
-    path = hidden_path(self->folder, self->name, IN_PROGRESS);
-    self->file = self->fs->ops->create(self->fs, path, error);
-    free(path);
-    return self->file != NULL ? 0 : -1;
-}
-
-/* For a part that no checkpoint lists. If it cannot be removed, it stays hidden. */
-static void remove_part(const struct file_sink *self, const char *folder, const char *name)
-{
-    char *path = hidden_path(folder, name, IN_PROGRESS);
-
-    self->fs->ops->remove(self->fs, path, &(struct error){0});
-    free(path);
-}
-
-static void discard_part(struct file_sink *self)
-{
-    if (self->file == NULL)
-        return;
-    self->fs->ops->close(self->file);
-    self->file = NULL;
-    remove_part(self, self->folder, self->name);
-}
-
-static void write_lines(struct file_sink *self)
-{
+    struct file_sink *self = (struct file_sink *)op;
+    pending_part part = {.name = str_of(name), .folder = op->spec->subject, .bucket = bucket};
     struct error error;
 
-    if (self->lines.size == 0)
+    BUFFER_PUSH(&self->closed, pending_part *, RECORD_CLONE(pending_part, &part));
+    if (self->unsynced < UNSYNCED_MOST) {
+        self->unsynced++;
+        add_chore(self, file, NULL, NULL);
         return;
-    if ((self->file == NULL && begin_part(self, &error) != 0) ||
-        self->fs->ops->write(self->file, buffer_bytes(&self->lines), &error) != 0)
-        operator_fail(&self->op, &error);
-    self->lines.size = 0;
+    }
+    if (self->fs->ops->sync(file, &error) != 0)
+        operator_fail(op, &error);
+    self->fs->ops->close(file);
 }
 
 static pending_parts pending_of(const struct file_sink *self)
@@ -264,27 +249,35 @@ static void open_sink(struct op *op)
 {
     struct file_sink *self = (struct file_sink *)op;
     pending_parts restored = pending_of(self);
+    skink_str stem = arena_printf(&op->task->arena, "%s%u-%llu-", self->stem.ptr, op->task->subtask,
+                                  (unsigned long long)op->task->plan->id.attempt);
     struct error error;
 
-    /* The first part is only a probe: an output that cannot be written shows before any input. */
+    self->writer = (struct part_writer){op, self->fs, stem.ptr, .closed = note_closed};
+    part_writer_init(&self->writer);
+    if (op->task->failed)
+        return;
+
+    /* The probe shows an output that cannot be written before there is any input. */
     if (fs_make_folders(self->fs, self->folder, &error) != 0 ||
         move_parts(self->fs, commit_part, restored.items, restored.len, &error) != 0 ||
-        sweep_earlier_attempts(self, &error) != 0 || begin_part(self, &error) != 0) {
+        sweep_earlier_attempts(self, &error) != 0 ||
+        part_writer_probe(&self->writer, &error) != 0) {
         error_prefix(&error, "cannot write the output \"%s\"", self->folder);
         connector_fail_to_open(op, &error);
     }
-    discard_part(self);
-    self->parts_begun = 0;
     backend_list_set(&op->backend, self->pending, NULL, 0);
 }
 
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
-    struct file_sink *self = (struct file_sink *)op;
+    (void)input;
+    part_writer_write(&((struct file_sink *)op)->writer, batch);
+}
 
-    records_format_lines(input->type, batch->records, batch->count, (skink_str){0}, &self->lines);
-    if (self->lines.size >= WRITE_BYTES)
-        write_lines(self);
+static void wake(struct op *op)
+{
+    part_writer_close_old(&((struct file_sink *)op)->writer);
 }
 
 /* An attempt that was cut off, and not dead, may have written more since this one opened. */
@@ -296,20 +289,24 @@ static void finish(struct op *op)
 static void snapshot(struct op *op, uint64_t checkpoint)
 {
     struct file_sink *self = (struct file_sink *)op;
+    bool is_savepoint = op->task->trigger->shared.len == 0;
     pending_parts pending;
 
-    write_lines(self);
+    part_writer_close_all(&self->writer);
     if (op->task->failed)
         return;
-    if (self->file != NULL) {
-        backend_list_add(&op->backend, self->pending,
-                         &(pending_part){checkpoint, str_of(self->name), op->spec->subject});
-        add_chore(self, self->file, NULL, NULL);
-        self->file = NULL;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->closed, pending_part *); i++) {
+        pending_part *part = BUFFER_ITEMS(&self->closed, pending_part *)[i];
+
+        part->checkpoint = checkpoint;
+        backend_list_add(&op->backend, self->pending, part);
+        free(part);
     }
     pending = pending_of(self);
-    if (op->task->trigger->shared.len == 0 && pending.len > 0)
-        add_chore(self, NULL, RECORD_CLONE(pending_parts, &pending), save_part);
+    if (is_savepoint ? pending.len > 0 : self->closed.size > 0)
+        add_chore(self, NULL, RECORD_CLONE(pending_parts, &pending),
+                  is_savepoint ? save_part : NULL);
+    self->closed.size = 0;
 }
 
 /* The parts leave the state at once: no later snapshot is reported unless their chore succeeds. */
@@ -335,17 +332,23 @@ static void close_sink(struct op *op)
 
     for (size_t i = 0; i < left.len; i++)
         if (left.items[i].checkpoint >= abandoned_from)
-            remove_part(self, left.items[i].folder.ptr, left.items[i].name.ptr);
-    discard_part(self);
-    free(self->name);
-    buffer_free(&self->lines);
+            part_remove(self->fs, left.items[i].folder.ptr, left.items[i].name.ptr);
+    for (size_t i = 0; i < BUFFER_COUNT(&self->closed, pending_part *); i++) {
+        pending_part *part = BUFFER_ITEMS(&self->closed, pending_part *)[i];
+
+        part_remove(self->fs, part->folder.ptr, part->name.ptr);
+        free(part);
+    }
+    buffer_free(&self->closed);
+    part_writer_free(&self->writer);
 }
 
-const struct op_kind file_sink_kind = {.name = "text-sink",
+const struct op_kind file_sink_kind = {.name = "file-sink",
                                        .size = sizeof(struct file_sink),
                                        .prepare = prepare,
                                        .open = open_sink,
                                        .process = process,
+                                       .wake = wake,
                                        .finish = finish,
                                        .snapshot = snapshot,
                                        .commit = commit,

@@ -1,14 +1,15 @@
 #include "connectors/file_splits.h"
 
-#include <strings.h>
 #include <xxhash.h>
+
+#include "formats/compression.h"
 
 /* A link to a folder above would otherwise be followed for ever. */
 enum { FOLDER_DEPTH_MOST = 32 };
 
 struct listing {
     struct fs *fs;
-    uint32_t subtask, parallelism;
+    uint32_t subtask, parallelism, readers;
     struct arena *paths;
     struct buffer *shares;
     struct error *error;
@@ -20,18 +21,6 @@ struct folder {
     struct buffer entries; /* of struct fs_entry, with whole paths as names */
 };
 
-static bool is_compressed(const char *path)
-{
-    static const char *const endings[] = {".gz", ".gzip",    ".zst", ".bz2",
-                                          ".xz", ".deflate", ".zip"};
-    const char *ending = strrchr(path, '.');
-
-    for (size_t i = 0; ending != NULL && i < COUNT_OF(endings); i++)
-        if (strcasecmp(ending, endings[i]) == 0)
-            return true;
-    return false;
-}
-
 uint32_t file_first_reader(skink_str path, uint32_t parallelism)
 {
     return (uint32_t)(XXH3_64bits(path.ptr, path.len) % parallelism);
@@ -40,19 +29,19 @@ uint32_t file_first_reader(skink_str path, uint32_t parallelism)
 static int add_file(struct listing *listing, const char *path, const struct fs_entry *entry)
 {
     uint64_t first = file_first_reader(str_of(path), listing->parallelism);
-    uint64_t offset =
-        (listing->subtask + listing->parallelism - first) % listing->parallelism * SPLIT_BYTES;
+    uint64_t turn = (listing->subtask + listing->parallelism - first) % listing->parallelism;
+    enum compression compression;
+    uint32_t readers;
 
     if (entry->is_special)
         return error_set(listing->error, ERROR_INVALID, "\"%s\" is neither a file nor a folder",
                          path);
-    if (is_compressed(path)) {
-        error_set(listing->error, ERROR_INVALID, "\"%s\" is compressed, not text", path);
-        return error_hint(listing->error, "Unpack it first.");
-    }
-    if (offset < entry->size)
-        BUFFER_PUSH(listing->shares, file_share, arena_str(listing->paths, str_of(path)),
-                    entry->size, offset, listing->parallelism);
+    if (compression_of_path(path, &compression, listing->error) != 0)
+        return -1;
+    readers = compression == COMPRESSION_NONE ? listing->readers : 1;
+    if (turn < readers && turn * SPLIT_BYTES < entry->size)
+        BUFFER_PUSH(listing->shares, file_share, .path = arena_str(listing->paths, str_of(path)),
+                    .size = entry->size, .offset = turn * SPLIT_BYTES, .stride = readers);
     return 0;
 }
 
@@ -97,9 +86,11 @@ static int add(struct listing *listing, const char *path, const struct fs_entry 
 }
 
 int file_shares_list(struct fs *fs, const char *path, uint32_t subtask, uint32_t parallelism,
-                     struct arena *paths, struct buffer *shares, struct error *error)
+                     uint32_t readers_most, struct arena *paths, struct buffer *shares,
+                     struct error *error)
 {
-    struct listing listing = {fs, subtask, parallelism, paths, shares, error};
+    uint32_t readers = parallelism < readers_most ? parallelism : readers_most;
+    struct listing listing = {fs, subtask, parallelism, readers, paths, shares, error};
     struct fs_entry entry;
 
     if (fs->ops->stat(fs, path, &entry, error) != 0)

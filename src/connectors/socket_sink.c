@@ -1,11 +1,10 @@
-/* Sends each record as a line to a TCP server. One that does not read holds the task back. */
+/* Sends records to a TCP server. One that does not read holds the task back. */
 #include <errno.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
 #include "connectors/connectors.h"
 #include "connectors/socket_client.h"
-#include "record/text.h"
 #include "task/task_loop.h"
 
 enum { CHUNK_BYTES = 64 << 10 };
@@ -13,8 +12,11 @@ enum { CHUNK_BYTES = 64 << 10 };
 struct socket_sink {
     struct op op;
     struct socket_client client;
-    struct buffer lines;
-    struct buffer starts; /* of size_t, one for each line */
+    struct format_writer format;
+    struct buffer items;
+    struct buffer ends; /* of size_t, one for each item */
+    struct buffer head; /* what each connection starts with */
+    size_t head_sent;
 };
 
 static void prepare(struct op *op)
@@ -22,33 +24,41 @@ static void prepare(struct op *op)
     socket_client_prepare(&((struct socket_sink *)op)->client, op);
 }
 
-/* A new connection must not begin in the middle of a line. */
-static size_t start_of_line(const struct socket_sink *self, size_t at)
+static void open_sink(struct op *op)
 {
-    const size_t *starts = BUFFER_ITEMS(&self->starts, size_t);
-    size_t line = BUFFER_COUNT(&self->starts, size_t) - 1;
+    struct socket_sink *self = (struct socket_sink *)op;
 
-    while (starts[line] > at)
-        line--;
-    return starts[line];
+    format_writer_init(&self->format, &self->client.spec.format, op->inputs->type);
+    if (self->client.spec.delimiter.len > 0)
+        self->format.terminator = self->client.spec.delimiter;
+    format_write_head(&self->format, &self->head);
 }
 
-/* Returns where to go on. */
-static size_t send_from(struct socket_sink *self, size_t at)
+static size_t start_of_item(const struct socket_sink *self, size_t at)
+{
+    const size_t *ends = BUFFER_ITEMS(&self->ends, size_t);
+    size_t item = BUFFER_COUNT(&self->ends, size_t);
+
+    while (item > 0 && ends[item - 1] > at)
+        item--;
+    return item > 0 ? ends[item - 1] : 0;
+}
+
+/* Sends some of the bytes from *at on, unless the connection is lost. */
+static void send_from(struct socket_sink *self, const struct buffer *bytes, size_t *at)
 {
     struct socket_client *client = &self->client;
-    ssize_t sent = send(client->fd, self->lines.data + at, self->lines.size - at, MSG_NOSIGNAL);
+    ssize_t sent = send(client->fd, bytes->data + *at, bytes->size - *at, MSG_NOSIGNAL);
     struct error error;
 
-    if (sent >= 0)
-        return at + (size_t)sent;
-    if (errno == EAGAIN || errno == EINTR) {
+    if (sent >= 0) {
+        *at += (size_t)sent;
+    } else if (errno == EAGAIN || errno == EINTR) {
         task_loop_await_writable(self->op.task, client->fd, NO_DEADLINE);
-        return at;
+    } else {
+        error_system(&error, errno, "cannot write to \"%s\"", client->address);
+        socket_client_lose(client, &error);
     }
-    error_system(&error, errno, "cannot write to \"%s\"", client->address);
-    socket_client_lose(client, &error);
-    return start_of_line(self, at);
 }
 
 /* The first call connects even with nothing to send, so that a wrong address shows at once. */
@@ -58,29 +68,32 @@ static void flush(struct op *op)
     struct socket_client *client = &self->client;
 
     for (size_t at = 0;
-         (at < self->lines.size || !client->has_connected) && !task_is_over(op->task);) {
-        if (client->connected)
-            at = send_from(self, at);
-        else if (clock_monotonic_ns() < client->retry_ns)
+         (at < self->items.size || !client->has_connected) && !task_is_over(op->task);) {
+        if (client->connected && self->head_sent < self->head.size) {
+            send_from(self, &self->head, &self->head_sent);
+        } else if (client->connected) {
+            send_from(self, &self->items, &at);
+        } else if (clock_monotonic_ns() < client->retry_ns) {
             mailbox_wait(&op->task->mailbox, client->retry_ns);
-        else
-            socket_client_connect(client);
+        } else if (socket_client_connect(client)) {
+            /* A new connection must not begin in the middle of an item. */
+            self->head_sent = 0;
+            at = start_of_item(self, at);
+        }
     }
-    self->lines.size = self->starts.size = 0;
+    self->items.size = self->ends.size = 0;
     client->retried = 0;
 }
 
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct socket_sink *self = (struct socket_sink *)op;
-    const skink_str delimiter = self->client.spec.delimiter;
+    size_t *ends = (size_t *)(void *)buffer_reserve(&self->ends, batch->count * sizeof *ends);
 
-    for (size_t i = 0; i < batch->count; i++) {
-        BUFFER_PUSH(&self->starts, size_t, self->lines.size);
-        record_format(input->type, batch->records + i * input->type->value_size, &self->lines);
-        buffer_append(&self->lines, delimiter.ptr, delimiter.len);
-    }
-    if (self->lines.size >= CHUNK_BYTES)
+    format_write(&self->format, batch->records, batch->count, input->type->value_size, SIZE_MAX,
+                 &self->items, ends);
+    self->ends.size += batch->count * sizeof *ends;
+    if (self->items.size >= CHUNK_BYTES)
         flush(op);
 }
 
@@ -95,13 +108,16 @@ static void close_sink(struct op *op)
     struct socket_sink *self = (struct socket_sink *)op;
 
     socket_client_close(&self->client);
-    buffer_free(&self->lines);
-    buffer_free(&self->starts);
+    buffer_free(&self->items);
+    buffer_free(&self->ends);
+    buffer_free(&self->head);
+    format_writer_free(&self->format);
 }
 
 const struct op_kind socket_sink_kind = {.name = "socket-sink",
                                          .size = sizeof(struct socket_sink),
                                          .prepare = prepare,
+                                         .open = open_sink,
                                          .process = process,
                                          .flush = flush,
                                          .finish = flush,

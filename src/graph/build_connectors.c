@@ -1,18 +1,10 @@
-/* The builder calls that reach outside a job: sources, sinks and async I/O. */
+/* The builder calls that reach outside a job: sources, sinks and async I/O, but for files. */
 #include <math.h>
 #include <skink.h>
 
-#include "fs/fs.h"
-#include "graph/draft.h"
+#include "graph/build_formats.h"
 
 enum { SOCKET_RETRY_DELAY_MS = 500, ASYNC_CAPACITY = 100, ASYNC_CAPACITY_MOST = 1 << 20 };
-
-static void check_span(struct draft *draft, const char *option, int64_t ms)
-{
-    if (ms < 0 || ms > SPAN_MOST_MS)
-        draft_refuse(draft, "%s is %lld, which is negative or absurdly long", option,
-                     (long long)ms);
-}
 
 static void check_count(struct draft *draft, const char *what, int64_t count)
 {
@@ -81,45 +73,6 @@ skink_node *skink_raw_generate(skink_env *env, const skink_fn *fn, int64_t count
     return draft_add(&draft, "sequence", fn->name);
 }
 
-/* A relative path is settled here, since workers have another current folder. */
-static skink_node *add_files(struct draft *draft, const char *format, const char *location)
-{
-    bool reads = draft->inputs[0] == NULL;
-    const char *role = reads ? "source" : "sink";
-    char *path = fs_path_of(location != NULL ? location : "", &draft->error);
-
-    if (path == NULL)
-        draft_step(draft, error_prefix(&draft->error, "file %s", role));
-    draft->op.spec.subject = draft_text(draft, path);
-    free(path);
-    return draft_add(draft, arena_printf(draft->arena, "%s-%s", format, role).ptr,
-                     arena_printf(draft->arena, "%s %s", reads ? "read" : "write", format).ptr);
-}
-
-skink_node *skink_raw_read(skink_env *env, const char *format, const skink_type *type,
-                           const char *path, const skink_read_opts *theirs)
-{
-    skink_read_opts opts;
-    struct draft draft;
-
-    if (!draft_begin_with(&draft, env, NULL, theirs, &opts, sizeof opts))
-        return &env->inert;
-    check_span(&draft, ".discovery_interval_ms", opts.discovery_interval_ms);
-    draft.output = draft_type(&draft, type);
-    draft.op.unbounded = opts.discovery_interval_ms > 0;
-    DRAFT_SETTINGS(&draft, read_spec, &(read_spec){opts.discovery_interval_ms});
-    return add_files(&draft, format, path);
-}
-
-void skink_raw_write(skink_node *input, const char *format, const char *path,
-                     const skink_opts *opts)
-{
-    struct draft draft;
-
-    if (draft_begin(&draft, input->env, input, opts))
-        add_files(&draft, format, path);
-}
-
 void skink_raw_print(skink_node *input, const skink_opts *opts)
 {
     struct draft draft;
@@ -129,9 +82,11 @@ void skink_raw_print(skink_node *input, const skink_opts *opts)
 }
 
 static bool begin_socket(struct draft *draft, skink_env *env, const skink_node *input,
-                         const char *host, int64_t port, const skink_socket_opts *theirs)
+                         const char *format_name, const skink_type *type, const char *host,
+                         int64_t port, const skink_socket_opts *theirs)
 {
     skink_socket_opts opts;
+    format_spec format;
 
     if (!draft_begin_with(draft, env, input, theirs, &opts, sizeof opts))
         return false;
@@ -142,37 +97,43 @@ static bool begin_socket(struct draft *draft, skink_env *env, const skink_node *
                             (long long)port, UINT16_MAX);
     if (opts.delimiter != NULL && *opts.delimiter == '\0')
         return draft_refuse(draft, ".delimiter is empty");
+    format = DRAFT_FORMAT(draft, format_name, &opts);
+    if (opts.delimiter != NULL && format.kind != FORMAT_TEXT)
+        return draft_refuse(draft, ".delimiter is for text only");
+    if (opts.delimiter == NULL && format.kind == FORMAT_TEXT)
+        opts.delimiter = "\n";
+    if (input == NULL)
+        draft->output = draft_read_type(draft, &format, type);
     check_count(draft, ".retries", opts.retries);
-    check_span(draft, ".retry_delay_ms", opts.retry_delay_ms);
+    draft_check_span(draft, ".retry_delay_ms", opts.retry_delay_ms);
     DRAFT_SETTINGS(
         draft, socket_spec,
         &((socket_spec){str_of(host), (uint32_t)port, opts.retries,
                         opts.retry_delay_ms > 0 ? opts.retry_delay_ms : SOCKET_RETRY_DELAY_MS,
-                        str_of(opts.delimiter != NULL ? opts.delimiter : "\n")}));
+                        str_of(opts.delimiter), format}));
     return !env->failed;
 }
 
-skink_node *skink_raw_read_socket(skink_env *env, const char *host, int64_t port,
-                                  const skink_socket_opts *opts)
+skink_node *skink_raw_read_socket(skink_env *env, const char *format, const skink_type *type,
+                                  const char *host, int64_t port, const skink_socket_opts *opts)
 {
     struct draft draft;
 
-    if (!begin_socket(&draft, env, NULL, host, port, opts))
+    if (!begin_socket(&draft, env, NULL, format, type, host, port, opts))
         return &env->inert;
     if (draft.op.opts.parallelism > 1)
         draft_refuse(&draft, "a socket source cannot be parallel");
     draft.op.opts.parallelism = 1;
     draft.op.unbounded = true;
-    draft.output = draft_type(&draft, skink_type_of(skink_str));
     return draft_add(&draft, "socket-source", "read socket");
 }
 
-void skink_raw_write_socket(skink_node *input, const char *host, int64_t port,
+void skink_raw_write_socket(skink_node *input, const char *format, const char *host, int64_t port,
                             const skink_socket_opts *opts)
 {
     struct draft draft;
 
-    if (!begin_socket(&draft, input->env, input, host, port, opts))
+    if (!begin_socket(&draft, input->env, input, format, NULL, host, port, opts))
         return;
 
     /* As in Flink, since many a server takes one connection only. */
@@ -183,9 +144,9 @@ void skink_raw_write_socket(skink_node *input, const char *host, int64_t port,
 
 static void check_async_options(struct draft *draft, const skink_async_opts *opts)
 {
-    check_span(draft, ".timeout_ms", opts->timeout_ms);
-    check_span(draft, ".retry_delay_ms", opts->retry_delay_ms);
-    check_span(draft, ".retry_max_delay_ms", opts->retry_max_delay_ms);
+    draft_check_span(draft, ".timeout_ms", opts->timeout_ms);
+    draft_check_span(draft, ".retry_delay_ms", opts->retry_delay_ms);
+    draft_check_span(draft, ".retry_max_delay_ms", opts->retry_max_delay_ms);
     check_count(draft, ".retries", opts->retries);
     if (opts->capacity < 0 || opts->capacity > ASYNC_CAPACITY_MOST)
         draft_refuse(draft, ".capacity is %lld, and must lie between 1 and %d",

@@ -46,13 +46,25 @@ bool draft_takes(struct draft *draft, const skink_node *input)
     return !draft->env->failed;
 }
 
+void draft_check_span(struct draft *draft, const char *option, int64_t ms)
+{
+    if (ms < 0 || ms > SPAN_MOST_MS)
+        draft_refuse(draft, "%s is %lld, which is negative or absurdly long", option,
+                     (long long)ms);
+}
+
+void draft_check_spare(struct draft *draft, const int64_t *spare, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (spare[i] != 0)
+            draft_refuse(draft, "the job uses an option of a newer Skink");
+}
+
 static bool check_options(struct draft *draft)
 {
     skink_opts *opts = &draft->op.opts;
 
-    for (size_t i = 0; i < COUNT_OF(opts->skinkp_spare); i++)
-        if (opts->skinkp_spare[i] != 0)
-            return draft_refuse(draft, "the job uses an option of a newer Skink");
+    draft_check_spare(draft, opts->skinkp_spare, COUNT_OF(opts->skinkp_spare));
     if (opts->parallelism < 0 || opts->parallelism > LIMIT_PARALLELISM)
         return draft_refuse(draft, "the parallelism is %lld, and must lie between 1 and %d",
                             (long long)opts->parallelism, LIMIT_PARALLELISM);
@@ -60,7 +72,7 @@ static bool check_options(struct draft *draft)
         return draft_refuse(draft, ".ttl_ms is negative");
     if (opts->slot_group != NULL)
         opts->slot_group = draft_text(draft, opts->slot_group).ptr;
-    return true;
+    return !draft->env->failed;
 }
 
 bool draft_begin_with(struct draft *draft, skink_env *env, const skink_node *input,

@@ -32,6 +32,10 @@ bool draft_takes(struct draft *draft, const skink_node *input);
 bool draft_step(struct draft *draft, int status);
 bool draft_refuse(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Refuses a time to wait that is out of range, and spare members of options that are in use. */
+void draft_check_span(struct draft *draft, const char *option, int64_t ms);
+void draft_check_spare(struct draft *draft, const int64_t *spare, size_t count);
+
 /* Copies into the env. */
 skink_str draft_text(struct draft *draft, const char *text);
 const skink_type *draft_type(struct draft *draft, const skink_type *theirs);

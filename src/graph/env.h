@@ -26,6 +26,7 @@ struct stream_operator {
     bool timed;         /* what it emits has event time */
     bool follows_input; /* by default it has the parallelism of its input, as in Flink */
     bool sees_splits;   /* it is chained to its source even when chaining is switched off */
+    bool has_dead_letters;
 
     enum { NOT_IN_LOOP, LOOP_HEAD, LOOP_BODY, LOOP_TAIL } loop_role;
     uint32_t loop; /* the head's index, plus 1 */

@@ -2,10 +2,14 @@
 #ifndef SKINK_GRAPH_SPECS_H
 #define SKINK_GRAPH_SPECS_H
 
+#include "formats/format.h"
 #include "graph/job_graph.h"
 
 /* The side output that takes a window's late records. No job can name one so. */
 #define LATE_OUTPUT_NAME "late records"
+
+/* And the one that takes what a source cannot read. */
+#define DEAD_LETTERS_NAME "dead letters"
 
 /* "rolling": sum, min and so on of a field. Empty where the operator has a function. */
 SKINK_RECORD(fold_spec, (skink_str, how), (skink_str, field));
@@ -26,15 +30,20 @@ SKINK_RECORD(window_spec, (int64_t, kind), (int64_t, clock), (int64_t, size_ms),
 /* "interval-join" */
 SKINK_RECORD(interval_spec, (int64_t, lower_ms), (int64_t, upper_ms));
 
-/* "text-source": an interval of 0 lists the input once. */
-SKINK_RECORD(read_spec, (int64_t, discovery_interval_ms));
+/* "file-source": an interval of 0 lists the input once. */
+SKINK_RECORD(read_spec, (int64_t, discovery_interval_ms), (format_spec, format));
+
+/* "file-sink": the compression is an enum compression, and an age of 0 is no limit. */
+SKINK_RECORD(write_spec, (format_spec, format), (uint8_t, compression), (skink_str, bucket_time),
+             (skink_str, bucket_by), (uint64_t, roll_bytes), (int64_t, roll_after_ms));
 
 /* "sequence", which is empty if last < first. With a function it is a generator. */
 SKINK_RECORD(sequence_spec, (int64_t, first), (int64_t, last), (double, per_second));
 
 /* "socket-source" and "socket-sink" */
 SKINK_RECORD(socket_spec, (skink_str, host), (uint32_t, port), (int64_t, retries),
-             (int64_t, retry_delay_ms), (skink_str, delimiter));
+             (int64_t, retry_delay_ms), (skink_str, delimiter), /* of text only */
+             (format_spec, format));
 
 /* "async", with the defaults filled in. */
 SKINK_RECORD(async_spec, (int64_t, timeout_ms), (int64_t, capacity), (bool, unordered),

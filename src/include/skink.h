@@ -20,6 +20,7 @@
 #include <skink/build.h>
 #include <skink/client.h>
 #include <skink/connectors.h>
+#include <skink/formats.h>
 #include <skink/state.h>
 #include <skink/windows.h>
 
@@ -222,9 +223,6 @@ SKINK_API const char *skink_env_error(const skink_env *env);
 #define skink_add_source(/* env, function */...)           SKINKP_ADD_SOURCE(__VA_ARGS__, )
 #define skink_from_elements(/* env, T, items, count */...) SKINKP_ELEMENTS(__VA_ARGS__, )
 
-/* With .discovery_interval_ms it never ends, and looks for new files that often. */
-#define skink_read_text(/* env, file or folder */...) SKINKP_READ_TEXT(__VA_ARGS__, )
-
 /* (stream or keyed, function) */
 #define skink_map(...)      SKINKP_APPLY(SKINK_FN_MAP, SKINKP_UNWINDOWED, __VA_ARGS__, )
 #define skink_filter(...)   SKINKP_APPLY(SKINK_FN_FILTER, SKINKP_UNWINDOWED, __VA_ARGS__, )
@@ -274,9 +272,8 @@ SKINK_API const char *skink_env_error(const skink_env *env);
     skink_raw_close_with(SKINKP_NODE(SKINKP_STREAM, loop), \
                          SKINKP_SAME_RECORDS(loop, SKINKP_STREAM, feedback), SKINKP_OPTS())
 
-/* A line for each record, as in (word,3). The file sink is exactly-once. */
-#define skink_print(/* stream */...)              SKINKP_PRINT(__VA_ARGS__, )
-#define skink_write_text(/* stream, folder */...) SKINKP_WRITE("text", __VA_ARGS__, )
+/* A line for each record, as in (word,3). Files are in skink/formats.h. */
+#define skink_print(/* stream */...) SKINKP_PRINT(__VA_ARGS__, )
 
 SKINKP_END_DECLS
 

@@ -3,105 +3,89 @@
 #include <errno.h>
 #include <jansson.h>
 #include <math.h>
-#include <openssl/crypto.h>
 
-#include "record/scalar.h"
+#include "base/base64.h"
+#include "base/scan.h"
 #include "record/text.h"
 
 /* ---- Writing ---- */
 
-static void put(struct buffer *out, const char *text)
+/* Writes the character at `at`, which scan_json_text has stopped at, and returns its end. */
+static const char *write_special(const char *at, const char *end, struct buffer *out)
 {
-    buffer_append(out, text, strlen(text));
+    static const char plain[] = "\"\\\n\r\t", escaped[] = "\"\\nrt";
+    const char *known = memchr(plain, *at, sizeof plain - 1);
+    size_t size = utf8_size(at, end);
+
+    if (known != NULL)
+        put_text(out, (skink_str){(char[]){'\\', escaped[known - plain]}, 2});
+    else if (size == 1)
+        buffer_printf(out, "\\u%04x", (unsigned)*at);
+    else
+        put_text(out, size > 0 ? (skink_str){at, size} : str_of("\\ufffd"));
+    return at + (size > 0 ? size : 1);
 }
 
-/* The length of the character that the bytes begin with, or 0 if that is not well formed. */
-static size_t utf8_length(const uint8_t *bytes, size_t left)
+static void write_text(skink_str text, struct buffer *out)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    uint32_t point = bytes[0] & (0xffU >> length);
+    const char *at = text.len > 0 ? text.ptr : "", *end = at + text.len;
 
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || length > left)
-        return 0;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3f);
+    put_char(out, '"');
+    while (at < end) {
+        const char *special = scan_json_text(at, end);
+
+        put_text(out, str_between(at, special));
+        at = special < end ? write_special(special, end, out) : end;
     }
-    return point < least[length] || point > 0x10ffff || point >> 11 == 0xd800 >> 11 ? 0 : length;
+    put_char(out, '"');
 }
 
-static void put_string(struct slice text, struct buffer *out)
+/* The names of fields are identifiers, and need no escapes. */
+static void write_fields(const skink_type *type, const char *value, struct buffer *out)
 {
-    const uint8_t *bytes = (const uint8_t *)text.items;
-
-    put(out, "\"");
-    for (size_t at = 0, length; at<text.count; at += length> 0 ? length : 1) {
-        length = utf8_length(bytes + at, text.count - at);
-        if (length == 0)
-            put(out, "\\ufffd");
-        else if (bytes[at] < ' ' || bytes[at] == 0x7f)
-            buffer_printf(out, "\\u%04x", bytes[at]);
-        else if (bytes[at] == '"' || bytes[at] == '\\')
-            buffer_printf(out, "\\%c", bytes[at]);
-        else
-            buffer_append(out, bytes + at, length);
-    }
-    put(out, "\"");
-}
-
-static void put_fields(const skink_type *type, const char *value, struct buffer *out)
-{
-    put(out, "{");
+    put_char(out, '{');
     for (size_t i = 0; i < type->count; i++) {
         const skink_field *field = &type->fields[i];
 
-        put(out, i > 0 ? "," : "");
-        put_string((struct slice){field->name, strlen(field->name)}, out);
-        put(out, ":");
+        put_text(out, i > 0 ? (skink_str){",\"", 2} : (skink_str){"\"", 1});
+        put_text(out, str_of(field->name));
+        put_text(out, (skink_str){"\":", 2});
         record_format_json(field->type, value + field->offset, out);
     }
-    put(out, "}");
+    put_char(out, '}');
 }
 
-static void put_items(const skink_type *type, const void *value, struct buffer *out)
+static void write_items(const skink_type *type, struct slice items, struct buffer *out)
 {
-    struct slice items = type_items(type, value);
-    bool optional = type->kind == SKINK_TYPE_OPTIONAL;
-
-    put(out, !optional ? "[" : items.count == 0 ? "null" : "");
+    put_char(out, '[');
     for (size_t i = 0; i < items.count; i++) {
-        put(out, i > 0 ? "," : "");
-        record_format_json(type->item, items.items + i * type->item->value_size, out);
+        if (i > 0)
+            put_char(out, ',');
+        record_format_json(type, items.items + i * type->value_size, out);
     }
-    put(out, optional ? "" : "]");
-}
-
-static bool needs_quotes(const skink_type *type, const void *value)
-{
-    if (type->kind != SKINK_TYPE_FLOAT)
-        return type->kind == SKINK_TYPE_BYTES;
-    return !isfinite(type->value_size == sizeof(double) ? *(const double *)value
-                                                        : *(const float *)value);
+    put_char(out, ']');
 }
 
 void record_format_json(const skink_type *type, const void *value, struct buffer *out)
 {
     if (type->kind == SKINK_TYPE_STR) {
-        put_string(slice_at(value), out);
+        write_text(*(const skink_str *)value, out);
     } else if (type->kind == SKINK_TYPE_RECORD) {
-        put_fields(type, value, out);
-    } else if (type->item != NULL) {
-        put_items(type, value, out);
-    } else {
-        const char *quote = needs_quotes(type, value) ? "\"" : "";
-
-        put(out, quote);
+        write_fields(type, value, out);
+    } else if (type->kind == SKINK_TYPE_LIST || type->kind == SKINK_TYPE_ARRAY) {
+        write_items(type->item, type_items(type, value), out);
+    } else if (type->kind == SKINK_TYPE_OPTIONAL && type_items(type, value).count > 0) {
+        record_format_json(type->item, value, out);
+    } else if (type->kind == SKINK_TYPE_BYTES) {
+        put_char(out, '"');
+        base64_encode(*(const skink_bytes *)value, out);
+        put_char(out, '"');
+    } else if (type->kind == SKINK_TYPE_FLOAT && !isfinite(scalar_real(type, value))) {
+        put_char(out, '"');
         record_format(type, value, out);
-        put(out, quote);
+        put_char(out, '"');
+    } else {
+        record_format(type, value, out);
     }
 }
 
@@ -136,25 +120,19 @@ static bool take_real(const skink_type *type, const json_t *json, void *value)
                   : str_is(word, "-Infinity") ? -INFINITY
                                               : json_number_value(json);
 
-    if (type->value_size == sizeof(double))
-        *(double *)value = real;
-    else
-        *(float *)value = (float)real;
-    return json_is_number(json) != needs_quotes(type, value);
+    scalar_put_real(type, value, real);
+    return json_is_number(json) == (isfinite(scalar_real(type, value)) != 0);
 }
 
 static bool take_text(const skink_type *type, const json_t *json, void *value, struct arena *arena)
 {
-    size_t size = json_string_length(json);
-    char *copy;
+    skink_str text = {json_string_value(json), json_string_length(json)};
 
     if (!json_is_string(json))
         return false;
-    copy = arena_copy(arena, json_string_value(json), size + 1);
-    if (type->kind == SKINK_TYPE_BYTES &&
-        !OPENSSL_hexstr2buf_ex((uint8_t *)copy, size, &size, json_string_value(json), '\0'))
-        return false;
-    slice_put(value, copy, size);
+    if (type->kind == SKINK_TYPE_BYTES)
+        return base64_decode_in(text, arena, value);
+    *(skink_str *)value = arena_str(arena, text);
     return true;
 }
 

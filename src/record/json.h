@@ -1,6 +1,6 @@
 /*
  * Values as JSON. A record is an object, a list or array is an array, an absent optional is null,
- * and bytes are a string in hexadecimal. Floating point that JSON lacks is "NaN", "Infinity" or
+ * and bytes are a string in base64. Floating point that JSON lacks is "NaN", "Infinity" or
  * "-Infinity".
  */
 #ifndef SKINK_RECORD_JSON_H

@@ -96,6 +96,19 @@ static inline uint64_t scalar_bits(const skink_type *type, const void *value)
                                         : scalar_uint(type, value);
 }
 
+static inline double scalar_real(const skink_type *type, const void *value)
+{
+    return type->value_size == sizeof(double) ? *(const double *)value : *(const float *)value;
+}
+
+static inline void scalar_put_real(const skink_type *type, void *value, double real)
+{
+    if (type->value_size == sizeof(double))
+        *(double *)value = real;
+    else
+        *(float *)value = (float)real;
+}
+
 /* Keeps as many low bits as fit. */
 static inline void scalar_put_bits(const skink_type *type, void *value, uint64_t bits)
 {

@@ -4,30 +4,56 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "record/scalar.h"
-
-static inline void put_char(struct buffer *out, char c)
+/* Writes that many digits, with zeroes first. printf would take longer than all else in a sink. */
+static inline void put_digits(struct buffer *out, uint64_t number, size_t count)
 {
-    *buffer_reserve(out, 1) = (uint8_t)c;
-    out->size++;
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    uint8_t *first = buffer_reserve(out, count);
+
+    out->size += count;
+    for (; count >= 2; count -= 2, number /= 100)
+        memcpy(first + count - 2, pairs + 2 * (number % 100), 2);
+    if (count > 0)
+        *first = (uint8_t)('0' + number);
 }
 
-static void put_text(struct buffer *out, const char *text)
-{
-    buffer_append(out, text, strlen(text));
-}
-
-/* printf would take longer than all else that a file sink does. */
 static inline void put_unsigned(struct buffer *out, uint64_t number)
 {
     enum { DIGITS_MAX = 20 };
-    char digits[2 * DIGITS_MAX], *first = digits + DIGITS_MAX;
+    size_t count = 1;
 
-    do
-        *--first = (char)('0' + number % 10);
-    while ((number /= 10) > 0);
-    memcpy(buffer_reserve(out, DIGITS_MAX), first, DIGITS_MAX);
-    out->size += (size_t)(digits + DIGITS_MAX - first);
+    for (uint64_t power = 10; count < DIGITS_MAX && number >= power; power *= 10)
+        count++;
+    put_digits(out, number, count);
+}
+
+/*
+ * Most real numbers are prices and measurements, with few digits. A decimal of up to 15 digits (6
+ * for a float) that reads back as the number is the only one, and a division can tell.
+ */
+static bool put_short_real(struct buffer *out, double number, bool single)
+{
+    const double limit = exact_power_of_ten(single ? FLT_DIG : DBL_DIG);
+
+    if (number >= 1e7 || (number < 1e-3 && number > 0))
+        return false;
+    for (int decimals = 1; decimals <= DBL_DIG + 2; decimals++) {
+        double power = exact_power_of_ten(decimals);
+        int64_t digits = (int64_t)(number * power + 0.5), whole = (int64_t)number;
+
+        if ((double)digits >= limit)
+            break;
+        if ((single ? (float)digits / (float)power : (double)digits / power) == number) {
+            put_unsigned(out, (uint64_t)whole);
+            put_char(out, '.');
+            put_digits(out, (uint64_t)(digits - whole * (int64_t)power), (size_t)decimals);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The fewest digits that read back as the same number, and its power of ten. */
@@ -58,15 +84,17 @@ static void put_real(struct buffer *out, double number, bool single)
     int power, count;
 
     if (isnan(number)) {
-        put_text(out, "NaN");
+        put_text(out, str_of("NaN"));
         return;
     }
     if (signbit(number))
         put_char(out, '-');
     if (isinf(number)) {
-        put_text(out, "Infinity");
+        put_text(out, str_of("Infinity"));
         return;
     }
+    if (put_short_real(out, fabs(number), single))
+        return;
     power = shortest_digits(fabs(number), single, digits);
     count = (int)strlen(digits);
     if (power >= 7 || power < -3)
@@ -84,12 +112,12 @@ static void put_items(const skink_type *type, const void *value, struct buffer *
     struct slice items = type_items(type, value);
     bool optional = type->kind == SKINK_TYPE_OPTIONAL;
 
-    put_text(out, !optional ? "[" : items.count == 0 ? "null" : "");
+    put_text(out, str_of(!optional ? "[" : items.count == 0 ? "null" : ""));
     for (size_t i = 0; i < items.count; i++) {
-        put_text(out, i > 0 ? ", " : "");
+        put_text(out, str_of(i > 0 ? ", " : ""));
         record_format(type->item, items.items + i * type->item->value_size, out);
     }
-    put_text(out, optional ? "" : "]");
+    put_text(out, str_of(optional ? "" : "]"));
 }
 
 static void put_hex(struct slice bytes, struct buffer *out)
@@ -103,7 +131,7 @@ static void put_hex(struct slice bytes, struct buffer *out)
 void record_format(const skink_type *type, const void *value, struct buffer *out)
 {
     if (type->kind == SKINK_TYPE_STR) {
-        buffer_append(out, slice_at(value).items, slice_at(value).count);
+        put_text(out, *(const skink_str *)value);
     } else if (type->kind == SKINK_TYPE_INT || type->kind == SKINK_TYPE_UINT) {
         uint64_t bits = scalar_bits(type, value);
         bool negative = type->kind == SKINK_TYPE_INT && (int64_t)bits < 0;
@@ -118,11 +146,9 @@ void record_format(const skink_type *type, const void *value, struct buffer *out
         }
         put_char(out, ')');
     } else if (type->kind == SKINK_TYPE_FLOAT) {
-        bool single = type->value_size == sizeof(float);
-
-        put_real(out, single ? *(const float *)value : *(const double *)value, single);
+        put_real(out, scalar_real(type, value), type->value_size == sizeof(float));
     } else if (type->kind == SKINK_TYPE_BOOL) {
-        put_text(out, *(const bool *)value ? "true" : "false");
+        put_text(out, str_of(*(const bool *)value ? "true" : "false"));
     } else if (type->kind == SKINK_TYPE_BYTES) {
         put_hex(slice_at(value), out);
     } else {

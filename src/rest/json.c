@@ -1,28 +1,7 @@
 #include "rest/json.h"
 
-#include <limits.h>
-#include <openssl/evp.h>
-
-/* The size of the well-formed UTF-8 sequence at the start, or 0. */
-static size_t sequence_size(const uint8_t *at, size_t left)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t size = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-    uint32_t point = at[0] & (0x7fU >> size);
-
-    if (at[0] < 0x80)
-        return 1;
-    if (at[0] < 0xc0 || at[0] > 0xf4 || size > left)
-        return 0;
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (at[i] & 0x3f);
-    }
-    if (point < least[size] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
-        return 0;
-    return size;
-}
+#include "base/base64.h"
+#include "base/scan.h"
 
 json_t *json_text(skink_str text)
 {
@@ -30,7 +9,7 @@ json_t *json_text(skink_str text)
     json_t *value;
 
     for (size_t at = 0; at < text.len;) {
-        size_t size = sequence_size((const uint8_t *)text.ptr + at, text.len - at);
+        size_t size = utf8_size(text.ptr + at, text.ptr + text.len);
 
         /* Many parsers, jansson's among them, refuse a NUL in a string. */
         if (size == 0 || text.ptr[at] == '\0') {
@@ -100,30 +79,17 @@ int64_t json_integer_at(const json_t *object, const char *key)
 
 json_t *json_base64(skink_bytes bytes)
 {
-    unsigned char *text = xmalloc((bytes.len + 2) / 3 * 4 + 1);
+    struct buffer text = {0};
     json_t *value;
 
-    CHECK(bytes.len <= INT_MAX / 2);
-    value = json_stringn_nocheck((char *)text,
-                                 (size_t)EVP_EncodeBlock(text, bytes.ptr, (int)bytes.len));
-    free(text);
+    base64_encode(bytes, &text);
+    value = json_stringn_nocheck((char *)text.data, text.size);
+    buffer_free(&text);
     return value;
 }
 
 bool json_base64_decode(const json_t *value, struct buffer *out)
 {
-    const char *text = json_string_value(value);
-    size_t length = json_string_length(value);
-    int size;
-
-    if (text == NULL || length % 4 != 0 || length > INT_MAX)
-        return false;
-    if (length == 0)
-        return true;
-    size = EVP_DecodeBlock(buffer_reserve(out, length), (const unsigned char *)text, (int)length);
-    if (size < 3)
-        return false;
-    /* OpenSSL decodes the padding as zeroes. */
-    out->size += (size_t)size - (text[length - 1] == '=') - (text[length - 2] == '=');
-    return true;
+    return json_is_string(value) &&
+           base64_decode((skink_str){json_string_value(value), json_string_length(value)}, out);
 }

@@ -8,7 +8,7 @@ const struct op_kind *find_operator_kind(skink_str name)
     static const struct op_kind *const kinds[] = {
         &function_kind,       &rolling_kind,       &time_kind,          &window_kind,
         &sliced_window_kind,  &logged_window_kind, &interval_join_kind, &iteration_head_kind,
-        &iteration_tail_kind, &elements_kind,      &text_source_kind,   &file_sink_kind,
+        &iteration_tail_kind, &elements_kind,      &file_source_kind,   &file_sink_kind,
         &print_kind,          &sequence_kind,      &socket_source_kind, &socket_sink_kind,
         &two_phase_sink_kind, &async_kind,         &collect_kind,
     };

@@ -39,6 +39,7 @@ static int64_t itself(const int64_t *n)
 SKINK_KEY(itself, int64_t, int64_t);
 
 #define DIGITS                skink_from_sequence(env, 0, 9)
+#define WRITTEN(...)          (skink_write_csv(DIGITS, "out", __VA_ARGS__), DIGITS)
 #define IN_BATCH_MODE(source) (skink_configure(env, "execution.runtime-mode", "batch"), source)
 
 #define MISTAKES(X)                                                                               \
@@ -51,6 +52,20 @@ SKINK_KEY(itself, int64_t, int64_t);
       IN_BATCH_MODE(skink_read_text(env, "in", .discovery_interval_ms = 1)))                      \
     X(bad_interval, ".discovery_interval_ms is -1",                                               \
       skink_read_text(env, "in", .discovery_interval_ms = -1))                                    \
+    X(bad_format, "format \"xml\" is none", skink_read_as(env, int64_t, "xml", "in"))             \
+    X(text_of_pairs, "text is read as a string",                                                  \
+      skink_read_as(env, skink_dead_letter, "text", "in"))                                        \
+    X(bad_separator, ".separator must be", skink_read_csv(env, double, "in", .separator = '.'))   \
+    X(not_csv, "for CSV only", skink_read_json(env, double, "in", .no_header = true))             \
+    X(bad_zone, ".time_zone is \"CET\"",                                                          \
+      skink_read_msgpack(env, int64_t, "in", .time_zone = "CET"))                                 \
+    X(no_letters, "source that reads a format", skink_dead_letters(DIGITS))                       \
+    X(bad_compression, "compression \"xz\"", WRITTEN(.compression = "xz"))                        \
+    X(bad_bucket, ".bucket_by", WRITTEN(.bucket_by = "country"))                                  \
+    X(escaping, "hidden by a . or _", WRITTEN(.bucket_time = "%Y/../%m"))                         \
+    X(absolute, "a name that is empty", WRITTEN(.bucket_time = "/%Y"))                            \
+    X(java_pattern, "has no conversion", WRITTEN(.bucket_time = "yyyy-MM-dd"))                    \
+    X(bad_conversion, "a conversion other than", WRITTEN(.bucket_time = "%Y%"))                   \
     X(no_host, "needs a host", skink_read_socket(env, NULL, 1))                                   \
     X(bad_port, "the port is 65536", skink_read_socket(env, "localhost", 65536))                  \
     X(parallel, "cannot be parallel", skink_read_socket(env, "localhost", 1, .parallelism = 2))   \

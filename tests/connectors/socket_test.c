@@ -264,6 +264,54 @@ static void the_sink_fails_when_its_retries_are_used_up(void **state)
     assert_contains(rig->failure, "after 2 attempts: cannot write to \"localhost:");
 }
 
+/* ---- Formats ---- */
+
+SKINK_RECORD(pair, (int64_t, key), (skink_str, value));
+
+JOB(rows, skink_stream(pair) pairs = skink_read_socket_as(env, pair, "csv", "localhost", PORT,
+                                                          .retries = 1, .retry_delay_ms = 1);
+    skink_print(pairs); skink_print(skink_dead_letters(pairs)))
+
+static void each_connection_has_its_own_header_and_lines(void **state)
+{
+    struct server *server = server_new(*state);
+    struct rig *rig = start_with_call(*state, server, "rows");
+
+    say(server, "Value;Key\r\na;1\r\n\"b\n");
+    RIG_WAIT(rig, has_printed(rig, "(1,a)\n"));
+    say(server, "c\";2");
+    take_call(server, rig);
+    say(server, "key,value\nx,d\n");
+    hang_up(server);
+    rig_finish(rig);
+    assert_contains(buffer_text(&rig->printed), "(1,a)\n(2,b\nc)\n");
+    assert_contains(buffer_text(&rig->printed),
+                    scene_printf(*state, "(localhost:%s,-1,2,key,", server->arguments[1]));
+}
+
+JOB(relay, skink_write_socket_as(skink_read_socket_as(env, pair, "msgpack", "localhost", PORT),
+                                 "csv", "localhost", skink_arg_int(env, "to", 0)))
+
+static void records_come_in_one_format_and_leave_in_another(void **state)
+{
+    struct server *from = server_new(*state), *to = server_new(*state);
+    struct rig *rig =
+        RIG(*state, "relay", WORDS("--port", from->arguments[1], "--to", to->arguments[1]));
+    const char *expected = "key,value\n1,a\n10,\"\n\"\n";
+
+    assert_int_equal(listen(to->listener, 8), 0);
+    assert_int_equal(listen(from->listener, 8), 0);
+    take_call(from, set_going(rig));
+    say(from, "\x92\x01\xa1\x61\x92\n\xa1\n");
+    take_call(to, rig);
+    RIG_WAIT(rig, has_heard(to, strlen(expected)));
+    assert_string_equal(buffer_text(&to->heard), expected);
+    say(from, "\x91\x03");
+    RIG_WAIT(rig, rig->failure != NULL);
+    assert_contains(rig->failure, "cannot read record 3 of \"localhost:");
+    assert_int_equal(rig->retry, RETRY_NEVER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +325,8 @@ int main(void)
         SCENE_TEST(the_sink_sends_every_line_in_order),
         SCENE_TEST(the_sink_repeats_a_broken_line_and_can_be_stopped_while_it_waits),
         SCENE_TEST(the_sink_fails_when_its_retries_are_used_up),
+        SCENE_TEST(each_connection_has_its_own_header_and_lines),
+        SCENE_TEST(records_come_in_one_format_and_leave_in_another),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -207,6 +207,25 @@ static void count_window_average_takes_pairs(void **state)
     assert_string_equal(printed(*state, run), "(1,4)\n(1,5)\n");
 }
 
+static void count_window_average_reads_csv_and_json_lines(void **state)
+{
+    static const char *const names[] = {"in.csv", "in.JSONL"};
+    const struct command *run;
+
+    scene_write(*state, names[0], "Samples\r\nValue;Key\r\n3;7\r\n\r\n6;7\r\n");
+    scene_write(*state, names[1], "{\"key\":7,\"value\":3}\n{\"value\":6,\"key\":7}");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        run =
+            EXAMPLE(*state, "-p", "2", "CountWindowAverage.so", "--ttl", "1h", "--input", names[i]);
+        assert_status(run, 0);
+        assert_string_equal(printed(*state, run), "(7,4)\n");
+    }
+    scene_write(*state, "bad.csv", "key,value\n1,many\n");
+    run = EXAMPLE(*state, "CountWindowAverage.so", "--input", "bad.csv");
+    assert_status(run, 1);
+    assert_contains(run->err, "bad.csv\": field \"value\": \"many\" is not");
+}
+
 /* Of the seven events, only the three of b lie within the gap of each other. */
 static void session_windowing_merges_what_is_close(void **state)
 {
@@ -276,6 +295,7 @@ int main(void)
         SCENE_TEST(iterate_counts_the_steps),
         SCENE_TEST(iterate_makes_a_hundred_pairs_of_its_own),
         SCENE_TEST(count_window_average_takes_pairs),
+        SCENE_TEST(count_window_average_reads_csv_and_json_lines),
         SCENE_TEST(session_windowing_merges_what_is_close),
         SCENE_TEST(async_keeps_order_unless_told_otherwise),
         SCENE_TEST(bad_flags_and_input_are_named),

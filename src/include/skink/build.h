@@ -63,13 +63,6 @@
     ((skink_stream(T))skink_raw_elements(env, skink_type_of(T), SKINKP_POINTER_TO(T, &(items)[0]), \
                                          count, SKINKP_OPTS(__VA_ARGS__)))
 
-#define SKINKP_READ_TEXT(env, path, ...)                                                  \
-    ((skink_stream(skink_str))skink_raw_read(env, "text", skink_type_of(skink_str), path, \
-                                             SKINKP_OPTS_OF(skink_read_opts, __VA_ARGS__)))
-
-#define SKINKP_WRITE(format, s, path, ...) \
-    skink_raw_write(SKINKP_NODE(SKINKP_UNWINDOWED, s), format, path, SKINKP_OPTS(__VA_ARGS__))
-
 #define SKINKP_PRINT(s, ...) \
     skink_raw_print(SKINKP_NODE(SKINKP_UNWINDOWED, s), SKINKP_OPTS(__VA_ARGS__))
 

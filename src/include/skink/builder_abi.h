@@ -37,11 +37,6 @@ typedef struct skink_opts {
     SKINKP_OPERATOR;
 } skink_opts;
 
-typedef struct skink_read_opts {
-    SKINKP_OPERATOR;
-    int64_t discovery_interval_ms SKINKP_0;
-} skink_read_opts;
-
 typedef struct skink_time_opts {
     SKINKP_OPERATOR;
     int64_t out_of_order_ms SKINKP_0;
@@ -101,11 +96,7 @@ enum {
 SKINK_API skink_node *skink_raw_source(skink_env *, const skink_fn *, const skink_opts *);
 SKINK_API skink_node *skink_raw_elements(skink_env *, const skink_type *, const void *items,
                                          size_t count, const skink_opts *);
-SKINK_API skink_node *skink_raw_read(skink_env *, const char *format, const skink_type *,
-                                     const char *path, const skink_read_opts *);
 SKINK_API void skink_raw_print(skink_node *, const skink_opts *);
-SKINK_API void skink_raw_write(skink_node *, const char *format, const char *path,
-                               const skink_opts *);
 
 /* `second` is NULL for a function with one input. */
 SKINK_API skink_node *skink_raw_apply(skink_node *, skink_node *second, const skink_fn *,

@@ -2,7 +2,7 @@
 #ifndef SKINK_CONNECTORS_H
 #define SKINK_CONNECTORS_H
 
-#include <skink/build.h>
+#include <skink/formats.h>
 
 SKINKP_BEGIN_DECLS
 
@@ -34,9 +34,16 @@ SKINKP_BEGIN_DECLS
  *     .retries          how often to connect again after a failure or a close; by default never
  *     .retry_delay_ms   by default 500
  *     .delimiter        what ends a line; by default "\n", and the source then drops a CR before it
+ *
+ * The calls that end in _as take records in a format, and its options (skink/formats.h).
  */
 #define skink_read_socket(/* env, host, port */...)     SKINKP_READ_SOCKET(__VA_ARGS__, )
 #define skink_write_socket(/* stream, host, port */...) SKINKP_WRITE_SOCKET(__VA_ARGS__, )
+
+#define skink_read_socket_as(/* env, T, format, host, port */...) \
+    SKINKP_READ_SOCKET_AS(__VA_ARGS__, )
+#define skink_write_socket_as(/* stream, format, host, port */...) \
+    SKINKP_WRITE_SOCKET_AS(__VA_ARGS__, )
 
 /* ---- Custom sources ---- */
 
@@ -80,16 +87,18 @@ typedef struct skink_socket_opts {
     int64_t retries SKINKP_0;
     int64_t retry_delay_ms SKINKP_0;
     const char *delimiter SKINKP_0;
+    SKINKP_FORMAT;
 } skink_socket_opts;
 
 SKINK_API skink_node *skink_raw_sequence(skink_env *, int64_t first, int64_t last,
                                          const skink_opts *);
 SKINK_API skink_node *skink_raw_generate(skink_env *, const skink_fn *, int64_t count,
                                          const skink_generate_opts *);
-SKINK_API skink_node *skink_raw_read_socket(skink_env *, const char *host, int64_t port,
+SKINK_API skink_node *skink_raw_read_socket(skink_env *, const char *format, const skink_type *,
+                                            const char *host, int64_t port,
                                             const skink_socket_opts *);
-SKINK_API void skink_raw_write_socket(skink_node *, const char *host, int64_t port,
-                                      const skink_socket_opts *);
+SKINK_API void skink_raw_write_socket(skink_node *, const char *format, const char *host,
+                                      int64_t port, const skink_socket_opts *);
 
 #define SKINKP_SEQUENCE(env, first, last, ...) \
     ((skink_stream(int64_t))skink_raw_sequence(env, first, last, SKINKP_OPTS(__VA_ARGS__)))
@@ -98,12 +107,14 @@ SKINK_API void skink_raw_write_socket(skink_node *, const char *host, int64_t po
     ((skinkp_result_##f)skink_raw_generate(env, SKINKP_FN(SKINK_FN_GENERATOR, f), count, \
                                            SKINKP_OPTS_OF(skink_generate_opts, __VA_ARGS__)))
 
-#define SKINKP_READ_SOCKET(env, host, port, ...)     \
-    ((skink_stream(skink_str))skink_raw_read_socket( \
-        env, host, port, SKINKP_OPTS_OF(skink_socket_opts, __VA_ARGS__)))
+#define SKINKP_READ_SOCKET(env, ...) SKINKP_READ_SOCKET_AS(env, skink_str, "text", __VA_ARGS__)
+#define SKINKP_READ_SOCKET_AS(env, T, format, host, port, ...)                         \
+    ((skink_stream(T))skink_raw_read_socket(env, format, skink_type_of(T), host, port, \
+                                            SKINKP_OPTS_OF(skink_socket_opts, __VA_ARGS__)))
 
-#define SKINKP_WRITE_SOCKET(s, host, port, ...)                           \
-    skink_raw_write_socket(SKINKP_NODE(SKINKP_UNWINDOWED, s), host, port, \
+#define SKINKP_WRITE_SOCKET(s, ...) SKINKP_WRITE_SOCKET_AS(s, "text", __VA_ARGS__)
+#define SKINKP_WRITE_SOCKET_AS(s, format, host, port, ...)                        \
+    skink_raw_write_socket(SKINKP_NODE(SKINKP_UNWINDOWED, s), format, host, port, \
                            SKINKP_OPTS_OF(skink_socket_opts, __VA_ARGS__))
 
 /* A generator is a map of its indexes. */

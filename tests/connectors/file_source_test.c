@@ -1,9 +1,9 @@
-/* The text source against a reader that goes byte by byte. */
+/* The file source against a reader that goes byte by byte. */
 #include <skink.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "connectors/line_reader.h"
+#include "connectors/file_reader.h"
 #include "tests/task/rig.h"
 
 #define BOM "\xef\xbb\xbf"
@@ -27,24 +27,28 @@ static void read_naively(const char *text, struct buffer *lines)
 /* One time in `restores`, the reader is replaced by one that knows only the share. */
 static void read_share(file_share share, struct dice *dice, unsigned restores, struct buffer *out)
 {
-    struct line_reader reader = {0};
+    struct file_reader reader = {0};
+    struct format_reader format;
     struct error error;
     skink_str lines[4];
+    uint64_t positions[4];
 
+    format_reader_init(&format, &(format_spec){0}, skink_type_of(skink_str));
     while (share.offset < share.size) {
-        size_t count = 1 + dice_below(dice, COUNT_OF(lines));
+        struct cut cut = {lines, positions, 1 + dice_below(dice, COUNT_OF(lines))};
 
-        if (reader.file == NULL)
-            REQUIRE(line_reader_open(&reader, fs_local(), &share, &error) == 0, &error);
-        REQUIRE(line_reader_read(&reader, lines, &count, &error) == 0, &error);
-        for (size_t i = 0; i < count; i++) {
+        if (reader.share == NULL)
+            REQUIRE(file_reader_open(&reader, fs_local(), &share, &format, &error) == 0, &error);
+        REQUIRE(file_reader_read(&reader, &cut, &error) == 0, &error);
+        for (size_t i = 0; i < cut.count; i++) {
             buffer_append(out, lines[i].ptr, lines[i].len);
             buffer_append(out, "\n", 1);
         }
-        if (count > 0 && dice_below(dice, restores) == 0)
-            line_reader_close(&reader);
+        if (cut.count > 0 && dice_below(dice, restores) == 0)
+            file_reader_close(&reader);
     }
-    line_reader_close(&reader);
+    file_reader_close(&reader);
+    format_reader_free(&format);
 }
 
 static void assert_read_right(struct scene *scene, const char *text, uint32_t parallelism,
@@ -56,9 +60,9 @@ static void assert_read_right(struct scene *scene, const char *text, uint32_t pa
     struct error error;
 
     for (uint32_t i = 0; i < parallelism; i++)
-        REQUIRE(
-            file_shares_list(fs_local(), path, i, parallelism, &scene->arena, &shares, &error) == 0,
-            &error);
+        REQUIRE(file_shares_list(fs_local(), path, i, parallelism, UINT32_MAX, &scene->arena,
+                                 &shares, &error) == 0,
+                &error);
     for (size_t i = 0; i < BUFFER_COUNT(&shares, file_share); i++)
         read_share(BUFFER_ITEMS(&shares, file_share)[i], &dice, restores, &found);
     read_naively(text, &expected);
@@ -201,8 +205,12 @@ static void assert_refused(struct scene *scene, const char *name, const char *ca
 static void what_is_no_text_is_refused_by_name(void **state)
 {
     assert_refused(*state, "in", "No such file or directory");
-    scene_write(*state, "in/log.GZ", "x");
-    assert_refused(*state, "in/log.GZ", "compressed");
+    scene_write(*state, "in/log.XZ", "x");
+    assert_refused(*state, "in/log.XZ", "compressed, but not with gzip or zstd");
+    scene_write(*state, "in/log.GZ", "plain text");
+    assert_refused(*state, "in/log.GZ", "cannot be unpacked as gzip");
+    scene_write(*state, "in/log", "\x1f\x8b\x08");
+    assert_refused(*state, "in/log", "compressed with gzip");
     scene_write(*state, "in/wide", "\xff\xfex");
     assert_refused(*state, "in/wide", "UTF-16");
     assert_int_equal(mkfifo("in/pipe", 0600), 0);

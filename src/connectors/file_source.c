@@ -1,5 +1,5 @@
 /*
- * The lines of a file, or of all files below a folder. Its state is what it has left to read.
+ * The records of a file, or of all files below a folder. Its state is what it has left to read.
  *
  * When it watches, a file is not split: subtasks that list at different times might see different
  * sizes. Each reads whole the files that their names give to it, and remembers those names.
@@ -8,20 +8,22 @@
 
 #include "base/clock.h"
 #include "connectors/connectors.h"
-#include "connectors/line_reader.h"
+#include "connectors/file_reader.h"
+#include "connectors/intake.h"
 #include "graph/specs.h"
 
 struct known_file {
     UT_hash_handle hh;
 };
 
-struct text_source {
+struct file_source {
     struct op op;
     read_spec spec;
     struct state *unread;
     struct buffer shares; /* of file_share */
     size_t current;
-    struct line_reader reader;
+    struct file_reader reader;
+    struct intake intake;
     int64_t split; /* the number of shares that it has begun */
 
     /* For watching. */
@@ -32,16 +34,15 @@ struct text_source {
 
 static void prepare(struct op *op)
 {
-    struct text_source *self = (struct text_source *)op;
+    struct file_source *self = (struct file_source *)op;
 
     self->unread = backend_declare_list(&op->backend, "unread", skink_type_of(file_share));
-    if (op->spec->settings.len > 0 && OPERATOR_SETTINGS(op, read_spec, &self->spec) &&
-        self->spec.discovery_interval_ms > 0)
+    if (OPERATOR_SETTINGS(op, read_spec, &self->spec) && self->spec.discovery_interval_ms > 0)
         self->found = backend_declare(&op->backend, "found", SCOPE_UNION, skink_type_of(str_list));
 }
 
 /* Whether it is new, and this subtask's. Then *path is replaced by a copy that lasts. */
-static bool claim_file(struct text_source *self, skink_str *path)
+static bool claim_file(struct file_source *self, skink_str *path)
 {
     struct task *task = self->op.task;
     struct known_file *file;
@@ -58,7 +59,7 @@ static bool claim_file(struct text_source *self, skink_str *path)
     return true;
 }
 
-static void claim_restored_files(struct text_source *self)
+static void claim_restored_files(struct file_source *self)
 {
     str_list *all = record_clone(self->found->type, state_value(self->found, self->found->own));
 
@@ -71,12 +72,12 @@ static void claim_restored_files(struct text_source *self)
     free(all);
 }
 
-static int discover(struct text_source *self, struct error *error)
+static int discover(struct file_source *self, struct error *error)
 {
     struct buffer listed = {0};
     struct arena paths = {0};
-    int status = file_shares_list(self->op.task->host->fs, self->op.spec->subject.ptr, 0, 1, &paths,
-                                  &listed, error);
+    int status = file_shares_list(self->op.task->host->fs, self->op.spec->subject.ptr, 0, 1, 1,
+                                  &paths, &listed, error);
 
     for (size_t i = 0; status == 0 && i < BUFFER_COUNT(&listed, file_share); i++) {
         file_share *share = &BUFFER_ITEMS(&listed, file_share)[i];
@@ -90,21 +91,23 @@ static int discover(struct text_source *self, struct error *error)
     return status;
 }
 
-static int list_input(struct text_source *self, struct error *error)
+static int list_input(struct file_source *self, struct error *error)
 {
     struct task *task = self->op.task;
 
     if (self->found != NULL)
         return discover(self, error);
     return file_shares_list(task->host->fs, self->op.spec->subject.ptr, task->subtask,
-                            task->vertex->parallelism, &task->arena, &self->shares, error);
+                            task->vertex->parallelism, file_readers_most(&self->spec.format),
+                            &task->arena, &self->shares, error);
 }
 
 static void open_source(struct op *op)
 {
-    struct text_source *self = (struct text_source *)op;
+    struct file_source *self = (struct file_source *)op;
     struct error error;
 
+    intake_init(&self->intake, op, &self->spec.format);
     for (size_t i = 0; i < state_list(self->unread).count; i++) {
         file_share share = ((const file_share *)state_list(self->unread).items)[i];
 
@@ -117,7 +120,7 @@ static void open_source(struct op *op)
         connector_fail_to_open(op, &error);
 }
 
-static void await_files(struct text_source *self)
+static void await_files(struct file_source *self)
 {
     struct error error;
 
@@ -130,44 +133,44 @@ static void await_files(struct text_source *self)
 
 /*
  * A file's split stays open until the next begins. Closed at once, it would take with it the
- * watermark of its last lines, and make the subtask idle without any wait.
+ * watermark of its last records, and make the subtask idle without any wait.
  */
-static int begin_share(struct text_source *self, struct error *error)
+static int begin_share(struct file_source *self, struct error *error)
 {
     struct task *task = self->op.task;
 
     splits_close(&task->splits, self->split);
     splits_select(&task->splits, ++self->split);
     task->splits.more_to_come = self->current + 1 < BUFFER_COUNT(&self->shares, file_share);
-    return line_reader_open(&self->reader, task->host->fs,
-                            BUFFER_ITEMS(&self->shares, file_share) + self->current, error);
+    return file_reader_open(&self->reader, task->host->fs,
+                            BUFFER_ITEMS(&self->shares, file_share) + self->current,
+                            &self->intake.format, error);
 }
 
-static void read_lines(struct text_source *self)
+static void read_records(struct file_source *self)
 {
-    struct line_reader *reader = &self->reader;
-    struct op *op = &self->op;
-    size_t count = op->task->stride;
-    struct lasting text;
+    struct file_reader *reader = &self->reader;
+    struct cut *cut = intake_room(&self->intake);
     struct error error;
+    size_t sent;
 
-    if (line_reader_read(reader, op->outputs->out.records, &count, &error) != 0) {
-        operator_fail(op, &error);
+    if (file_reader_read(reader, cut, &error) != 0) {
+        operator_fail(&self->op, &error);
         return;
     }
-    text = (struct lasting){reader->bytes.data, reader->bytes.size, &op->task->constants};
-    op->task->polled = count;
-    link_send(op->outputs,
-              &(struct batch){op->outputs->out.records, op->task->no_timestamps, count, &text});
-    if (line_reader_is_done(reader)) {
-        line_reader_close(reader);
+    sent = intake_send(&self->intake, &reader->window.bytes,
+                       reader->counts ? reader->window.path : NULL);
+    if (sent < cut->count)
+        file_reader_retrace(reader, cut->items[sent]);
+    if (file_reader_is_done(reader)) {
+        file_reader_close(reader);
         self->current++;
     }
 }
 
-static skink_status poll_lines(struct op *op)
+static skink_status poll_files(struct op *op)
 {
-    struct text_source *self = (struct text_source *)op;
+    struct file_source *self = (struct file_source *)op;
     bool all_read = self->current == BUFFER_COUNT(&self->shares, file_share);
     struct error error;
 
@@ -175,16 +178,16 @@ static skink_status poll_lines(struct op *op)
         return SKINK_END;
     if (all_read)
         await_files(self);
-    else if (self->reader.file == NULL && begin_share(self, &error) != 0)
+    else if (self->reader.share == NULL && begin_share(self, &error) != 0)
         connector_fail_to_open(op, &error);
     else
-        read_lines(self);
+        read_records(self);
     return SKINK_MORE;
 }
 
 static void snapshot(struct op *op, uint64_t checkpoint)
 {
-    struct text_source *self = (struct text_source *)op;
+    struct file_source *self = (struct file_source *)op;
 
     (void)checkpoint;
     backend_list_set(&op->backend, self->unread,
@@ -194,17 +197,18 @@ static void snapshot(struct op *op, uint64_t checkpoint)
 
 static void close_source(struct op *op)
 {
-    struct text_source *self = (struct text_source *)op;
+    struct file_source *self = (struct file_source *)op;
 
-    line_reader_close(&self->reader);
+    file_reader_close(&self->reader);
+    intake_free(&self->intake);
     buffer_free(&self->shares);
     HASH_CLEAR(hh, self->known);
 }
 
-const struct op_kind text_source_kind = {.name = "text-source",
-                                         .size = sizeof(struct text_source),
+const struct op_kind file_source_kind = {.name = "file-source",
+                                         .size = sizeof(struct file_source),
                                          .prepare = prepare,
                                          .open = open_source,
-                                         .poll = poll_lines,
+                                         .poll = poll_files,
                                          .snapshot = snapshot,
                                          .close = close_source};
