@@ -7,7 +7,7 @@
 #include "rest/json.h"
 #include "state/inspection.h"
 
-static json_t *schema_json(const skink_type *type)
+static json_t *schema_json(const skink_type *type, struct arena *arena)
 {
     static const char *const containers[] = {[SKINK_TYPE_LIST] = "list",
                                              [SKINK_TYPE_ARRAY] = "array",
@@ -16,17 +16,17 @@ static json_t *schema_json(const skink_type *type)
 
     if (type->item != NULL) {
         schema = JSON_OBJECT_OF({"type", json_string(containers[type->kind])},
-                                {"item", schema_json(type->item)});
+                                {"item", schema_json(type->item, arena)});
         if (type->kind == SKINK_TYPE_ARRAY)
             json_object_set_new(schema, "length", json_count(type->count));
         return schema;
     }
     if (type->kind != SKINK_TYPE_RECORD)
-        return JSON_OBJECT_OF({"type", json_text(str_of(type->name))});
+        return JSON_OBJECT_OF({"type", json_text(str_of(type_describe(type, 0, arena)))});
     fields = json_array();
     for (const skink_field *field = type->fields; field < type->fields + type->count; field++)
         json_array_append_new(fields, JSON_OBJECT_OF({"name", json_text(str_of(field->name))},
-                                                     {"schema", schema_json(field->type)}));
+                                                     {"schema", schema_json(field->type, arena)}));
     return JSON_OBJECT_OF({"type", json_string("record")}, {"name", json_text(str_of(type->name))},
                           {"fields", fields});
 }
@@ -40,7 +40,7 @@ static int add_schema(json_t *object, skink_bytes schema, struct arena *arena, s
         return -1;
     type = inspected_type(type);
     json_object_set_new(object, "type", json_text(str_of(type_describe(type, -1, arena))));
-    json_object_set_new(object, "schema", schema_json(type));
+    json_object_set_new(object, "schema", schema_json(type, arena));
     return 0;
 }
 

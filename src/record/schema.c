@@ -336,7 +336,7 @@ static void describe(const skink_type *type, int depth, struct buffer *out)
         describe(type->item, depth, out);
         return;
     }
-    buffer_printf(out, "%s", type->name);
+    buffer_printf(out, "%s", type->kind == SKINK_TYPE_BOOL ? "bool" : type->name); /* not _Bool */
     for (size_t i = 0; depth != 0 && i < type->count; i++) {
         buffer_printf(out, "%s%s: ", i == 0 ? "(" : ", ", type->fields[i].name);
         describe(type->fields[i].type, depth - 1, out);
