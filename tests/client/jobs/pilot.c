@@ -248,8 +248,7 @@ ENTRY(editable)
                                   .uid = skink_arg(env, "uid", "memory")),
                      "out");
     if (extra[0] != '\0')
-        skink_write_text(skink_read_text(env, extra), "extra",
-                         .uid = skink_arg_optional(env, "extra-uid"));
+        skink_write_text(skink_read_text(env, extra), "extra");
     return skink_execute(env, "Editable");
 }
 
