@@ -21,6 +21,7 @@ struct csv_layout {
     struct buffer columns; /* of struct csv_column: the record's */
     struct buffer map;     /* the same, for each cell of the input's rows */
     bool all_optional;
+    bool needs_value; /* some column is neither optional nor text */
     struct arena names;
     struct buffer cell; /* being written */
 };

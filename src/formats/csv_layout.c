@@ -10,6 +10,7 @@ static void add_columns(struct csv_layout *layout, const char *name, const skink
         BUFFER_PUSH(&layout->columns, struct csv_column, *name != '\0' ? name : "value", type,
                     offset);
         layout->all_optional &= type->kind == SKINK_TYPE_OPTIONAL;
+        layout->needs_value |= type->kind != SKINK_TYPE_OPTIONAL && !type_is_text(type);
         return;
     }
     for (const skink_field *field = type->fields; field < type->fields + type->count; field++)
@@ -93,7 +94,7 @@ static void try_header(struct format_reader *reader, struct candidate *header)
     layout->map.size = header->matched = 0;
     while ((at = csv_take_cell(reader, at, end, &cell)) != NULL) {
         buffer_append(&cells, (skink_str[]){str_trim(cell.text)}, sizeof(skink_str));
-        BUFFER_PUSH(&layout->map, struct csv_column, NULL);
+        BUFFER_PUSH(&layout->map, struct csv_column, .type = NULL);
         if (at++ == end)
             break;
     }
@@ -120,13 +121,13 @@ static bool is_header(const struct candidate *row)
     return row->matched > 0 && row->missing == NULL;
 }
 
-/* A header beats any other row, and the earliest one wins. Then more fields are better. */
+/* Of headers, the one that ends first wins, so that later bytes cannot change the choice. */
 static bool is_better(const struct candidate *row, const struct candidate *best)
 {
     if (best->line == 0 || is_header(row) != is_header(best))
         return best->line == 0 || is_header(row);
-    return is_header(row) && row->line != best->line ? row->line < best->line
-                                                     : row->matched > best->matched;
+    return is_header(row) && row->end != best->end ? row->end < best->end
+                                                   : row->matched > best->matched;
 }
 
 /* Moves on to the next row that is not blank. The row starts out with just a separator and end. */
@@ -226,13 +227,13 @@ static enum head_status find_header(struct format_reader *reader, skink_str byte
                                     size_t *size, struct error *error)
 {
     const char given[] = {(char)reader->spec.separator, '\0'};
-    bool is_long = bytes.len > CSV_HEAD_BYTES_MOST, exhausted = is_long;
+    bool is_long = bytes.len > CSV_HEAD_BYTES_MOST, exhausted = true;
     struct candidate best = {0};
 
     if (is_long)
         bytes.len = CSV_HEAD_BYTES_MOST;
     for (const char *separator = *given != '\0' ? given : ",;\t|"; *separator != '\0'; separator++)
-        exhausted |= search(reader, bytes, last && !is_long,
+        exhausted &= search(reader, bytes, last && !is_long,
                             (struct candidate){.separator = *separator, .end = *size}, &best);
     if (is_header(&best)) {
         try_header(reader, &best);
@@ -242,7 +243,7 @@ static enum head_status find_header(struct format_reader *reader, skink_str byte
         cutter_move(&reader->cutter, best.passed);
         return HEAD_READ;
     }
-    if (!last && !exhausted)
+    if (!last && !is_long && !exhausted)
         return HEAD_INCOMPLETE;
     if (best.line == 0 && !is_long) {
         *size = bytes.len;
@@ -262,6 +263,7 @@ enum head_status csv_read_head(struct format_reader *reader, skink_str bytes, bo
         reader->spec.no_header ? HEAD_READ : find_header(reader, bytes, last, size, error);
 
     reader->cutter.separator = layout->separator;
+    reader->cutter.needs_value = layout->needs_value;
     reader->cutter.bare_width =
         layout->all_optional ? BUFFER_COUNT(&layout->map, struct csv_column) : 0;
     arena_reset(&reader->arena);

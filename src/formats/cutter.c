@@ -60,6 +60,12 @@ static ALWAYS_INLINE struct ending find_row_end(struct cutter_progress *progress
     return end_line(progress, row, at, end, last);
 }
 
+static bool is_empty_quotes(skink_str line, size_t at)
+{
+    return line.len - at >= 2 && memcmp(line.ptr + at, "\"\"", 2) == 0 &&
+           (line.len - at == 2 || line.ptr[at + 2] != '"');
+}
+
 static bool is_blank(const struct cutter *cutter, skink_str line)
 {
     size_t cells = 1;
@@ -67,6 +73,8 @@ static bool is_blank(const struct cutter *cutter, skink_str line)
     for (size_t i = 0; i < line.len; i++) {
         if (cutter->kind == FORMAT_CSV && line.ptr[i] == cutter->separator)
             cells++;
+        else if (cutter->needs_value && is_empty_quotes(line, i))
+            i++;
         else if (line.ptr[i] != ' ' && line.ptr[i] != '\t')
             return false;
     }
@@ -112,7 +120,7 @@ static ALWAYS_INLINE size_t cut_as(struct cutter *original, enum format_kind kin
         made.items[made.count] = str_between(at, ending.item_end);
         made.positions[made.count] = cutter.passed + 1;
         made.count += kind == FORMAT_TEXT || kind == FORMAT_MSGPACK ||
-                      (*at > ' ' && *at != cutter.separator) ||
+                      (*at > '"' && *at != cutter.separator) ||
                       !is_blank(original, made.items[made.count]);
         cutter_move(&cutter, cutter.passed + 1 + cutter.progress.breaks);
         at = ending.next;

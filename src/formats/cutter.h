@@ -15,6 +15,7 @@ struct cutter {
     enum format_kind kind;
     skink_str delimiter; /* if set, lines end there instead; a LF takes a CR before it along */
     char separator;      /* of CSV */
+    bool needs_value;    /* a row of nothing but "" cannot be a record, and is blank too */
     size_t bare_width;   /* a row of this many empty cells is an item, though it is blank */
 
     uint64_t passed; /* lines or msgpack values before the next item */

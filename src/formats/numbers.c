@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
-#include "record/text.h"
+#include "record/scalar.h"
 
 enum { SAFE_DIGITS = 19, FIVES_MOST = 27 };
 
@@ -127,6 +127,9 @@ static double convert_by_libc(const struct decimal *number, bool single)
 
 static double nearest_real(const struct decimal *number, bool single)
 {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     int64_t decimals = -number->exponent;
 
     if (number->digits == 0)
@@ -135,8 +138,8 @@ static double nearest_real(const struct decimal *number, bool single)
         return convert_by_libc(number, single);
 
     /* Both are exact doubles, so the division is all that rounds. */
-    if (!single && number->digits >> 53 == 0 && decimals <= EXACT_POWER_MOST)
-        return (double)number->digits / exact_power_of_ten((int)decimals);
+    if (!single && number->digits >> 53 == 0 && decimals < (int64_t)COUNT_OF(powers))
+        return (double)number->digits / powers[decimals];
     return divide_exactly(number->digits, (int)decimals, single);
 }
 

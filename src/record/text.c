@@ -31,29 +31,28 @@ static inline void put_unsigned(struct buffer *out, uint64_t number)
 }
 
 /*
- * Most real numbers are prices and measurements, with few digits. A decimal of up to 15 digits (6
- * for a float) that reads back as the number is the only one, and a division can tell.
+ * A number from 0.001 up to ten million, in whole-number arithmetic. Decimals are added until the
+ * nearest such decimal is less than half the way to the next number of that precision.
  */
-static bool put_short_real(struct buffer *out, double number, bool single)
+static void put_plain_real(struct buffer *out, double number, bool single)
 {
-    const double limit = exact_power_of_ten(single ? FLT_DIG : DBL_DIG);
+    int exponent, precision = single ? FLT_MANT_DIG : DBL_MANT_DIG;
+    uint64_t bits = (uint64_t)(frexp(number, &exponent) * (double)(UINT64_C(1) << precision));
+    int shift = precision - exponent;
+    uint64_t one = UINT64_C(1) << shift, rest = bits & (one - 1), step = 1, decimals = 0;
+    size_t count = 0;
 
-    if (number >= 1e7 || (number < 1e-3 && number > 0))
-        return false;
-    for (int decimals = 1; decimals <= DBL_DIG + 2; decimals++) {
-        double power = exact_power_of_ten(decimals);
-        int64_t digits = (int64_t)(number * power + 0.5), whole = (int64_t)number;
+    do {
+        __uint128_t tenfold = (__uint128_t)rest * 10;
 
-        if ((double)digits >= limit)
-            break;
-        if ((single ? (float)digits / (float)power : (double)digits / power) == number) {
-            put_unsigned(out, (uint64_t)whole);
-            put_char(out, '.');
-            put_digits(out, (uint64_t)(digits - whole * (int64_t)power), (size_t)decimals);
-            return true;
-        }
-    }
-    return false;
+        decimals = decimals * 10 + (uint64_t)(tenfold >> shift);
+        rest = (uint64_t)tenfold & (one - 1);
+        step *= 10;
+        count++;
+    } while (2 * rest >= step && 2 * (one - rest) >= step);
+    put_unsigned(out, bits >> shift);
+    put_char(out, '.');
+    put_digits(out, decimals + (2 * rest + decimals % 2 > one), count);
 }
 
 /* The fewest digits that read back as the same number, and its power of ten. */
@@ -81,7 +80,7 @@ static int shortest_digits(double number, bool single, char digits[static DBL_DE
 static void put_real(struct buffer *out, double number, bool single)
 {
     char digits[DBL_DECIMAL_DIG + 1];
-    int power, count;
+    int power;
 
     if (isnan(number)) {
         put_text(out, str_of("NaN"));
@@ -93,18 +92,13 @@ static void put_real(struct buffer *out, double number, bool single)
         put_text(out, str_of("Infinity"));
         return;
     }
-    if (put_short_real(out, fabs(number), single))
+    number = fabs(number);
+    if (number == 0 || (number >= 1e-3 && number < 1e7)) {
+        put_plain_real(out, number, single);
         return;
-    power = shortest_digits(fabs(number), single, digits);
-    count = (int)strlen(digits);
-    if (power >= 7 || power < -3)
-        buffer_printf(out, "%c.%sE%d", digits[0], count > 1 ? digits + 1 : "0", power);
-    else if (power < 0)
-        buffer_printf(out, "0.%.*s%s", -power - 1, "00", digits);
-    else if (count <= power + 1)
-        buffer_printf(out, "%s%.*s.0", digits, power + 1 - count, "000000");
-    else
-        buffer_printf(out, "%.*s.%s", power + 1, digits, digits + power + 1);
+    }
+    power = shortest_digits(number, single, digits);
+    buffer_printf(out, "%c.%sE%d", digits[0], digits[1] != '\0' ? digits + 1 : "0", power);
 }
 
 static void put_items(const skink_type *type, const void *value, struct buffer *out)

@@ -17,18 +17,6 @@ static inline void put_text(struct buffer *out, skink_str text)
     out->size += text.len;
 }
 
-/* The powers of ten that a double holds exactly. */
-enum { EXACT_POWER_MOST = 22 };
-
-static inline double exact_power_of_ten(int exponent)
-{
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-
-    return powers[exponent];
-}
-
 /*
  * A record is (a,b), a list or array [a, b], an absent optional null, and bytes are hexadecimal.
  * Floating point is written as Java does: 25.0, 1.0E7.

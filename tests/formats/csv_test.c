@@ -26,7 +26,8 @@ static void a_file_as_people_save_it_gives_the_clean_result(void **state)
         "Sales; by item, 2024\n\n" HEADER "1,tea,2.5\n2,\"a, b\",3\n",
         "\"Big\" sales,,\nitem,price\n,,\n" HEADER "1,tea,2.5\n2,\"a, b\",3\n",
         "sep=;\nuser_id;item;price\n1;tea;2.5\n2;a, b;3\n",
-        "\"user_id\",\"item\",\"price\"\n\"1\",\"tea\",\"2.5\"\n\"2\",\"a, b\",\"3\"\n",
+        "\"user_id\",\"item\",\"price\"\n\"1\",\"tea\",\"2.5\"\n\"\",\"\",\"\"\n\"2\",\"a, "
+        "b\",\"3\"\n",
         "user_id, item, price\n 1 , tea , 25e-1\n2.0, \"a, b\" , +3\n",
         HEADER "1,tea,2.5,,\n2,\"a, b\",3,\"\"\n",
     };
@@ -53,6 +54,13 @@ static void options_read_what_cannot_be_told(void **state)
                     "\"1.234\" is not a number");
     assert_string_equal(CSV(remark, "text\n a \n\"'=1\"", .verbatim = true),
                         "{\"text\":\" a \"}\n{\"text\":\"'=1\"}\n");
+}
+
+/* By commas the first row is a header, but only once its quote has closed two lines further on. */
+static void the_header_does_not_depend_on_how_much_has_arrived(void **state)
+{
+    assert_contains(CSV(sparse, "note,\"a\ncount;note\n1;b\"\n", ),
+                    "{\"count\":1,\"note\":\"b\\\"\"}");
 }
 
 static void a_bad_head_is_refused_with_its_cause(void **state)
@@ -137,6 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_file_as_people_save_it_gives_the_clean_result),
         SCENE_TEST(options_read_what_cannot_be_told),
+        SCENE_TEST(the_header_does_not_depend_on_how_much_has_arrived),
         SCENE_TEST(a_bad_head_is_refused_with_its_cause),
         SCENE_TEST(a_bad_row_names_line_field_and_value_and_costs_no_other),
         SCENE_TEST(optional_and_nested_fields_have_their_columns),

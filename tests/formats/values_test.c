@@ -81,6 +81,8 @@ static void reals_are_written_with_the_fewest_digits_that_read_back(void **state
             number.digits /= 10;
         digits = snprintf(shorter, sizeof shorter, "%llu", (unsigned long long)number.digits);
         if (digits > 2 && fabs(real) > 1e-30) {
+            snprintf(shorter, sizeof shorter, "%.*e", digits - 1, real);
+            assert_true(strtold(shorter, NULL) == strtold(buffer_text(&text), NULL));
             snprintf(shorter, sizeof shorter, "%.*e", digits - 2, real);
             assert_true((single ? strtof(shorter, NULL) : strtod(shorter, NULL)) != real);
         }
