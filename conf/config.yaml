@@ -297,6 +297,33 @@
 # Default: the system's.
 #security.ssl.rest.ca-file:
 
+# ---- Remote file systems ----
+
+# The URL of the S3 server. A bare host name means https.
+# Default: $AWS_ENDPOINT_URL_S3, $AWS_ENDPOINT_URL, or else Amazon's for the region.
+#s3.endpoint:
+
+# The region of the buckets.
+# Default: $AWS_REGION, $AWS_DEFAULT_REGION, or else us-east-1.
+#s3.region:
+
+# Who signs requests to S3. With no credentials they go unsigned.
+# Default: $AWS_ACCESS_KEY_ID.
+#s3.access-key:
+
+# What they are signed with.
+# Default: $AWS_SECRET_ACCESS_KEY, with $AWS_SESSION_TOKEN.
+#s3.secret-key:
+
+# Whether the bucket goes into a URL's path, and not into the host's name. With auto it does if an
+# endpoint is set.
+# One of: auto, false, true.
+#s3.path.style.access: auto
+
+# The folder of Hadoop's configuration files.
+# Default: $YARN_CONF_DIR, $HADOOP_CONF_DIR, $HADOOP_CONF_PATH or in $HADOOP_HOME.
+#env.hadoop.conf.dir:
+
 # ---- Init scripts ----
 
 # More arguments for ssh, with blanks between, wherever Skink reaches another host.

@@ -4,6 +4,7 @@
 
 #include "base/event_loop.h"
 #include "cli/daemon.h"
+#include "config/file_systems.h"
 #include "config/memory_size.h"
 #include "fs/fs.h"
 #include "ha/ha.h"
@@ -64,6 +65,7 @@ int node_open_taking(struct node *node, struct config *config, struct error *err
     raise_descriptor_limit();
     if (secret_load_keys(config, &node->keys, error) != 0)
         return -1;
+    node->fs = config_open_fs(config);
     node->loop = event_loop_new();
     node->net = tcp_net_new(node->loop, &node->keys.internal, error);
     return node->net != NULL ? 0 : -1;
@@ -89,7 +91,7 @@ static struct rest_server *open_rest(struct node *node, struct error *error)
 int node_add_jobmanager(struct node *node, struct error *error)
 {
     struct jobmanager_seams seams = {
-        .loop = node->loop, .net = node->net, .fs = fs_local(), .config = node->config};
+        .loop = node->loop, .net = node->net, .fs = node->fs, .config = node->config};
 
     node->rest = open_rest(node, error);
     if (node->rest == NULL)
@@ -164,6 +166,7 @@ void node_close(struct node *node)
         process_host_free(node->host);
     tcp_net_free(node->net);
     event_loop_free(node->loop);
+    fs_router_free(node->fs);
     config_free(node->config);
     explicit_bzero(node, sizeof *node);
 }

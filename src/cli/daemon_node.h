@@ -12,6 +12,7 @@ struct node {
     struct cluster_keys keys;
     struct loop *loop;
     struct net *net;
+    struct fs *fs;
 
     struct ha *contender;
     struct rest_server *rest;

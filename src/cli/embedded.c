@@ -31,6 +31,13 @@ static struct config *cluster_config(const struct config *user, const char *fold
 {
     static const char *const timeouts[] = {"heartbeat.timeout", "client.timeout",
                                            "rest.connection-timeout", "rest.idleness-timeout"};
+    static const char *const kept[] = {"state.backend.rocksdb.localdir",
+                                       "s3.endpoint",
+                                       "s3.region",
+                                       "s3.access-key",
+                                       "s3.secret-key",
+                                       "s3.path.style.access",
+                                       "env.hadoop.conf.dir"};
     struct config *config = config_new();
 
     set_taking(config, "jobmanager.rpc.port", xstrdup("0"));
@@ -43,8 +50,8 @@ static struct config *cluster_config(const struct config *user, const char *fold
     set_taking(config, "rest.token-file", xprintf("%s/token", folder));
     set_taking(config, "rest.server.max-content-length", xstrdup("256 mb"));
     set_taking(config, "io.tmp.dirs", xstrdup(folder));
-    if (config_is_set(user, "state.backend.rocksdb.localdir"))
-        set_taking(config, "state.backend.rocksdb.localdir", xstrdup(user->rocksdb_dir));
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        config_copy_option(config, user, kept[i]);
     config->managed_memory_size = user->managed_memory_size;
     config->managed_memory_fraction = user->managed_memory_fraction;
     config->process_memory_size = user->process_memory_size;

@@ -48,7 +48,7 @@ static json_t *try_order(struct session *session, const struct order *order, ski
 
 static int add_folder(const struct order *order, struct error *error)
 {
-    char *path = fs_path_of(order->folder, error);
+    char *path = fs_location_of(order->folder, error);
     int status = path != NULL ? 0 : -1;
 
     if (status == 0 && json_object_set_new(order->body, order->folder_key, json_string(path)) != 0)

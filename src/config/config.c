@@ -145,6 +145,15 @@ int config_set_job_option(struct config *config, const char *key, const char *va
     return config_assign(config, option, value, NULL, error);
 }
 
+void config_copy_option(struct config *config, const struct config *other, const char *key)
+{
+    struct error error;
+
+    if (config_is_set(other, key))
+        CHECK(config_set(config, key, store_of(other)->texts[option_find(key) - config_options],
+                         &error) == 0);
+}
+
 bool config_is_set(const struct config *config, const char *key)
 {
     const struct config_option *option = option_find(key);

@@ -25,6 +25,7 @@ enum config_backend { CONFIG_BACKEND_HASHMAP, CONFIG_BACKEND_ROCKSDB };
 enum config_metric_names { CONFIG_NAMES_PROMETHEUS, CONFIG_NAMES_FLINK };
 enum config_checkpoint_mode { CONFIG_EXACTLY_ONCE, CONFIG_AT_LEAST_ONCE };
 enum config_retention { CONFIG_RETAIN_FAILED, CONFIG_RETAIN_CANCELLED_TOO, CONFIG_RETAIN_NONE };
+enum config_s3_addressing { CONFIG_S3_BY_ENDPOINT, CONFIG_S3_BY_HOST, CONFIG_S3_BY_PATH };
 enum config_claim_mode { CONFIG_NO_CLAIM, CONFIG_CLAIM };
 enum config_restart_strategy {
     CONFIG_RESTART_NONE,
@@ -72,6 +73,9 @@ void config_free(struct config *config);
 
 /* An unknown key is ERROR_NOT_FOUND, and a bad value ERROR_INVALID. Neither changes anything. */
 int config_set(struct config *config, const char *key, const char *value, struct error *error);
+
+/* Gives it the other's value, if that was set. The key must exist. */
+void config_copy_option(struct config *config, const struct config *other, const char *key);
 
 /* Whether the option was given a value, as opposed to having its default. The key must exist. */
 bool config_is_set(const struct config *config, const char *key);

@@ -124,7 +124,9 @@ static int complete_for_zookeeper(struct config *config, struct error *error)
             "high-availability.type is zookeeper, but high-availability.storageDir is not set");
         return error_hint(error, "Name a folder that all JobManagers share.");
     }
-    if (fs_make_folders(fs_local(), config->ha_storage_dir, error) != 0)
+    /* A remote store may come up later than this process. */
+    if (fs_module_of(config->ha_storage_dir) == NULL &&
+        fs_make_folders(fs_local(), config->ha_storage_dir, error) != 0)
         return error_prefix(error, "high-availability.storageDir");
     return choose_host(config, "jobmanager.rpc.address",
                        is_bound ? config->jobmanager_bind_host : NULL, ROSTER_MASTERS, error);

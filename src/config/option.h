@@ -30,6 +30,7 @@ struct config_option {
     size_t offset;             /* of the field in struct config */
     enum option_kind kind;
     bool job;           /* travels with a job */
+    bool may_be_remote; /* a path may be the URI of another file system */
     bool first_of_list; /* a list of paths is accepted, and its first item kept */
 };
 

@@ -273,7 +273,7 @@ static char *path_of(const struct config_option *option, const char *text, const
     }
     location = relative && folder != NULL ? xprintf("%s/%.*s", folder, (int)length, text)
                                           : xmemdup(text, length);
-    path = fs_path_of(location, error);
+    path = option->may_be_remote ? fs_location_of(location, error) : fs_path_of(location, error);
     free(location);
     return path;
 }

@@ -80,7 +80,7 @@ skink_node *skink_raw_dead_letters(skink_node *source, const skink_opts *opts)
 static skink_node *add_files(struct draft *draft, const char *format, const char *location)
 {
     bool reads = draft->inputs[0] == NULL;
-    char *path = fs_path_of(location != NULL ? location : "", &draft->error);
+    char *path = fs_location_of(location != NULL ? location : "", &draft->error);
 
     if (path == NULL)
         draft_step(draft, error_prefix(&draft->error, "file %s", reads ? "source" : "sink"));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "config/config.h"
+#include "fs/fs.h"
 #include "module/module.h"
 
 void env_init(skink_env *env, const struct program_call *call)
@@ -123,10 +124,13 @@ void env_need_module(skink_env *env, skink_str name)
 static void list_modules(skink_env *env, job_graph *graph)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&env->operators, struct stream_operator); i++) {
-        skink_str name = module_of(env_operator(env, i)->spec.kind);
+        const graph_operator *spec = &env_operator(env, i)->spec;
+        const char *store = spec->subject.len > 0 ? fs_module_of(spec->subject.ptr) : NULL;
 
-        if (name.len > 0)
-            env_need_module(env, name);
+        if (module_of(spec->kind).len > 0)
+            env_need_module(env, module_of(spec->kind));
+        if (store != NULL)
+            env_need_module(env, str_of(store));
     }
     graph->modules = (str_list){arena_copy(&env->arena, env->modules.data, env->modules.size),
                                 BUFFER_COUNT(&env->modules, skink_str)};

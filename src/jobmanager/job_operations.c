@@ -24,7 +24,7 @@ static const ha_checkpoint *stop_point_for(const struct job *job, const char *id
 static char *absolute_path(const char *location, struct error *error)
 {
     if (location[0] == '/' || strchr(location, ':') != NULL)
-        return fs_path_of(location, error);
+        return fs_location_of(location, error);
     error_set(error, ERROR_INVALID, "the folder \"%s\" is not absolute", location);
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* Flink's routes for what takes a while: one asks for it, and another says how it went. */
 #include <strings.h>
 
+#include "fs/fs.h"
 #include "rest/routes.h"
 #include "rest/throwable.h"
 
@@ -169,7 +170,8 @@ static json_t *savepoint_outcome(const struct operation_view *view)
 {
     if (view->failure != NULL || view->folder == NULL)
         return plain_outcome(view);
-    return JSON_OBJECT_OF({"location", json_printf("file:%s", view->folder)});
+    return JSON_OBJECT_OF(
+        {"location", json_printf("%s%s", fs_scheme_shown(view->folder), view->folder)});
 }
 
 enum route_outcome action_show_savepoint(struct request *request)

@@ -1,5 +1,6 @@
 #include "taskmanager/hosted_worker.h"
 
+#include "config/file_systems.h"
 #include "taskmanager/heartbeat.h"
 #include "taskmanager/worker_failure.h"
 
@@ -226,7 +227,7 @@ struct hosted_worker *hosted_worker_open(struct hosting *hosting, const char *jo
                                description->graph,
                                {description->settings,
                                 (uint64_t)(config->managed_memory_size / config->taskmanager_slots),
-                                str_of(config->rocksdb_dir)}};
+                                str_of(config->rocksdb_dir), config_fs_settings(config)}};
     struct worker_host *host = hosting->seams.host;
     struct hosted_worker *worker = NEW(struct hosted_worker);
 

@@ -183,6 +183,7 @@ static int configure(struct worker *worker, struct error *error)
     worker->host.config = worker->config = config_new();
     budget_init(&worker->budget, setup->slot_memory);
     worker->host.budget = &worker->budget;
+    worker->host.fs = fs_router_new(&setup->fs);
     if (config_set(worker->config, "state.backend.rocksdb.localdir", setup->rocksdb_folder.ptr,
                    error) != 0)
         return -1;
@@ -354,7 +355,7 @@ static void open_worker(struct worker *worker, int control_fd)
                                                         .lost = on_control_lost};
 
     worker->host = (struct task_host){.loop = event_loop_new(),
-                                      .fs = fs_local(),
+
                                       .find_kind = find_operator_kind,
                                       .may_print = may_print,
                                       .print = print,
@@ -376,6 +377,7 @@ void worker_serve_in_process(int control_fd)
     connection_close(worker.control);
     tcp_net_free(worker.host.net);
     event_loop_free(worker.host.loop);
+    fs_router_free(worker.host.fs);
     program_free((struct program *)worker.host.program);
     free((job_graph *)worker.host.graph);
     free(worker.init);

@@ -34,6 +34,32 @@ static void locations_become_absolute_paths(void **state)
     }
 }
 
+static void remote_locations_keep_their_scheme(void **state)
+{
+    static const char *const paths[][2] = {{"S3://Bucket//a/./b/", "s3://Bucket/a/b"},
+                                           {"s3://bucket/", "s3://bucket"},
+                                           {"hdfs:///a b", "hdfs:///a b"},
+                                           {"hdfs://host:8020", "hdfs://host:8020"},
+                                           {"file:///a", "/a"}};
+    static const char *const refused[][2] = {{"s3://key:secret@bucket/a", "credentials"},
+                                             {"s3://bucket/a/..", "\"..\""},
+                                             {"gs://bucket", "\"gs://bucket\""}};
+    struct error error;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        char *path = fs_location_of(paths[i][0], &error);
+
+        REQUIRE(path != NULL, &error);
+        assert_string_equal(path, paths[i][1]);
+        free(path);
+    }
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        assert_null(fs_location_of(refused[i][0], &error));
+        assert_contains(error.message, refused[i][1]);
+    }
+}
+
 #define assert_fails(call, error, expected) \
     (assert_int_equal(call, -1), assert_int_equal((error).code, expected))
 
@@ -133,6 +159,7 @@ static void a_written_file_is_durable_with_its_folders_or_gone(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(remote_locations_keep_their_scheme),
         SCENE_TEST(nothing_is_replaced),
         SCENE_TEST(reading_stops_at_the_end_and_at_the_limit),
         SCENE_TEST(removal_follows_no_link),

@@ -1,0 +1,4 @@
+#include "module/module.h"
+#include "hadoop/webhdfs.h"
+
+MODULE({"fs", &hdfs_provider});
