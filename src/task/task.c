@@ -300,7 +300,7 @@ static int64_t sleep_until(struct task *task, int64_t until_ns)
 {
     int64_t began_ns;
 
-    if (task->mailbox.has_mail || task_is_over(task))
+    if (task->mailbox.has_mail || task_is_over(task) || task_advance_snapshot(task))
         return 0;
     began_ns = clock_monotonic_ns();
     mailbox_wait(&task->mailbox, until_ns);
