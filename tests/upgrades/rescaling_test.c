@@ -10,8 +10,9 @@ enum { COUNT = 30000, ROUNDS = 7, PARALLELISM_MOST = 5, SEEDS = 3 };
 /* Of the attempt that has just been stopped. */
 static _Atomic int64_t last_parallelism;
 
-/* An async function keeps quiet about the numbers with this remainder. */
+/* An async function puts off the numbers with this remainder, until the generator has run out. */
 static _Atomic int64_t unanswered = -1;
+static atomic_bool has_run_out;
 
 /* A job may be rescaled before or after a commit, and after work that no checkpoint has. */
 static void stop_somehow(struct rig *rig, struct dice *dice, uint32_t pace)
@@ -38,6 +39,7 @@ static struct rig *rescale_often(struct scene *scene, struct rig_plan plan, uint
 
     plan.parallelism = 1 + (int)dice_below(&dice, PARALLELISM_MOST);
     rig = rig_new(scene, &plan);
+    has_run_out = false;
     for (int round = 0; round < ROUNDS; round++) {
         unanswered = (int64_t)dice_below(&dice, 10);
         deploy(rig);
@@ -86,6 +88,8 @@ static _Atomic uint64_t generating; /* a bit for each subtask */
 static void index_of(skink_ctx *ctx, int64_t index, int64_t *out)
 {
     generating |= 1U << skink_subtask(ctx);
+    if (index == COUNT - 1)
+        has_run_out = true;
     *out = index;
 }
 SKINK_GENERATOR(index_of, int64_t);
@@ -203,8 +207,10 @@ SKINK_MAP(to_event, int64_t, event);
 
 static void answer(skink_ctx *ctx, const event *in, skink_promise(event) promise)
 {
-    skink_event_base(ctx); /* so that open promises end with the attempt */
-    if (in->time % 10 != unanswered)
+    (void)ctx;
+    if (in->time % 10 == unanswered && !has_run_out)
+        skink_reject(promise, "not yet");
+    else
         skink_resolve(promise, in->key, in->time);
 }
 SKINK_ASYNC(answer, event, event);
@@ -261,7 +267,8 @@ JOB(windowed)
     skink_keyed(event) keyed;
 
     if (async > 0)
-        events = skink_async(events, answer, .capacity = COUNT, .unordered = async == 2);
+        events = skink_async(events, answer, .capacity = COUNT, .unordered = async == 2,
+                             .retries = SKINK_ENDLESS, .retry_delay_ms = 20);
     keyed = skink_key_by(events, key);
     all = skink_process(keyed, remind);
     all = skink_union(all, skink_aggregate(skink_tumble(keyed, 300), sum_times));
