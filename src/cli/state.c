@@ -4,15 +4,16 @@
 
 #include "cli/console.h"
 #include "cli/stored.h"
+#include "config/file_systems.h"
 #include "record/json.h"
 #include "rest/json.h"
 #include "state/inspection.h"
 
 int stored_run(const struct invocation *invocation, stored_fn *work)
 {
-    struct stored stored = {invocation, .fs = fs_local()};
+    struct stored stored = {invocation, .fs = config_open_fs(invocation->config)};
     struct error error;
-    char *path = fs_path_of(invocation->operands[0], &error);
+    char *path = fs_location_of(invocation->operands[0], &error);
     int status = -1;
 
     if (path != NULL) {
@@ -24,6 +25,7 @@ int stored_run(const struct invocation *invocation, stored_fn *work)
     else if (error.code == ERROR_NOT_FOUND)
         error_hint(&error, "Name the folder of one savepoint or checkpoint, which holds "
                            "a " CHECKPOINT_METADATA_NAME ".");
+    fs_router_free(stored.fs);
     free(stored.metadata);
     arena_free(&stored.arena);
     free(path);

@@ -3,6 +3,8 @@
 
 #include "hadoop/webhdfs.h"
 
+#define LIST "LISTSTATUS_BATCH"
+
 static struct fs_entry entry_of(const json_t *status)
 {
     const char *type = json_string_value(json_object_get(status, "type"));
@@ -31,7 +33,7 @@ static int stat_path(struct fs *fs, const char *path, struct fs_entry *entry, st
 static int list_page(struct fs *fs, const char *path, fs_visit_fn *visit, void *arg,
                      struct buffer *next, struct error *error)
 {
-    char *operation = xprintf("LISTSTATUS_BATCH%s", buffer_text(next));
+    char *operation = xprintf(LIST "%s", buffer_text(next));
     struct webhdfs_request request = {"GET", path, .operation = operation};
     json_t *answer = webhdfs_ask((struct hdfs *)fs, &request, error), *statuses = NULL;
     struct fs_entry entry = {0};
@@ -51,8 +53,11 @@ static int list_page(struct fs *fs, const char *path, fs_visit_fn *visit, void *
     }
     next->size = 0;
     if (status == 0 && remaining > 0 && entry.name != NULL) {
-        buffer_printf(next, "&startAfter=");
+        /* Hadoop documents it as startAfter, but 3.5.0 knows it in lower case only. */
+        buffer_printf(next, "&startafter=");
         http_escape(next, entry.name, true);
+        if (strcmp(operation + strlen(LIST), buffer_text(next)) == 0)
+            status = error_set(error, ERROR_IO, "the name node repeats a page");
     }
     json_decref(answer);
     free(operation);
@@ -67,7 +72,7 @@ static int list_folder(struct fs *fs, const char *path, fs_visit_fn *visit, void
 
     do
         status = list_page(fs, path, visit, arg, &next, error);
-    while (next.size > 0);
+    while (status == 0 && next.size > 0);
     buffer_free(&next);
     return status != 0 ? error_prefix(error, "cannot list \"%s\"", path) : 0;
 }
