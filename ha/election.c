@@ -156,16 +156,15 @@ static void create(struct ha *ha, enum znode_op_kind kind, skink_str path)
 /* Each node is tried by itself, since any of them may exist. */
 static void lay_out(struct ha *ha)
 {
+    static const char *const scaffold[] = {LAYOUT_SCAFFOLD};
     struct multi multi = {0};
     stored_epoch epoch;
 
     for (char *end = strchr(ha->root + 1, '/'); end != NULL; end = strchr(end + 1, '/'))
         create(ha, ZNODE_CREATE_SHARED, (skink_str){ha->root, (size_t)(end - ha->root)});
     create(ha, ZNODE_CREATE, str_of(ha->root));
-    create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_CANDIDATES));
-    create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_JOBS));
-    create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_RESULTS));
-    create(ha, ZNODE_CREATE, path_of(ha, LAYOUT_TAKEOVERS));
+    for (size_t i = 0; i < COUNT_OF(scaffold); i++)
+        create(ha, ZNODE_CREATE, path_of(ha, scaffold[i]));
     if (ha->pass->epoch->status == ZNODE_MISSING) {
         loop_random(ha->loop, &epoch.incarnation, sizeof epoch.incarnation);
         multi_add(&multi, ZNODE_CREATE, path_of(ha, LAYOUT_EPOCH), 0);

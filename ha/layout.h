@@ -26,6 +26,9 @@
 #define LAYOUT_RESULTS    "results"
 #define LAYOUT_TAKEOVERS  "takeovers"
 
+/* Those that are made empty, before the epoch. */
+#define LAYOUT_SCAFFOLD LAYOUT_CANDIDATES, LAYOUT_JOBS, LAYOUT_RESULTS, LAYOUT_TAKEOVERS
+
 SKINK_RECORD(stored_epoch, (uint64_t, incarnation));
 SKINK_RECORD(stored_leader, (ha_epoch, epoch), (skink_str, candidate), (ha_member, member));
 

@@ -134,7 +134,7 @@ static const char *next_above(struct zookeeper_admin *admin, const char *above)
 
 int zookeeper_admin_lay_out(struct zookeeper_admin *admin, struct error *error)
 {
-    static const char *const names[] = {"", LAYOUT_CANDIDATES, LAYOUT_JOBS, LAYOUT_RESULTS};
+    static const char *const names[] = {"", LAYOUT_SCAFFOLD};
 
     for (const char *path = ""; (path = next_above(admin, path)) != NULL;)
         if (create(admin, path, ZOOKEEPER_SHARED_ACL, error) != 0)

@@ -1,59 +1,66 @@
 #!/bin/bash
-# Starts a JobManager and a TaskManager on this machine, and returns when they take jobs.
+# Starts the daemons in masters and workers, and returns when they take jobs. See skink-scripts(8).
 set -euo pipefail
 bin=$(dirname "$(realpath "$0")")
 # shellcheck source=tools/cluster-functions.sh
 source "$bin/../lib/skink/cluster-functions.sh"
 
-start_timeout_s=30
-options=("$@")
+status_tries=100
 
-# start_daemon DAEMON: in a session of its own, so that it outlives the terminal.
-start_daemon() {
-    local file
-    for file in "$folder/$1".{log,out}; do
-        [[ ! -s $file ]] || mv "$file" "$file.1"
-    done
-    setsid "$bin/skink" "$1" "${options[@]}" </dev/null >"$folder/$1.out" 2>"$folder/$1.log" 9>&- &
-    identify $! >"$folder/$1.pid" || true
-}
-
-cluster_status() {
-    "$bin/skink" cluster status "${options[@]}" -Drest.connection-timeout="$1" 2>/dev/null || true
-}
-
-give_up() {
-    stop_daemons
-    tail -n 10 "$folder/$1.log" >&2
-    fail "$2; see $folder/$1.log"
-}
-
-for option in "$@"; do
-    if [[ $option != -D?* ]]; then
-        echo "Usage: start-cluster.sh [-Dkey=value]..." >&2
-        exit 2
+start_jobmanagers() {
+    local line
+    if [[ $ha_type == none ]]; then
+        "$bin/jobmanager.sh" start "$@"
+        return
     fi
-done
+    for line in "${masters[@]}"; do
+        # shellcheck disable=SC2086 # a host, and perhaps a port
+        spawn_on "${line%% *}" jobmanager.sh start $line "$@"
+    done
+    join_hosts
+}
 
-enter_run_folder
-if is_running jobmanager || is_running taskmanager; then
-    fail "the cluster is running already, as process $pid; stop-cluster.sh ends it"
-fi
-# Its answers would pass for those of the new one.
-if [[ -n $(cluster_status 200ms) ]]; then
-    fail "another cluster answers at this address already; see \"skink cluster status\""
+start_taskmanagers() {
+    local line host
+    local -A counts=()
+    for line in "${workers[@]}"; do
+        host=${line%% *}
+        counts[$host]=$((${counts[$host]-0} + 1))
+    done
+    for host in "${!counts[@]}"; do
+        spawn_on "$host" taskmanager.sh start-up-to "${counts[$host]}" "$@"
+    done
+    join_hosts
+}
+
+are_definitions "$@" || usage "[-Dkey=value]..."
+read_config "$@"
+read_roster masters
+masters=("${roster[@]}")
+read_roster workers
+workers=("${roster[@]}")
+
+if [[ $ha_type == none ]]; then
+    is_new=true
+    ! "$bin/jobmanager.sh" status >/dev/null || is_new=false
+    start_jobmanagers "$@"
+    if ! start_taskmanagers "$@"; then
+        ! $is_new || "$bin/stop-cluster.sh" >/dev/null || true
+        fail "the cluster did not start"
+    fi
+else
+    # One host that is down must not keep the others' jobs from resuming.
+    start_jobmanagers "$@" || true
+    start_taskmanagers "$@" || fail "not every daemon has started; the others keep running"
 fi
 
-start_daemon jobmanager
-start_daemon taskmanager
-deadline=$((SECONDS + start_timeout_s))
-while true; do
-    status=$(cluster_status 1s)
-    is_running jobmanager || give_up jobmanager "the JobManager did not start"
-    is_running taskmanager || give_up taskmanager "the TaskManager did not start"
-    [[ $status != *$'\nTaskManager:'* ]] || break
-    ((SECONDS < deadline)) || give_up taskmanager "the cluster is not ready after $start_timeout_s s"
-    sleep 0.01
+# A TaskManager knows of its registration a moment before the leader does.
+for ((i = 0; i < status_tries; i++)); do
+    status=$("$bin/skink" cluster status "$@") || (($? == 1)) || fail "the daemons run, but no client can reach them"
+    if (($(grep -c '^TaskManager:' <<<"$status") >= ${#workers[@]})); then
+        echo "The cluster is ready."
+        exit
+    fi
+    sleep 0.05
 done
-grep -E '^(Leader|TaskManager):' <<<"$status"
-echo "The cluster is ready. Its logs are in $folder."
+fail "the leader does not have ${#workers[@]} TaskManagers"

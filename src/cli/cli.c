@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "admin/admin.h"
 #include "cli/console.h"
 #include "cli/daemon.h"
 #include "cli/verbs.h"
@@ -25,6 +26,7 @@ struct verb {
     const char *example;  /* its arguments; a line for each example */
     verb_fn *run;
     int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
+    bool writes_config;                    /* so it is given none, but the definitions */
 };
 
 static int run_jobmanager(const struct invocation *invocation)
@@ -79,10 +81,24 @@ static const struct verb verbs[] = {
     {"rescale", "Change the parallelism of a running job",
      CLIENT_FLAGS | FLAG_BIT(FLAG_PARALLELISM), "JOB_ID", .example = EXAMPLE_ID " -p 8",
      .run = verb_rescale},
+    {"cluster init", "Set up a highly available cluster on several hosts, or check one",
+     COMMON_FLAGS | FLAG_BIT(FLAG_MASTERS) | FLAG_BIT(FLAG_WORKERS) | FLAG_BIT(FLAG_ZOOKEEPER) |
+         FLAG_BIT(FLAG_STORAGE) | FLAG_BIT(FLAG_ZOO_CFG) | FLAG_BIT(FLAG_ZOO_DATA) |
+         FLAG_BIT(FLAG_USER) | FLAG_BIT(FLAG_REPLACE_CONFIG),
+     .example =
+         "--masters a,b,c --workers a,b,c --zookeeper a,b,c --zoo-cfg --storage /shared/skink\n"
+         "--workers a,b,c,d",
+     .run = verb_cluster_init, .writes_config = true},
     {"cluster status", "Show the cluster; exit with 0 if healthy, 1 if degraded, 2 if down",
      CLIENT_FLAGS | FLAG_BIT(FLAG_JSON), .example = "--json", .run = verb_cluster_status},
     {"cluster step-down", "Hand leadership to the next standby", CLIENT_FLAGS,
      .example = "-m localhost:8081", .run = verb_cluster_step_down},
+    {"cluster rotate-secret", "Give a stopped cluster a new secret, and keep its jobs",
+     COMMON_FLAGS, .example = "\n", .run = verb_cluster_rotate_secret},
+    {"cluster rotate-token", "Give every host a new REST token", COMMON_FLAGS, .example = "\n",
+     .run = verb_cluster_rotate_token},
+    {"cluster wipe", "Remove a stopped cluster's HA data, so that no job resumes",
+     COMMON_FLAGS | FLAG_BIT(FLAG_YES), .example = "--yes", .run = verb_cluster_wipe},
     {"state list", "List the operators, states, schemas and sizes of a savepoint or checkpoint",
      COMMON_FLAGS | FLAG_BIT(FLAG_JSON), "PATH",
      .example = "/data/savepoints/savepoint-5e20cb-8d1f0a6c37b2", .run = verb_state_list},
@@ -101,6 +117,7 @@ static const struct verb verbs[] = {
     {"taskmanager", "Run a TaskManager in the foreground", COMMON_FLAGS,
      .example = "-Dtaskmanager.numberOfTaskSlots=4", .run = run_taskmanager},
     {"worker", .program = run_worker},
+    {"host", .program = admin_host_main},
 };
 
 /* ---- Help ---- */
@@ -110,7 +127,7 @@ static void explain_program(FILE *stream)
     fputs("Usage: skink VERB [OPTIONS] [ARGUMENTS]\n\nVerbs:\n", stream);
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         if (verbs[i].summary != NULL)
-            fprintf(stream, "  %-19s%s\n", verbs[i].name, verbs[i].summary);
+            fprintf(stream, "  %-23s%s\n", verbs[i].name, verbs[i].summary);
     fputs("\n\"skink VERB --help\" shows a verb's options, and \"skink --version\" the version.\n",
           stream);
 }
@@ -190,9 +207,9 @@ static int run_configured(const struct verb *verb, const struct arguments *argum
     }
     if (is_client)
         log_set_level(config->log_level == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
-    status = verb->run(&(struct invocation){config, arguments->flags,
-                                            BUFFER_ITEMS(&arguments->operands, const char *),
-                                            BUFFER_COUNT(&arguments->operands, const char *)});
+    status = verb->run(&(struct invocation){
+        config, arguments->flags, BUFFER_ITEMS(&arguments->operands, const char *),
+        BUFFER_COUNT(&arguments->operands, const char *), &arguments->definitions});
     config_free(config);
     return status;
 }
@@ -221,9 +238,10 @@ static int run_verb(const struct verb *verb, char **words)
         status = explain_verb(verb);
     else if (status != 0 || check_operands(verb, &arguments.operands, &error) != 0)
         status = refuse_usage(verb, &error);
-    else if (!(verb->flags & FLAG_BIT(FLAG_DEFINE)))
+    else if (!(verb->flags & FLAG_BIT(FLAG_DEFINE)) || verb->writes_config)
         status = verb->run(
             &(struct invocation){.flags = arguments.flags,
+                                 .definitions = &arguments.definitions,
                                  .operands = BUFFER_ITEMS(&arguments.operands, const char *),
                                  .operand_count = BUFFER_COUNT(&arguments.operands, const char *)});
     else

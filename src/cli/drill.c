@@ -120,8 +120,9 @@ static int set_up_live(struct setup *setup, struct error *error)
     options->plan.definitions = spell_definitions(setup, "-D", "=");
     options->plan.parent = setup->folder = fs_path_of(
         options->folder != NULL ? options->folder : setup->config->ha_storage_dir, error);
-    setup->drill.site =
-        setup->folder != NULL ? site_new_live(options->via, options->start, error) : NULL;
+    setup->drill.site = setup->folder != NULL
+                            ? site_new_live(setup->config, options->via, options->start, error)
+                            : NULL;
     return setup->drill.site != NULL ? 0 : -1;
 }
 
@@ -159,8 +160,11 @@ static void show_plan(struct setup *setup)
     for (i = 0; i < options->plan.fault_count; i++)
         fprintf(stream, "  %-31s%s\n", options->plan.faults[i]->name,
                 options->plan.faults[i]->summary);
-    fprintf(stream, "\nHosts are reached by: %s\nDaemons are started again by: %s\n", options->via,
-            options->start != NULL ? options->start : "their supervisor, or else not at all");
+    fprintf(stream, "\nHosts are reached by: %s\nDaemons are started again by: %s\n",
+            options->via != NULL ? options->via : "ssh",
+            options->start != NULL ? options->start
+            : options->via == NULL ? "the init scripts or their supervisor, or else not at all"
+                                   : "their supervisor, or else not at all");
     fputs("Jobs that share a TaskManager with the canary restart when it is struck.\n\n", stream);
 }
 

@@ -120,8 +120,6 @@ static int complete(struct drill_options *options, struct error *error)
             BUFFER_PUSH(&options->faults, const struct fault *, &faults[i]);
     options->plan.faults = BUFFER_ITEMS(&options->faults, const struct fault *);
     options->plan.fault_count = BUFFER_COUNT(&options->faults, const struct fault *);
-    if (options->via == NULL)
-        options->via = "ssh -o BatchMode=yes -o ConnectTimeout=10";
     return 0;
 }
 

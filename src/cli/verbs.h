@@ -15,6 +15,7 @@ struct invocation {
     const char *const *flags;    /* by enum flag */
     const char *const *operands;
     size_t operand_count;
+    const struct buffer *definitions; /* of const char *: what followed each -D */
 };
 
 typedef int verb_fn(const struct invocation *invocation);

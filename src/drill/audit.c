@@ -57,8 +57,7 @@ static void note_part(struct audit *audit, enum job_part part)
 
 static size_t count_znodes(const struct inspection *inspection)
 {
-    static const char *const expected[] = {LAYOUT_EPOCH, LAYOUT_LEADER, LAYOUT_CANDIDATES,
-                                           LAYOUT_JOBS, LAYOUT_RESULTS};
+    static const char *const expected[] = {LAYOUT_EPOCH, LAYOUT_LEADER, LAYOUT_SCAFFOLD};
     str_list names = inspection->top->children;
     size_t count = names.len + inspection->job->children.len;
 

@@ -13,6 +13,12 @@
 
 enum { PAUSE_MS = 5, REPORT_FD = 3, SIGNALLED = 128 };
 
+void process_append_words(struct buffer *list, const char *const *words)
+{
+    for (; words != NULL && *words != NULL; words++)
+        BUFFER_PUSH(list, const char *, *words);
+}
+
 static bool is_overridden(const char *variable, const char *const *variables)
 {
     size_t length = strcspn(variable, "=") + 1;
@@ -28,8 +34,7 @@ static void build_environment(const char *const *variables, struct buffer *out)
     for (char **own = environ; *own != NULL; own++)
         if (!is_overridden(*own, variables))
             BUFFER_PUSH(out, const char *, *own);
-    for (; variables != NULL && *variables != NULL; variables++)
-        BUFFER_PUSH(out, const char *, *variables);
+    process_append_words(out, variables);
     BUFFER_PUSH(out, const char *, NULL);
 }
 

@@ -12,6 +12,9 @@
 /* A list of strings that ends with NULL. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* Appends each but the NULL, as a const char *. */
+void process_append_words(struct buffer *list, const char *const *words);
+
 struct process_spec {
     const char *const *words;     /* the program is looked for in PATH */
     const char *const *variables; /* "NAME=value", over this process's; may be NULL */

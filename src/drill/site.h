@@ -39,11 +39,16 @@ struct site *site_new_sandbox(struct sandbox *sandbox, struct error *error);
 
 enum { SANDBOX_JOBMANAGERS = 3, SANDBOX_TASKMANAGERS = 3, SANDBOX_ZOOKEEPERS = 3 };
 
+/* Below the prefix. */
+#define SITE_SCRIPT_PATH "lib/skink/drill/inject.sh"
+
 /*
- * Both are shell commands, and borrowed. `via HOST WORDS` runs the words on the host. `start HOST
- * ROLE PORT` starts a process again; with NULL, that is left to a supervisor.
+ * The config is borrowed. The others are shell commands, or NULL. `via HOST WORDS` runs the words
+ * on the host, in place of ssh. `start HOST ROLE PORT` starts a process again; without it that is
+ * left to a supervisor or, over ssh, to the init scripts.
  */
-struct site *site_new_live(const char *via, const char *start, struct error *error);
+struct site *site_new_live(const struct config *config, const char *via, const char *start,
+                           struct error *error);
 
 const char *site_role_name(enum site_role role);
 const char *site_action_name(enum site_action action);

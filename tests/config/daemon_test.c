@@ -82,6 +82,20 @@ static void a_daemon_that_cannot_start_says_why(void **state)
     }
 }
 
+/* Whether or not the client library has TLS. */
+static void tls_to_zookeeper_that_cannot_be_set_up_stops_the_start(void **state)
+{
+    struct cluster *cluster = cluster_start(*state, &(struct cluster_plan){0});
+    struct command *daemon = SKINK(cluster, "taskmanager", "-Dhigh-availability.type=zookeeper",
+                                   "-Dhigh-availability.zookeeper.quorum=127.0.0.1:1",
+                                   "-Dhigh-availability.zookeeper.ssl.ca-file=missing",
+                                   "-Dhigh-availability.zookeeper.ssl.cert-file=missing",
+                                   "-Dhigh-availability.zookeeper.ssl.key-file=missing");
+
+    assert_status(daemon, 1);
+    assert_contains(daemon->err, "TLS");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,6 +103,7 @@ int main(void)
         SCENE_TEST(either_signal_stops_a_daemon_cleanly),
         SCENE_TEST(a_taskmanager_with_another_secret_is_told_and_kept_out),
         SCENE_TEST(a_daemon_that_cannot_start_says_why),
+        SCENE_TEST(tls_to_zookeeper_that_cannot_be_set_up_stops_the_start),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,12 +1,12 @@
-/* start-cluster.sh and stop-cluster.sh, in a copy of the installation. */
+/* The init scripts on one machine, in a copy of the installation. */
+#include <limits.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "tests/support/scene.h"
 
 /* Awkward for a script. */
 #define PREFIX "my $prefix"
-
-#define RUN_FOLDER "state/skink/cluster"
 
 #define START(scene, program, ...) \
     scene_start(scene, NULL, WORDS(scene_path(scene, PREFIX "/bin/" program), __VA_ARGS__))
@@ -38,11 +38,17 @@ static void install(struct scene *scene)
     scene_defer(scene, stop_cluster, scene);
 }
 
+static const char *pid_file(struct scene *scene, const char *daemon)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof host);
+    return scene_printf(scene, "state/skink/cluster/%s/%s.pid", host, daemon);
+}
+
 static pid_t pid_of(struct scene *scene, const char *daemon)
 {
-    const char *path = scene_printf(scene, "%s/" RUN_FOLDER "/%s.pid", scene->folder, daemon);
-
-    return (pid_t)strtol(scene_read(scene, path), NULL, 10);
+    return (pid_t)strtol(scene_read(scene, scene_path(scene, pid_file(scene, daemon))), NULL, 10);
 }
 
 static void a_cluster_starts_runs_a_job_and_stops(void **state)
@@ -63,7 +69,7 @@ static void a_cluster_starts_runs_a_job_and_stops(void **state)
     assert_contains(CALL(scene, "stop-cluster.sh", NULL)->out, "No cluster");
 }
 
-static void of_two_starts_one_wins(void **state)
+static void two_starts_make_one_cluster(void **state)
 {
     struct scene *scene = *state;
     struct command *one, *other;
@@ -72,8 +78,54 @@ static void of_two_starts_one_wins(void **state)
     one = START(scene, "start-cluster.sh", NULL);
     other = CALL(scene, "start-cluster.sh", NULL);
     scene_finish(scene, one);
-    assert_int_equal(one->status + other->status, 1);
-    assert_contains(one->status != 0 ? one->err : other->err, "running already");
+    assert_status(one, 0);
+    assert_status(other, 0);
+    assert_contains(scene_printf(scene, "%s%s", one->out, other->out),
+                    "jobmanager is running already");
+    assert_null(strstr(CALL(scene, "taskmanager.sh", "status")->out, "taskmanager-2"));
+}
+
+static void the_scripts_have_the_exit_codes_of_the_lsb(void **state)
+{
+    struct scene *scene = *state;
+    pid_t pid;
+
+    install(scene);
+    assert_status(CALL(scene, "jobmanager.sh", "status"), 3);
+    assert_status(CALL(scene, "jobmanager.sh", "stop"), 0);
+    assert_status(CALL(scene, "jobmanager.sh", "begin"), 2);
+    assert_status(CALL(scene, "jobmanager.sh", "start", "-Drest.port=many"), 6);
+    assert_status(CALL(scene, "start-zookeeper-quorum.sh", NULL), 6);
+    assert_status(CALL(scene, "jobmanager.sh", "restart"), 0);
+    assert_status(CALL(scene, "jobmanager.sh", "start"), 0);
+    assert_contains(CALL(scene, "jobmanager.sh", "status")->out, "(leader, epoch 1)");
+
+    pid = pid_of(scene, "jobmanager");
+    assert_true(pid > 1 && kill(pid, SIGKILL) == 0);
+    WAIT_UNTIL(!process_is_alive(pid));
+    assert_status(CALL(scene, "jobmanager.sh", "status"), 1);
+    assert_status(CALL(scene, "jobmanager.sh", "restart"), 0);
+
+    /* A config that was broken meanwhile is no reason to leave it running. */
+    scene_write(scene, PREFIX "/etc/skink/config.yaml", "rest.port: many\n");
+    assert_status(CALL(scene, "jobmanager.sh", "restart"), 6);
+    assert_contains(CALL(scene, "stop-cluster.sh", NULL)->out, "jobmanager has stopped");
+}
+
+static void taskmanagers_follow_the_workers_file_and_each_start_adds_one(void **state)
+{
+    struct scene *scene = *state;
+    const char *workers = PREFIX "/etc/skink/workers";
+
+    install(scene);
+    scene_write(scene, workers, "localhost\n-oProxyCommand=true\n");
+    assert_status(CALL(scene, "start-cluster.sh", NULL), 6);
+    scene_write(scene, workers, "# two here\r\nlocalhost\r\n\r\nrack/localhost # again");
+    assert_contains(CALL(scene, "start-cluster.sh", NULL)->out, "taskmanager-2 is ready");
+    assert_contains(CALL(scene, "taskmanager.sh", "start")->out, "taskmanager-3 is ready");
+    assert_string_equal(CALL(scene, "taskmanager.sh", "stop")->out, "taskmanager-3 has stopped.\n");
+    assert_status(CALL(scene, "taskmanager.sh", "stop-all"), 0);
+    assert_status(CALL(scene, "taskmanager.sh", "status"), 3);
 }
 
 static void a_daemon_that_cannot_start_leaves_nothing_running(void **state)
@@ -85,7 +137,7 @@ static void a_daemon_that_cannot_start_leaves_nothing_running(void **state)
     start = CALL(scene, "start-cluster.sh", "-Dio.tmp.dirs=/dev/null/tmp");
     assert_status(start, 1);
     assert_contains(start->err, "/dev/null");
-    assert_contains(start->err, "the TaskManager did not start");
+    assert_contains(start->err, "taskmanager did not start");
     assert_status(CALL(scene, "skink", "cluster", "status", "-Drest.connection-timeout=1"), 2);
 }
 
@@ -96,7 +148,7 @@ static void a_cluster_started_by_hand_is_not_mistaken_for_the_new_one(void **sta
     install(scene);
     START(scene, "skink", "jobmanager");
     WAIT_UNTIL(CALL(scene, "skink", "cluster", "status")->status == 1);
-    assert_contains(CALL(scene, "start-cluster.sh", NULL)->err, "another cluster answers");
+    assert_contains(CALL(scene, "start-cluster.sh", NULL)->err, "in use");
 }
 
 static void a_stale_pid_file_harms_nobody(void **state)
@@ -106,9 +158,9 @@ static void a_stale_pid_file_harms_nobody(void **state)
     const char *boot = scene_read(scene, "/proc/sys/kernel/random/boot_id");
 
     install(scene);
-    scene_write(scene, RUN_FOLDER "/jobmanager.pid",
+    scene_write(scene, pid_file(scene, "jobmanager"),
                 scene_printf(scene, "%d 1 %s", bystander->process.pid, boot));
-    scene_write(scene, RUN_FOLDER "/taskmanager.pid",
+    scene_write(scene, pid_file(scene, "taskmanager"),
                 scene_printf(scene, "%d\n", bystander->process.pid));
     assert_contains(CALL(scene, "stop-cluster.sh", NULL)->out, "No cluster");
     assert_false(process_wait(&bystander->process, 0));
@@ -135,7 +187,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_cluster_starts_runs_a_job_and_stops),
-        SCENE_TEST(of_two_starts_one_wins),
+        SCENE_TEST(two_starts_make_one_cluster),
+        SCENE_TEST(the_scripts_have_the_exit_codes_of_the_lsb),
+        SCENE_TEST(taskmanagers_follow_the_workers_file_and_each_start_adds_one),
         SCENE_TEST(a_daemon_that_cannot_start_leaves_nothing_running),
         SCENE_TEST(a_cluster_started_by_hand_is_not_mistaken_for_the_new_one),
         SCENE_TEST(a_stale_pid_file_harms_nobody),
