@@ -48,7 +48,7 @@ static rocksdb_options_t *choose_options(size_t memory, struct error *error)
     rocksdb_options_t *base = rocksdb_options_create(), *options = rocksdb_options_create();
     char *text = xprintf(
         "create_if_missing=true;avoid_flush_during_shutdown=true;max_file_opening_threads=1;"
-        "max_open_files=256;max_background_jobs=4;allow_concurrent_memtable_write=false;"
+        "max_open_files=1024;max_background_jobs=4;allow_concurrent_memtable_write=false;"
         "info_log_level=WARN_LEVEL;max_log_file_size=1M;keep_log_file_num=2;"
         "stats_dump_period_sec=0;stats_persist_period_sec=0;max_manifest_file_size=16M;"
         "write_buffer_size=%zu;max_write_buffer_number=3;"
