@@ -11,8 +11,13 @@
 #include "graph/job_graph.h"
 #include "task/mailbox.h"
 
-/* What a channel may hold before its consumer has measured its own pace. */
-enum { CHANNEL_FIRST_WINDOW = 8 << 10 };
+enum {
+    /* Until its consumer has measured its own pace, a channel holds one step of its producer. */
+    CHANNEL_FIRST_WINDOW = 1,
+
+    /* A window is smaller only at the start, or if each record takes its consumer very long. */
+    CHANNEL_NARROW_WINDOW = 1 << 10,
+};
 
 struct channel {
     channel_id id;

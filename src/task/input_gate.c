@@ -10,7 +10,13 @@ enum {
     /* All channels together hold about this much work, which is what a barrier waits behind. */
     DRAIN_TARGET_NS = 10 * NS_PER_MS,
 
-    WINDOW_LEAST = 1 << 10,
+    /* Slow records get more, so that a producer can keep several consumers busy. */
+    DRAIN_MOST_NS = 250 * NS_PER_MS,
+
+    /* A pace that was measured on a few records may owe much to empty channels downstream. */
+    WINDOW_GROWTH = 4,
+    WINDOW_STEP = 128,
+
     WINDOW_MOST = 4 << 20,
     GATE_BYTES_MOST = 8 << 20,
 };
@@ -101,12 +107,15 @@ void input_gate_add(struct input_gate *gate, struct parcel *parcels)
     DL_CONCAT(gate->queue, parcels);
 }
 
-static uint64_t choose_window(const struct input_gate *gate)
+static uint64_t choose_window(const struct input_gate *gate, const struct lane *lane)
 {
-    double total = gate->recent_cost / (gate->recent_ns + 1) * DRAIN_TARGET_NS;
-    uint64_t window = (uint64_t)MIN(total, (double)gate->windows_most) / gate->lane_count;
+    double pace = gate->recent_cost / (gate->recent_ns + 1) / (double)gate->lane_count;
+    double least = MIN(pace * DRAIN_MOST_NS + 1, CHANNEL_NARROW_WINDOW);
+    double usual =
+        MIN(pace * DRAIN_TARGET_NS, (double)gate->windows_most / (double)gate->lane_count);
+    uint64_t most = MIN(lane->window * WINDOW_GROWTH + WINDOW_STEP, WINDOW_MOST);
 
-    return window < WINDOW_LEAST ? WINDOW_LEAST : window > WINDOW_MOST ? WINDOW_MOST : window;
+    return MIN((uint64_t)MAX(least, usual), most);
 }
 
 /*
@@ -126,7 +135,7 @@ static void account(struct input_gate *gate, struct lane *lane, uint64_t cost)
     if (lane->consumed - lane->granted_at < lane->window / 2)
         return;
     gate->windows -= lane->window;
-    lane->window = choose_window(gate);
+    lane->window = choose_window(gate, lane);
     gate->windows += lane->window;
     lane->granted_at = lane->consumed;
     credit = parcel_new(lane->channel, PARCEL_CREDIT);

@@ -71,7 +71,7 @@ static struct parcel *open_parcel(struct output *output, struct lane *lane)
 
     if (parcel != NULL)
         return parcel;
-    lane->target = lane->channel->window / PARCELS_PER_WINDOW;
+    lane->target = lane->channel->window / PARCELS_PER_WINDOW + 1;
     if (lane->target > PARCEL_BYTES_MAX)
         lane->target = PARCEL_BYTES_MAX;
     lane->room = lane->target / bytes_per_record(output) + 1;
@@ -445,11 +445,17 @@ static bool has_credit(const struct lane *lane)
     return lane->sent < lane->channel->credit;
 }
 
+/* A step overdraws the credit. Before a narrow window, the next has a record for each lane. */
 bool output_has_credit(struct output *output)
 {
-    for (size_t i = 0; output->starved && i < output->lane_count; i++)
-        if (!has_credit(&output->lanes[i]))
-            return false;
+    for (size_t i = 0; output->starved && i < output->lane_count; i++) {
+        if (has_credit(&output->lanes[i]))
+            continue;
+        if (output->lanes[i].channel->window < CHANNEL_NARROW_WINDOW &&
+            output->task->stride > output->lane_count)
+            output->task->stride = output->lane_count;
+        return false;
+    }
     output->starved = false;
     return true;
 }

@@ -254,6 +254,22 @@ static void a_barrier_waits_for_the_fan_out_of_one_record_at_a_throttled_sink(vo
     }
 }
 
+static void few_records_wait_in_an_exchange_ahead_of_that_fan_out(void **state)
+{
+    struct probe *probe;
+    struct rig *rig =
+        probed_rig(*state, (struct rig_plan){.entry = "throttled", .unchained = true}, &probe);
+    int64_t before;
+
+    assert_true(rig_deploy(rig));
+    rig->polls = RIG_UNLIMITED;
+    RIG_WAIT(rig, probe->taken > FAN_OUT);
+    rig_trigger(rig, false);
+    before = probe->taken;
+    assert_true(rig_complete(rig));
+    assert_true(probe->taken_at_barrier - before < FANNED / 2 * FAN_OUT);
+}
+
 /* ---- Idle tasks ---- */
 
 static void note_watermark(skink_ctx *ctx, uint64_t checkpoint)
@@ -336,6 +352,7 @@ int main(void)
         SCENE_TEST(hooks_run_in_order_and_finish_only_once),
         SCENE_TEST(a_blocked_sink_holds_up_even_a_single_call),
         SCENE_TEST(a_barrier_waits_for_the_fan_out_of_one_record_at_a_throttled_sink),
+        SCENE_TEST(few_records_wait_in_an_exchange_ahead_of_that_fan_out),
         SCENE_TEST(sleeping_sources_deliver_and_the_slowest_sets_the_watermark),
         SCENE_TEST(print_names_the_subtask_if_there_are_several),
     };
