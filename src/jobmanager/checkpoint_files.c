@@ -2,12 +2,11 @@
 
 #include <inttypes.h>
 
-#include "base/limits.h"
 #include "jobmanager/storage.h"
+#include "state/metadata.h"
 #include "state/snapshot_file.h"
 
-#define METADATA_BYTES_MAX (1024 * MIB)
-#define FOLDER_PREFIX      "chk-"
+#define FOLDER_PREFIX "chk-"
 
 char *checkpoint_folder_name(skink_str job_folder, uint64_t id, uint64_t epoch)
 {
@@ -66,20 +65,15 @@ static const char *metadata_path(struct listing *listing, const char *folder)
 static int read_listing(struct listing *listing, struct fs *fs, const char *folder, uint64_t id,
                         struct error *error)
 {
-    const char *path = metadata_path(listing, folder);
-    checkpoint_metadata *metadata = NULL;
-    struct buffer sealed = {0};
-    int status = fs_read_file(fs, path, METADATA_BYTES_MAX, &sealed, error);
+    checkpoint_metadata *metadata = metadata_read(fs, folder, error);
+    int status;
 
-    if (status == 0)
-        metadata = envelope_open(&checkpoint_metadata_format, buffer_bytes(&sealed), error);
-    if (status == 0 && metadata == NULL)
-        status = error_prefix(error, "\"%s\"", path);
-    else if (status == 0 && id != 0 && metadata->id != id)
-        status = error_set(error, ERROR_NOT_FOUND, "\"%s\" is of another checkpoint", path);
-    else if (status == 0)
+    if (metadata == NULL)
+        return -1;
+    if (id != 0 && metadata->id != id)
+        status = error_set(error, ERROR_NOT_FOUND, "\"%s\" holds another checkpoint", folder);
+    else
         status = list_files(listing, folder, metadata, error);
-    buffer_free(&sealed);
     free(metadata);
     return status;
 }

@@ -393,19 +393,22 @@ void rig_poll(struct rig *rig, int64_t polls)
 }
 
 /* Only one worker is told, as if the leader had died there: the others must hear it from that. */
-void rig_trigger(struct rig *rig, bool final)
+void rig_trigger_like(struct rig *rig, checkpoint_trigger trigger)
 {
-    uint64_t id = ++rig->triggered;
-    checkpoint_trigger trigger = {
-        {.attempt = rig->attempt},
-        id,
-        str_of(checkpoint_path(rig, id, "")),
-        .final = final,
-        .shared = str_of(scene_path(rig->scene, "checkpoints/" CHECKPOINT_SHARED_NAME))};
+    uint64_t id = trigger.checkpoint = ++rig->triggered;
 
+    trigger.deployment.attempt = rig->attempt;
+    trigger.folder = str_of(checkpoint_path(rig, id, ""));
     assert_true(is_sound(rig));
     forget_acks(rig);
     execution_trigger(rig->workers[id % rig->worker_count].execution, &trigger);
+}
+
+void rig_trigger(struct rig *rig, bool final)
+{
+    const char *shared = scene_path(rig->scene, "checkpoints/" CHECKPOINT_SHARED_NAME);
+
+    rig_trigger_like(rig, (checkpoint_trigger){.final = final, .shared = str_of(shared)});
 }
 
 static void write_metadata(struct rig *rig, skink_bytes sealed)

@@ -103,6 +103,9 @@ void rig_poll(struct rig *rig, int64_t polls);
 /* Starts a checkpoint, and gives up the one before. */
 void rig_trigger(struct rig *rig, bool final);
 
+/* The same, with a trigger whose ids and folder the rig fills in. */
+void rig_trigger_like(struct rig *rig, checkpoint_trigger trigger);
+
 /* Waits for the answers and writes the metadata. Returns false if it was declined. */
 bool rig_complete(struct rig *rig);
 
