@@ -1,4 +1,4 @@
-/* The rules on what is stored and printed. Those on deployments and commits are in the model. */
+/* The rules on what is stored and printed. Those on workers and commits are in the model. */
 #include <inttypes.h>
 #include <utlist.h>
 
@@ -193,6 +193,29 @@ void sim_check_write(void *arg, struct sim_process *writer, znode_ops ops)
             check_part(sim_find_job(sim, job), job + JOB_ID_LENGTH + 1, op);
     }
     sim_check_files(sim);
+}
+
+void sim_check_plan(const struct sim_job *job, const deployment_plan *plan, uint32_t parallelism)
+{
+    struct sim_world *world = &job->sim->world;
+    const struct sim_stored *stored = &job->stored;
+    uint64_t latest = plan->id.region < stored->attempts.len
+                          ? stored->attempts.items[plan->id.region]
+                      : stored->attempts.len > 0 ? UINT64_MAX
+                                                 : 0;
+
+    sim_require(world, plan->id.attempt <= latest,
+                "job %s: an attempt was deployed before it was stored", job->id);
+    sim_require(world,
+                plan->id.attempt < latest || str_is(plan->restore_from, stored->metadata) ||
+                    job->sim->judges_output_only,
+                "job %s: an attempt does not start from the latest checkpoint", job->id);
+    sim_require(world, plan->id.attempt < latest || parallelism == stored->parallelism,
+                "job %s: an attempt went to a worker with another graph", job->id);
+    sim_require(world,
+                plan->id.attempt < latest || plan->halted == (stored->stop_point != NULL) ||
+                    job->sim->judges_output_only,
+                "job %s: an attempt is wrong about whether the job is stopping", job->id);
 }
 
 /* ---- Files ---- */

@@ -175,6 +175,19 @@ static void one_failure_more_than_is_tolerable_fails_the_job(void **state)
     }
 }
 
+static void only_checkpoints_are_at_least_once(void **state)
+{
+    struct sim *sim = script_cluster(state, 1, 1, 2);
+    struct sim_job *exact = script_running_job(sim, PLAN(.parallelism = 1));
+    struct sim_job *job = script_running_job(
+        sim, PLAN(.parallelism = 1, .settings = {{KEY("mode"), "AT_LEAST_ONCE"}}));
+
+    sim_operate(job, OPERATION_STOP, 0);
+    script_await_end(job, JOB_FINISHED, SECOND_MS);
+    assert_int_equal(job->inexact_checkpoints, 1);
+    assert_int_equal(exact->inexact_checkpoints, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -184,6 +197,7 @@ int main(void)
         SCRIPT(what_an_ended_job_leaves_follows_its_retention),
         SCRIPT(disposing_of_one_retained_checkpoint_spares_the_other),
         SCRIPT(the_pause_counts_from_the_end_of_a_checkpoint),
+        SCRIPT(only_checkpoints_are_at_least_once),
         SCRIPT(one_failure_more_than_is_tolerable_fails_the_job),
     };
 

@@ -138,6 +138,7 @@ struct sim_job {
     struct sim_printer *printers;
 
     uint64_t task_starts;
+    uint64_t inexact_checkpoints;
     uint64_t interruptions; /* attempts that ran whole, and stopped before the job's end */
     int64_t last_start_ms;
     int64_t last_commit_ms;
@@ -267,6 +268,9 @@ void sim_drop_clients(struct sim_node *node);
 
 /* Both take the struct sim. */
 void sim_check_write(void *arg, struct sim_process *writer, znode_ops ops);
+
+/* A worker whose graph has that parallelism has been given it. */
+void sim_check_plan(const struct sim_job *job, const deployment_plan *plan, uint32_t parallelism);
 
 /* Whatever ZooKeeper points to is on the disk, durably. */
 void sim_check_files(void *arg);

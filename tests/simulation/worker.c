@@ -329,28 +329,12 @@ static bool check_plan(struct sim_worker *worker, const struct sim_attempt *atte
 {
     struct sim_world *world = world_of(worker);
     const struct sim_job *job = worker->job;
-    const struct sim_stored *stored = &job->stored;
-    uint64_t latest = plan->id.region < stored->attempts.len
-                          ? stored->attempts.items[plan->id.region]
-                      : stored->attempts.len > 0 ? UINT64_MAX
-                                                 : 0;
     const struct model *model;
 
     DL_FOREACH (worker->models, model)
         sim_require(world, model->id.region != plan->id.region,
                     "job %s: a worker got an attempt before the last had stopped", job->id);
-    sim_require(world, plan->id.attempt <= latest,
-                "job %s: an attempt was deployed before it was stored", job->id);
-    sim_require(world,
-                plan->id.attempt < latest || str_is(plan->restore_from, stored->metadata) ||
-                    job->sim->judges_output_only,
-                "job %s: an attempt does not start from the latest checkpoint", job->id);
-    sim_require(world, plan->id.attempt < latest || worker->parallelism == stored->parallelism,
-                "job %s: an attempt went to a worker with another graph", job->id);
-    sim_require(world,
-                plan->id.attempt < latest || plan->halted == (stored->stop_point != NULL) ||
-                    job->sim->judges_output_only,
-                "job %s: an attempt is wrong about whether the job is stopping", job->id);
+    sim_check_plan(job, plan, worker->parallelism);
     return sim_require(world,
                        plan->peers.len == attempt->peer_count && attempt->peers[plan->self] == NULL,
                        "job %s: an attempt was deployed twice", job->id);
@@ -430,6 +414,10 @@ static void trigger(struct model *model, checkpoint_trigger order)
         return;
     sim_require(world_of(model->worker), order.checkpoint <= model->worker->job->stored.counter,
                 "checkpoint id %" PRIu64 " was used before it was reserved", order.checkpoint);
+    sim_require(world_of(model->worker),
+                !order.at_least_once || (order.shared.len > 0 && !order.halts),
+                "job %s: a savepoint or a rescaling is inexact", model->worker->job->id);
+    model->worker->job->inexact_checkpoints += order.at_least_once;
     order.folder = arena_str(&world_of(model->worker)->arena, order.folder);
     order.shared = arena_str(&world_of(model->worker)->arena, order.shared);
     pass_trigger(model, model, &order);
