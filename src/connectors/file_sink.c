@@ -289,7 +289,8 @@ static void finish(struct op *op)
 static void snapshot(struct op *op, uint64_t checkpoint)
 {
     struct file_sink *self = (struct file_sink *)op;
-    bool is_savepoint = op->task->trigger->shared.len == 0;
+    const checkpoint_trigger *trigger = op->task->trigger; /* the test harness has none */
+    bool is_savepoint = trigger != NULL && trigger->shared.len == 0;
     pending_parts pending;
 
     part_writer_close_all(&self->writer);
