@@ -9,9 +9,9 @@ struct flag_spelling {
 };
 
 static const struct flag_spelling spellings[FLAG_COUNT] = {
-    [FLAG_DETACHED] = {"-d", "--detached", NULL, "return once the job is running"},
+    [FLAG_DETACHED] = {"-d", "--detached", NULL, "return once the job or application has started"},
     [FLAG_PARALLELISM] = {"-p", "--parallelism", "N", "the default parallelism"},
-    [FLAG_TARGET] = {"-t", "--target", "TARGET", "remote, or local for a private cluster"},
+    [FLAG_TARGET] = {"-t", "--target", "TARGET", "remote, local, local-per-job, local-application"},
     [FLAG_ENTRY] = {"-c", "--class", "ENTRY", "the entry function, if not skink_main"},
     [FLAG_CANCEL_ON_EXIT] = {"-sae", "--shutdownOnAttachedExit", NULL,
                              "cancel the job if this command is interrupted"},
@@ -45,6 +45,8 @@ static const struct flag_spelling spellings[FLAG_COUNT] = {
     [FLAG_YES] = {"", "--yes", NULL, "do not ask first"},
     [FLAG_UID] = {"", "--uid", "UID", "only the operator with this uid"},
     [FLAG_STATE] = {"", "--state", "NAME", "only the states of this name"},
+    [FLAG_JOB_CLASS] = {"-j", "--job-classname", "ENTRY", "the same as -c"},
+    [FLAG_JOB_ID] = {"-jid", "--job-id", "ID", "the id of the first job: 32 hex digits"},
     [FLAG_JOBMANAGER] = {"-m", "--jobmanager", "HOST:PORT", "the REST address of a JobManager"},
     [FLAG_DEFINE] = {"-D", "", "KEY=VALUE", "override a setting; see skink-config(5)"},
     [FLAG_HELP] = {"-h", "--help", NULL, "show this help"},
@@ -149,5 +151,16 @@ void arguments_explain(uint64_t allowed)
         snprintf(names, sizeof names, "%s%s%s %s", spelling->brief, has_both ? ", " : "",
                  spelling->full, spelling->value != NULL ? spelling->value : "");
         printf("  %-32s%s\n", names, spelling->help);
+    }
+}
+
+void arguments_offer(uint64_t allowed, const char *typed)
+{
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        const char *names[] = {spellings[flag].brief, spellings[flag].full};
+
+        for (size_t i = 0; (allowed & FLAG_BIT(flag)) != 0 && i < COUNT_OF(names); i++)
+            if (strncmp(names[i], typed, strlen(typed)) == 0)
+                puts(names[i]);
     }
 }

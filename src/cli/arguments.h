@@ -37,6 +37,8 @@ enum flag {
     FLAG_YES,
     FLAG_UID,
     FLAG_STATE,
+    FLAG_JOB_ID,
+    FLAG_JOB_CLASS,
     FLAG_JOBMANAGER,
     FLAG_DEFINE,
     FLAG_HELP,
@@ -63,5 +65,8 @@ void arguments_free(struct arguments *arguments);
 
 /* Prints a line of help for each flag. */
 void arguments_explain(uint64_t allowed);
+
+/* Prints each spelling that starts with `typed`, one a line. */
+void arguments_offer(uint64_t allowed, const char *typed);
 
 #endif

@@ -7,43 +7,29 @@
 #include "admin/admin.h"
 #include "cli/console.h"
 #include "cli/daemon.h"
+#include "cli/target.h"
 #include "cli/verbs.h"
 #include "drill/drill.h"
 #include "worker/worker.h"
 
 #define COMMON_FLAGS (FLAG_BIT(FLAG_DEFINE) | FLAG_BIT(FLAG_HELP))
-#define CLIENT_FLAGS (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER))
-#define EXAMPLE_ID   "5e20cb6b0f357591171dfcca2eea09de"
-
-/* It has one of the two functions. */
-struct verb {
-    const char *name;    /* one word or two */
-    const char *summary; /* NULL hides it */
-    uint64_t flags;
-    const char *operand;  /* the one that it needs, if any */
-    bool passes_on;       /* whatever follows the operand is not for it to read */
-    const char *optional; /* another operand, as the usage shows it */
-    const char *example;  /* its arguments; a line for each example */
-    verb_fn *run;
-    int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
-    bool writes_config;                    /* so it is given none, but the definitions */
-};
+#define CLIENT_FLAGS (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_TARGET))
+#define JOB_FLAGS                                                                        \
+    (FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_FROM_SAVEPOINT) | \
+     FLAG_BIT(FLAG_DROP_STATE) | FLAG_BIT(FLAG_CLAIM_MODE) | FLAG_BIT(FLAG_RESTORE_MODE))
+#define EXAMPLE_ID "5e20cb6b0f357591171dfcca2eea09de"
 
 static int run_jobmanager(const struct invocation *invocation)
 {
-    struct error error;
-
-    return daemon_run_jobmanager(invocation->config, &error) == 0 ? EXIT_SUCCESS
-                                                                  : console_error(&error);
+    return daemon_run(invocation->config, &(process_order){.kind = ORDER_SESSION});
 }
 
 static int run_taskmanager(const struct invocation *invocation)
 {
-    struct error error;
-
-    return daemon_run_taskmanager(invocation->config, &error) == 0 ? EXIT_SUCCESS
-                                                                   : console_error(&error);
+    return daemon_run(invocation->config, &(process_order){.kind = ORDER_TASKMANAGER});
 }
+
+static int complete(int argc, char **argv);
 
 static int run_worker(int argc, char **argv)
 {
@@ -53,18 +39,25 @@ static int run_worker(int argc, char **argv)
 
 static const struct verb verbs[] = {
     {"run", "Run a job",
-     CLIENT_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_TARGET) |
-         FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_CANCEL_ON_EXIT) | FLAG_BIT(FLAG_FROM_SAVEPOINT) |
-         FLAG_BIT(FLAG_DROP_STATE) | FLAG_BIT(FLAG_CLAIM_MODE) | FLAG_BIT(FLAG_RESTORE_MODE),
-     "JOB.so", .passes_on = true, .example = "-t local -p 2 WordCount.so --input texts",
+     CLIENT_FLAGS | JOB_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_CANCEL_ON_EXIT), "JOB.so",
+     .passes_on = true,
+     .example = "-t local -p 2 WordCount.so --input texts\n-d -Dpipeline.name=orders ./orders.so\n"
+                "-t local-per-job -c nightly ./orders.so",
      .run = verb_run},
+    {"run-application", "Start a cluster that runs an entry function, and ends with it",
+     COMMON_FLAGS | JOB_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_TARGET), "JOB.so",
+     .passes_on = true,
+     .example = "-t local-application -p 2 WordCount.so --input texts\n"
+                "-t local-application -d ./orders.so",
+     .run = verb_run_application},
     {"info", "Show a job's plan, and run nothing",
      COMMON_FLAGS | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_JSON) |
          FLAG_BIT(FLAG_DOT),
      "JOB.so", .passes_on = true, .example = "--dot -p 2 WordCount.so", .run = verb_info},
     {"list", "List jobs",
-     CLIENT_FLAGS | FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_RUNNING) | FLAG_BIT(FLAG_SCHEDULED),
-     .example = "-a", .run = verb_list},
+     CLIENT_FLAGS | FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_RUNNING) | FLAG_BIT(FLAG_SCHEDULED) |
+         FLAG_BIT(FLAG_JSON),
+     .example = "-a\n-r --json", .run = verb_list},
     {"cancel", "Cancel a job, and wait until it has stopped",
      CLIENT_FLAGS | FLAG_BIT(FLAG_WITH_SAVEPOINT), "JOB_ID", .optional = "",
      .example = EXAMPLE_ID "\n-s /data/savepoints " EXAMPLE_ID, .run = verb_cancel},
@@ -114,13 +107,27 @@ static const struct verb verbs[] = {
      FLAG_BIT(FLAG_HELP), "NAME", .example = "orders", .run = verb_new},
     {"jobmanager", "Run a JobManager in the foreground", COMMON_FLAGS,
      .example = "-Drest.port=8082", .run = run_jobmanager},
+    {"standalone-job", "Run a JobManager for one entry function in the foreground",
+     COMMON_FLAGS | JOB_FLAGS | FLAG_BIT(FLAG_JOB_ID) | FLAG_BIT(FLAG_JOB_CLASS), "JOB.so",
+     .passes_on = true,
+     .example = "-p 4 ./orders.so --input /data/orders\n"
+                "-Dresourcemanager.driver=local WordCount.so",
+     .run = verb_standalone_job},
     {"taskmanager", "Run a TaskManager in the foreground", COMMON_FLAGS,
      .example = "-Dtaskmanager.numberOfTaskSlots=4", .run = run_taskmanager},
+    {"complete", .program = complete},
+    {"deployed", .program = deployed_main},
     {"worker", .program = run_worker},
     {"host", .program = admin_host_main},
 };
 
 /* ---- Help ---- */
+
+static int complete(int argc, char **argv)
+{
+    completion_offer(verbs, COUNT_OF(verbs), argc - 1, argv + 1);
+    return EXIT_SUCCESS;
+}
 
 static void explain_program(FILE *stream)
 {
@@ -190,9 +197,23 @@ static struct config *load_config(const struct arguments *arguments, struct erro
     return config;
 }
 
+/* Points the config at the cluster that a client means, unless it names one or will start one. */
+static int find_cluster(const struct verb *verb, const struct arguments *arguments,
+                        struct config *config, struct error *error)
+{
+    const struct execution_target *target = target_of(config, error);
+
+    if (target == NULL)
+        return -1;
+    if (target->find == NULL || arguments->flags[FLAG_JOBMANAGER] != NULL ||
+        (verb->passes_on && target->mode != TARGET_SESSION))
+        return 0;
+    return target->find(config, error);
+}
+
 static int run_configured(const struct verb *verb, const struct arguments *arguments)
 {
-    bool is_client = (verb->flags & FLAG_BIT(FLAG_JOBMANAGER)) != 0;
+    bool is_client = (verb->flags & FLAG_BIT(FLAG_TARGET)) != 0;
     struct config *config;
     struct error error;
     int status;
@@ -207,9 +228,12 @@ static int run_configured(const struct verb *verb, const struct arguments *argum
     }
     if (is_client)
         log_set_level(config->log_level == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
-    status = verb->run(&(struct invocation){
-        config, arguments->flags, BUFFER_ITEMS(&arguments->operands, const char *),
-        BUFFER_COUNT(&arguments->operands, const char *), &arguments->definitions});
+    if (is_client && find_cluster(verb, arguments, config, &error) != 0)
+        status = console_error(&error);
+    else
+        status = verb->run(&(struct invocation){
+            config, arguments->flags, BUFFER_ITEMS(&arguments->operands, const char *),
+            BUFFER_COUNT(&arguments->operands, const char *), &arguments->definitions});
     config_free(config);
     return status;
 }

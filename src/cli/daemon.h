@@ -1,16 +1,18 @@
 /*
- * The bodies of `skink jobmanager` and `skink taskmanager`. Each sets the log level, joins the real
- * loop, network, storage and HA services to its coordinators, and runs until SIGTERM or SIGINT has
- * stopped it gracefully. A second signal ends it at once. It fails only if it cannot start.
+ * The bodies of the daemons. Each sets the log level, joins the real loop, network, storage and HA
+ * services to its coordinators, and runs until its cluster ends (mission.h), or SIGTERM or SIGINT
+ * has stopped it gracefully. A second signal ends it at once.
  */
 #ifndef SKINK_CLI_DAEMON_H
 #define SKINK_CLI_DAEMON_H
 
 #include "config/secret.h"
+#include "deploy/order.h"
 #include "ha/ha.h"
 
-int daemon_run_jobmanager(const struct config *config, struct error *error);
-int daemon_run_taskmanager(const struct config *config, struct error *error);
+/* For an order of a JobManager or a TaskManager. Reports its errors, and returns the exit status.
+ */
+int daemon_run(const struct config *config, process_order *order);
 
 /* For others who talk to a cluster's ZooKeeper. The result points into both arguments. */
 struct ha_zookeeper_settings daemon_zookeeper_settings(const struct config *config,

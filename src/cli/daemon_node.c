@@ -6,11 +6,13 @@
 #include "cli/daemon.h"
 #include "config/file_systems.h"
 #include "config/memory_size.h"
+#include "deploy/local_driver.h"
 #include "fs/fs.h"
 #include "ha/ha.h"
 #include "jobmanager/jobmanager.h"
 #include "module/module.h"
 #include "net/address.h"
+#include "rest/jars.h"
 #include "rest/server.h"
 #include "taskmanager/process_host.h"
 #include "taskmanager/taskmanager.h"
@@ -101,14 +103,27 @@ int node_add_jobmanager(struct node *node, struct error *error)
                           : ha_new_embedded(node->loop);
     if (node->contender == NULL)
         return -1;
+    if (node->config->takes_uploads && !node->is_dedicated) {
+        node->office.jars =
+            jars_new(node->loop, node->fs, node->config, rest_server_address(node->rest), error);
+        if (node->office.jars == NULL)
+            return -1;
+    }
+    if (node->config->resource_driver == CONFIG_DRIVER_LOCAL)
+        node->driver = local_driver_new(node->loop, node->config);
     seams.ha = node->contender;
+    seams.driver = node->driver;
+    seams.is_dedicated = node->is_dedicated;
     do
         node->jobmanager = jobmanager_new(&seams, rest_server_address(node->rest), error);
     while (node->jobmanager == NULL &&
            config_next_port(node->config, "high-availability.jobmanager.port"));
     if (node->jobmanager == NULL)
         return -1;
-    rest_server_serve(node->rest, node->jobmanager);
+    if (node->driver != NULL)
+        node->driver->ops->start(node->driver, jobmanager_address(node->jobmanager),
+                                 rest_server_address(node->rest));
+    rest_server_serve(node->rest, node->jobmanager, &node->office);
     return 0;
 }
 
@@ -143,19 +158,25 @@ int node_add_taskmanager(struct node *node, struct error *error)
     if (node->follower == NULL)
         return -1;
     node->modules = module_list_installed();
-    node->taskmanager = taskmanager_new(&(struct taskmanager_seams){.loop = node->loop,
-                                                                    .net = node->net,
-                                                                    .ha = node->follower,
-                                                                    .host = node->host,
-                                                                    .config = node->config,
-                                                                    .modules = node->modules});
+    node->taskmanager =
+        taskmanager_new(&(struct taskmanager_seams){.loop = node->loop,
+                                                    .net = node->net,
+                                                    .ha = node->follower,
+                                                    .host = node->host,
+                                                    .config = node->config,
+                                                    .modules = node->modules,
+                                                    .dismissed = node->dismissed,
+                                                    .dismissed_arg = node->dismissed_arg});
     return 0;
 }
 
 void node_close(struct node *node)
 {
+    jars_free(node->office.jars);
     rest_server_free(node->rest);
     jobmanager_free(node->jobmanager);
+    if (node->driver != NULL)
+        node->driver->ops->free(node->driver);
     ha_free(node->contender);
     taskmanager_free(node->taskmanager);
     free(node->modules);

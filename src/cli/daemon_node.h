@@ -6,6 +6,7 @@
 #define SKINK_CLI_DAEMON_NODE_H
 
 #include "config/secret.h"
+#include "rest/office.h"
 
 struct node {
     struct config *config;
@@ -17,16 +18,23 @@ struct node {
     struct ha *contender;
     struct rest_server *rest;
     struct jobmanager *jobmanager;
+    bool is_dedicated; /* to one job or application */
+    struct rest_office office;
+    struct resource_driver *driver;
 
     struct ha *follower;
     struct worker_host *host;
     const char *own_program; /* if set, the host is a thread host for this file */
     struct taskmanager *taskmanager;
+    loop_fn *dismissed; /* as in its seams */
+    void *dismissed_arg;
     char *modules;
 };
 
-/* The node is zeroes before but for `own_program`, and needs node_close whatever fails. Takes the
- * config. */
+/*
+ * The node is zeroes before, but for `own_program`, `is_dedicated` and `dismissed`. It needs
+ * node_close whatever fails. Takes the config.
+ */
 int node_open_taking(struct node *node, struct config *config, struct error *error);
 
 int node_add_jobmanager(struct node *node, struct error *error);

@@ -18,19 +18,11 @@ struct embedded {
     bool running;
 };
 
-/* Takes the value, which the table is known to accept. */
-static void set_taking(struct config *config, const char *key, char *value)
-{
-    struct error error;
-
-    CHECK(config_set(config, key, value, &error) == 0);
-    free(value);
-}
-
 static struct config *cluster_config(const struct config *user, const char *folder, uint32_t slots)
 {
     static const char *const timeouts[] = {"heartbeat.timeout", "client.timeout",
-                                           "rest.connection-timeout", "rest.idleness-timeout"};
+                                           "rest.connection-timeout", "rest.idleness-timeout",
+                                           "slot.request.timeout"};
     static const char *const kept[] = {"state.backend.rocksdb.localdir",
                                        "s3.endpoint",
                                        "s3.region",
@@ -40,16 +32,16 @@ static struct config *cluster_config(const struct config *user, const char *fold
                                        "env.hadoop.conf.dir"};
     struct config *config = config_new();
 
-    set_taking(config, "jobmanager.rpc.port", xstrdup("0"));
-    set_taking(config, "rest.port", xstrdup("0"));
+    config_set_valid(config, "jobmanager.rpc.port", "0");
+    config_set_valid(config, "rest.port", "0");
     /* Nothing can fall silent alone, but a debugger or Ctrl-Z may hold up the whole process. */
     for (size_t i = 0; i < COUNT_OF(timeouts); i++)
-        set_taking(config, timeouts[i], xstrdup("365 d"));
-    set_taking(config, "execution.checkpointing.dir", xprintf("%s/checkpoints", folder));
-    set_taking(config, "security.secret-file", xprintf("%s/secret", folder));
-    set_taking(config, "rest.token-file", xprintf("%s/token", folder));
-    set_taking(config, "rest.server.max-content-length", xstrdup("256 mb"));
-    set_taking(config, "io.tmp.dirs", xstrdup(folder));
+        config_set_valid(config, timeouts[i], "365 d");
+    config_set_valid(config, "execution.checkpointing.dir", "%s/checkpoints", folder);
+    config_set_valid(config, "security.secret-file", "%s/secret", folder);
+    config_set_valid(config, "rest.token-file", "%s/token", folder);
+    config_set_valid(config, "rest.server.max-content-length", "256 mb");
+    config_set_valid(config, "io.tmp.dirs", "%s", folder);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         config_copy_option(config, user, kept[i]);
     config->managed_memory_size = user->managed_memory_size;
@@ -76,7 +68,7 @@ static int start_node(struct embedded *cluster, const struct config *user, uint3
         node_add_taskmanager(&cluster->node, error) != 0)
         return -1;
     free(address_split(rest_server_address(cluster->node.rest), &port, error));
-    set_taking(cluster->client, "rest.port", xprintf("%u", port));
+    config_set_valid(cluster->client, "rest.port", "%u", port);
     cluster->loop = cluster->node.loop;
     return 0;
 }
@@ -118,6 +110,7 @@ struct embedded *embedded_start(const struct config *config, uint32_t slots,
     if (log_get_level() != level)
         log_set_level(level);
     cluster->node.own_program = own_program;
+    cluster->node.is_dedicated = true;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     status = start(cluster, config, slots, error);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "cli/console.h"
+#include "cli/progress_line.h"
 #include "jobmanager/views.h"
 #include "rest/protocol.h"
 
@@ -86,10 +87,14 @@ static int await_news(struct follow *follow, const char *cursor, struct error *e
 
     if (check_interrupts(follow, error) != 0)
         return -1;
-    next = ask(
-        follow,
-        json_pack("{ssss*}", "version", json_text_at(follow->news, "version"), "cursor", cursor),
-        error);
+    if (follow->shows_progress)
+        progress_line_show(follow->news);
+    next = ask(follow,
+               json_pack("{ssss*sb}", "version", json_text_at(follow->news, "version"), "cursor",
+                         cursor, "progress", follow->shows_progress),
+               error);
+    if (follow->shows_progress)
+        progress_line_clear();
     if (next == NULL)
         return -1;
     report_changes(follow->news, next);
@@ -256,9 +261,12 @@ int follow_to_end(struct follow *follow, struct job_end *end)
     struct error *error = &end->error;
 
     do {
+        const char *cursor = follow->leaves_output ? NULL : json_text_at(follow->news, "cursor");
+
         /* Handing the cursor back confirms the output before it, so that is written first. */
-        if (await_news(follow, json_text_at(follow->news, "cursor"), error) != 0 ||
-            copy_output(follow, follow->news, error) != 0 || fill_inbox(follow, error) != 0)
+        if (await_news(follow, cursor, error) != 0 ||
+            (cursor != NULL &&
+             (copy_output(follow, follow->news, error) != 0 || fill_inbox(follow, error) != 0)))
             return -1;
     } while (!follow->has_ended || brings_output(follow->news));
     end->state = follow_state_of(json_text_at(follow->news, "state"), error);

@@ -11,6 +11,8 @@ struct follow {
     struct interrupts *interrupts; /* a closed stdout is recorded in them as SIGPIPE */
     const char *job_id;
     struct inbox *inbox;
+    bool leaves_output; /* to the TaskManagers' stdout */
+    bool shows_progress;
 
     /* These start as zeroes. */
     json_t *news; /* the latest, for the owner to release */

@@ -89,13 +89,13 @@ static void *take_signals(void *arg)
     return NULL;
 }
 
-struct signals *signals_hold(bool spares_sigint)
+struct signals *signals_hold(enum signals_spared spared)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     struct signals *signals = NEW(struct signals);
 
     sigemptyset(&signals->held);
-    for (size_t i = spares_sigint; i < COUNT_OF(numbers); i++) {
+    for (size_t i = spared == SPARE_SIGINT; spared != SPARE_ALL && i < COUNT_OF(numbers); i++) {
         struct sigaction action;
 
         /* A blocked signal arrives even if it was to be ignored, as under nohup. */

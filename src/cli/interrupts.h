@@ -15,8 +15,11 @@ enum { INTERRUPT_RELEASE = -1 };
 
 struct signals;
 
-/* For this thread and those that it starts. A debugger needs SIGINT left alone. */
-struct signals *signals_hold(bool spares_sigint);
+/* A debugger needs SIGINT left alone, and a JobManager's child has nothing to put in order. */
+enum signals_spared { SPARE_NONE, SPARE_SIGINT, SPARE_ALL };
+
+/* For this thread and those that it starts. */
+struct signals *signals_hold(enum signals_spared spared);
 /* Returns the first that came, or 0. Takes NULL. */
 int signals_release(struct signals *signals);
 /* As if it had come from outside. For any thread. */

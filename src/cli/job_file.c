@@ -22,7 +22,7 @@ static char *find_example(const char *name)
     return NULL;
 }
 
-static char *find(const char *name, struct error *error)
+char *job_file_find(const char *name, struct error *error)
 {
     bool may_be_example = name[0] != '\0' && strchr(name, '/') == NULL && access(name, F_OK) != 0;
     char *example = may_be_example ? find_example(name) : NULL;
@@ -59,7 +59,7 @@ static int load(struct job_file *file, const char *path, struct error *error)
 
 int job_file_open(struct job_file *file, const char *name, struct error *error)
 {
-    char *path = find(name, error);
+    char *path = job_file_find(name, error);
     uint8_t digest[SHA256_DIGEST_LENGTH];
     int status;
 

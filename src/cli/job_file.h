@@ -13,7 +13,10 @@ struct job_file {
     char sha256[REST_SHA256_LENGTH + 1];
 };
 
-/* A bare name that no file here has may be that of an installed example. Close it in any case. */
+/* Its path, for free(). A bare name that no file here has may be that of an installed example. */
+char *job_file_find(const char *name, struct error *error);
+
+/* Close it in any case. */
 int job_file_open(struct job_file *file, const char *name, struct error *error);
 void job_file_close(struct job_file *file);
 

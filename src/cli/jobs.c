@@ -50,11 +50,27 @@ static void print_section(const json_t *jobs, enum section section)
         printf("No %s jobs.\n", kinds[section]);
 }
 
+static void print_json(json_t *jobs, const bool *is_shown)
+{
+    json_t *chosen = json_array(), *whole = JSON_OBJECT_OF({"jobs", chosen}), *job;
+    size_t i;
+
+    json_array_foreach (jobs, i, job)
+        if (is_shown[section_of(job)])
+            json_array_append(chosen, job);
+    json_dumpf(whole, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(whole);
+}
+
 int verb_list(const struct invocation *invocation)
 {
     const char *const *flags = invocation->flags;
     bool shows_both =
         flags[FLAG_ALL] != NULL || (flags[FLAG_RUNNING] == NULL && flags[FLAG_SCHEDULED] == NULL);
+    const bool is_shown[] = {[SECTION_RUNNING] = shows_both || flags[FLAG_RUNNING] != NULL,
+                             [SECTION_SCHEDULED] = shows_both || flags[FLAG_SCHEDULED] != NULL,
+                             [SECTION_ENDED] = flags[FLAG_ALL] != NULL};
     struct session session;
     struct error error;
     json_t *answer = NULL, *jobs;
@@ -65,12 +81,11 @@ int verb_list(const struct invocation *invocation)
     if (answer == NULL)
         return console_error(&error);
     jobs = json_object_get(answer, "jobs");
-    if (shows_both || flags[FLAG_RUNNING] != NULL)
-        print_section(jobs, SECTION_RUNNING);
-    if (shows_both || flags[FLAG_SCHEDULED] != NULL)
-        print_section(jobs, SECTION_SCHEDULED);
-    if (flags[FLAG_ALL] != NULL)
-        print_section(jobs, SECTION_ENDED);
+    if (flags[FLAG_JSON] != NULL)
+        print_json(jobs, is_shown);
+    for (enum section section = 0; flags[FLAG_JSON] == NULL && section <= SECTION_ENDED; section++)
+        if (is_shown[section])
+            print_section(jobs, section);
     json_decref(answer);
     return EXIT_SUCCESS;
 }

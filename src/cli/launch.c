@@ -1,19 +1,18 @@
 #include "cli/launch.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 
 #include "cli/console.h"
 #include "cli/debugger.h"
-#include "cli/embedded.h"
 #include "cli/follow.h"
+#include "cli/progress_line.h"
 #include "jobmanager/topology.h"
 #include "net/address.h"
 
 struct launch {
     struct executor_job job;
-    const struct launcher *launcher;
+    struct launcher *launcher;
     char job_id[REST_JOB_ID_LENGTH + 1];
     const job_graph *graph; /* until it is accepted */
     bool reports_end;
@@ -25,10 +24,11 @@ struct launch {
     struct session session;
     struct follow follow;
     struct job_end end;
+    bool is_submitted;
 
     pthread_mutex_t lock; /* guards the rest; a call that holds it keeps the cluster alive */
     pthread_cond_t changed;
-    struct embedded *cluster;
+    struct target_cluster *cluster;
     bool is_accepted, is_over;
 };
 
@@ -37,7 +37,14 @@ static struct launch *launch_of(struct executor_job *job)
     return CONTAINER_OF(job, struct launch, job);
 }
 
-/* A local cluster is named as -m would, since a client then outwaits any stop at a breakpoint. */
+/* Whether the job's cluster ends with this command. */
+static bool is_private(const struct launcher *launcher)
+{
+    return launcher->target != NULL && launcher->target->is_private &&
+           !launcher->executor.is_detached;
+}
+
+/* A job's own cluster is named as -m would, since a client then outwaits a stop at a breakpoint. */
 static int open_session(const struct launch *launch, struct session *session, struct error *error)
 {
     const struct invocation *invocation = launch->launcher->invocation;
@@ -47,9 +54,10 @@ static int open_session(const struct launch *launch, struct session *session, st
 
     if (launch->cluster == NULL)
         return session_open(session, invocation->config, invocation->flags[FLAG_JOBMANAGER], error);
-    config = embedded_client_config(launch->cluster);
+    config = launch->cluster->config;
     address = address_join(config->rest_address, config->rest_port);
-    status = session_open(session, config, address, error);
+    status =
+        session_open(session, config, config->ha_type == CONFIG_HA_NONE ? address : NULL, error);
     free(address);
     return status;
 }
@@ -60,10 +68,11 @@ static int put_job(struct launch *launch, const struct buffer *body, size_t grap
                    struct error *error)
 {
     const struct launcher *launcher = launch->launcher;
-    json_t *answer = session_call(&launch->session, EVHTTP_REQ_PUT, buffer_bytes(body), error,
-                                  "/jobs/%s?program=%s&graph-size=%zu&attached=%s", launch->job_id,
-                                  launcher->file.sha256, graph_size,
-                                  launcher->executor.is_detached ? "false" : "true");
+    json_t *answer = session_call(
+        &launch->session, EVHTTP_REQ_PUT, buffer_bytes(body), error,
+        "/jobs/%s?program=%s&graph-size=%zu&attached=%s", launch->job_id, launcher->file.sha256,
+        graph_size,
+        launcher->executor.is_detached || launch->follow.leaves_output ? "false" : "true");
     int status = answer != NULL ? 0 : -1;
 
     json_decref(answer);
@@ -78,7 +87,6 @@ static int submit(struct launch *launch, struct error *error)
     size_t graph_size;
     int status;
 
-    rest_choose_id(launch->session.loop, launch->job_id);
     job_graph_seal(launch->graph, &body);
     graph_size = body.size;
     status = put_job(launch, &body, graph_size, error);
@@ -89,7 +97,7 @@ static int submit(struct launch *launch, struct error *error)
     buffer_free(&body);
     if (status == 0)
         return 0;
-    if (error->code == ERROR_UNAVAILABLE && !launch->launcher->is_local)
+    if (error->code == ERROR_UNAVAILABLE && launch->cluster == NULL)
         console_line(stderr, "Job %s may have been accepted; \"skink list\" will tell.",
                      launch->job_id);
     return error_prefix(error, "cannot submit the job");
@@ -100,18 +108,19 @@ static void leave(struct launch *launch)
 {
     const struct launcher *launcher = launch->launcher;
     bool is_released = launch->interrupts.number == INTERRUPT_RELEASE;
-    bool needs_client = launcher->is_local || !inbox_is_complete(launch->follow.inbox);
+    bool needs_client = is_private(launcher) || !inbox_is_complete(launch->follow.inbox);
     struct error error;
 
     /* Unread output goes to the TaskManager's stdout, and a local one has this command's. */
-    if (!launcher->is_local && !launcher->executor.is_detached)
+    if (!is_private(launcher) && !launcher->executor.is_detached)
         session_unfollow(&launch->session, launch->job_id);
     if (is_released && !needs_client)
         return;
     if (!needs_client && launcher->invocation->flags[FLAG_CANCEL_ON_EXIT] == NULL) {
         console_line(stderr, "The job was not cancelled; \"skink cancel %s\" does that.",
                      launch->job_id);
-    } else if (session_cancel(&launch->session, launch->job_id, launcher->is_local, &error) != 0) {
+    } else if (session_cancel(&launch->session, launch->job_id, is_private(launcher), &error) !=
+               0) {
         error_prefix(&error, "cannot cancel job %s", launch->job_id);
         console_error(&error);
     } else if (launch->interrupts.number != SIGPIPE) {
@@ -119,23 +128,16 @@ static void leave(struct launch *launch)
     }
 }
 
-/*
- * Asking first tells a cluster that is not there from one that is lost during the submission. A
- * local one is given whatever time its TaskManager needs, which under valgrind is long.
- */
+/* Asking first tells a cluster that is not there from one that is lost during the submission. */
 static int greet_cluster(struct launch *launch, struct error *error)
 {
-    json_t *answer;
+    json_t *answer = session_get(&launch->session, "/overview", error);
 
-    while ((answer = session_get(&launch->session, "/overview", error)) != NULL) {
-        bool is_ready = !launch->launcher->is_local || json_integer_at(answer, "taskmanagers") > 0;
-
+    if (answer != NULL) {
         json_decref(answer);
-        if (is_ready)
-            return 0;
-        poll(NULL, 0, 1);
+        return 0;
     }
-    if (error->code == ERROR_REFUSED && error->hint[0] == '\0')
+    if (launch->cluster == NULL && error->code == ERROR_REFUSED && error->hint[0] == '\0')
         error_hint(error, "%s, or add \"-t local\" to run the job on a private cluster.",
                    launch->launcher->invocation->config->ha_type == CONFIG_HA_NONE
                        ? "Start one with start-cluster.sh"
@@ -161,7 +163,10 @@ static void submit_and_follow(struct launch *launch)
         return;
     printf("Job has been submitted with JobID %s\n", launch->job_id);
     fflush(stdout);
-    if (launcher->executor.is_detached)
+    launch->is_submitted = true;
+    if (launcher->on_accepted != NULL)
+        launcher->on_accepted(launcher->on_accepted_arg);
+    else if (launcher->executor.is_detached)
         status = follow_to_start(&launch->follow, launcher->invocation->config->client_timeout_ms,
                                  error);
     if (status == 0) {
@@ -174,6 +179,18 @@ static void submit_and_follow(struct launch *launch)
         leave(launch);
 }
 
+/* Whether the job's own cluster has to be ended from here. */
+static bool is_abandoned(const struct launch *launch)
+{
+    return !launch->is_submitted || (is_private(launch->launcher) && !launch->follow.has_ended);
+}
+
+static void close_cluster(struct launch *launch)
+{
+    if (launch->cluster != NULL)
+        launch->launcher->target->close(launch->cluster, is_abandoned(launch));
+}
+
 static void *run_follower(void *arg)
 {
     struct launch *launch = arg;
@@ -182,6 +199,10 @@ static void *run_follower(void *arg)
         interrupts_watch(&launch->interrupts, launch->session.loop);
         submit_and_follow(launch);
         interrupts_watch(&launch->interrupts, NULL);
+        /* A job's own cluster waits for this word. */
+        if (launch->cluster != NULL && !is_abandoned(launch) &&
+            !launch->launcher->target->is_embedded)
+            session_unfollow(&launch->session, launch->job_id);
     }
     session_close(&launch->session);
     json_decref(launch->follow.news);
@@ -189,7 +210,7 @@ static void *run_follower(void *arg)
     /* No call uses the cluster once the job is over. */
     announce(launch, &launch->is_over);
     inbox_close(launch->follow.inbox);
-    embedded_stop(launch->cluster);
+    close_cluster(launch);
     interrupts_retire(&launch->interrupts);
     if (launch->interrupts.number == SIGPIPE)
         signals_send(launch->launcher->signals, SIGPIPE);
@@ -205,6 +226,8 @@ static const struct job_end *await_end(struct executor_job *job)
     if (!launch->is_joined)
         pthread_join(launch->thread, NULL);
     launch->is_joined = true;
+    if (launch->end.state == SKINK_JOB_CANCELED)
+        launch->launcher->cancellation = launch->end.error;
     return &launch->end;
 }
 
@@ -221,20 +244,36 @@ static void release(struct executor_job *job)
     free(launch);
 }
 
-static int start_local_cluster(struct launch *launch, struct error *error)
+static int start_cluster(struct launch *launch, struct error *error)
 {
-    const struct config *config = launch->launcher->invocation->config;
-    bool uses_thread = config->local_worker == CONFIG_WORKER_THREAD ||
-                       (config->local_worker == CONFIG_WORKER_AUTO &&
-                        (debugger_is_attached() || debugger_is_valgrind()));
+    const struct launcher *launcher = launch->launcher;
+    process_order order = {ORDER_PER_JOB, .job_id = str_of(launch->job_id),
+                           .program = str_of(launcher->file.path)};
     struct arena arena = {0};
     struct topology topology;
 
     if (topology_build(launch->graph, &arena, &topology, error) == 0)
-        launch->cluster = embedded_start(config, topology.slot_count,
-                                         uses_thread ? launch->launcher->file.path : NULL, error);
+        launch->cluster = launcher->target->start(
+            &(struct cluster_request){launcher->invocation->config, &order, topology.slot_count,
+                                      launcher->executor.is_detached},
+            error);
     arena_free(&arena);
-    return launch->cluster != NULL ? 0 : error_prefix(error, "cannot start the local cluster");
+    if (launch->cluster != NULL && !launcher->target->is_embedded)
+        target_announce(launch->cluster);
+    return launch->cluster != NULL ? 0 : -1;
+}
+
+static int choose_job_id(struct launcher *launcher, char *id, struct error *error)
+{
+    if (launcher->jobs_max != 0 && launcher->job_count == launcher->jobs_max)
+        return error_set(error, ERROR_LIMIT,
+                         "an application with high availability runs at most %u jobs",
+                         launcher->jobs_max);
+    if (launcher->first_job_id != NULL)
+        order_job_id(launcher->first_job_id, launcher->job_count++, id);
+    else
+        session_choose_id(id);
+    return 0;
 }
 
 static int start_follower(struct launch *launch, struct error *error)
@@ -243,12 +282,12 @@ static int start_follower(struct launch *launch, struct error *error)
 
     if (launch->interrupts.number != 0)
         return error_set(error, ERROR_UNAVAILABLE, "interrupted");
-    if (launch->launcher->is_local && start_local_cluster(launch, error) != 0)
+    if (launch->launcher->target != NULL && start_cluster(launch, error) != 0)
         return -1;
     number = pthread_create(&launch->thread, NULL, run_follower, launch);
     if (number == 0)
         return 0;
-    embedded_stop(launch->cluster);
+    close_cluster(launch);
     return error_system(error, number, "cannot start a thread");
 }
 
@@ -259,18 +298,24 @@ static struct executor_job *launch_job(struct executor *executor, const job_grap
     struct launch *launch = NEW(struct launch);
 
     if (launcher->signals == NULL)
-        launcher->signals = signals_hold(debugger_is_attached());
+        launcher->signals = signals_hold(launcher->first_job_id != NULL ? SPARE_ALL
+                                         : debugger_is_attached()       ? SPARE_SIGINT
+                                                                        : SPARE_NONE);
     *launch = (struct launch){
         .job.id = launch->job_id,
         .launcher = launcher,
         .graph = graph,
         .reports_end = reports_end,
-        .follow = {&launch->session, &launch->interrupts, launch->job_id, .inbox = inbox},
+        .follow = {&launch->session, &launch->interrupts, launch->job_id, inbox,
+                   .leaves_output = launcher->first_job_id != NULL && inbox_is_complete(inbox),
+                   .shows_progress = reports_end && !executor->is_detached &&
+                                     launcher->first_job_id == NULL && progress_line_is_wanted()},
         .end.state = SKINK_JOB_UNKNOWN};
     pthread_mutex_init(&launch->lock, NULL);
     pthread_cond_init(&launch->changed, NULL);
     interrupts_open(&launch->interrupts, launcher->signals);
-    if (start_follower(launch, &launch->end.error) != 0) {
+    if (choose_job_id(launcher, launch->job_id, &launch->end.error) != 0 ||
+        start_follower(launch, &launch->end.error) != 0) {
         interrupts_retire(&launch->interrupts);
         launch->is_over = launch->is_joined = true;
     }
@@ -350,7 +395,10 @@ static char *take_savepoint(struct executor_job *job, const char *folder, struct
 
 static bool can_be_left(struct executor_job *job)
 {
-    return !launch_of(job)->launcher->is_local;
+    const struct launcher *launcher = launch_of(job)->launcher;
+
+    return launcher->executor.is_detached ||
+           (!is_private(launcher) && launcher->first_job_id == NULL);
 }
 
 const struct executor_ops launcher_ops = {.submit = launch_job,

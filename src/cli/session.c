@@ -53,6 +53,14 @@ static struct ha *follow_configured(struct loop *loop, const struct config *conf
     return ha;
 }
 
+void session_choose_id(char *id)
+{
+    uint8_t bytes[REST_JOB_ID_LENGTH / 2];
+
+    arc4random_buf(bytes, sizeof bytes);
+    rest_format_hex(bytes_of(bytes, sizeof bytes), id);
+}
+
 int session_open(struct session *session, const struct config *config, const char *jobmanager,
                  struct error *error)
 {

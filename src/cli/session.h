@@ -18,6 +18,9 @@ int session_open(struct session *session, const struct config *config, const cha
                  struct error *error);
 void session_close(struct session *session);
 
+/* A random job id with its NUL, for a client that has no loop yet. */
+void session_choose_id(char *id);
+
 /* As rest_client_call. The target is a format. */
 json_t *session_call(struct session *session, enum evhttp_cmd_type method, skink_bytes body,
                      struct error *error, const char *target, ...) PRINTF_LIKE(5, 6);

@@ -34,4 +34,26 @@ verb_fn verb_state_list, verb_state_dump, verb_state_verify;
 /* It needs no cluster, and gets no config. */
 verb_fn verb_new;
 
+verb_fn verb_run_application, verb_standalone_job;
+
+/* The process that carries out the order on its stdin (deploy/order.h). */
+int deployed_main(int argc, char **argv);
+
+/* It has one of the two functions. */
+struct verb {
+    const char *name;    /* one word or two */
+    const char *summary; /* NULL hides it */
+    uint64_t flags;
+    const char *operand;  /* the one that it needs, if any */
+    bool passes_on;       /* whatever follows the operand is not for it to read */
+    const char *optional; /* another operand, as the usage shows it */
+    const char *example;  /* its arguments; a line for each example */
+    verb_fn *run;
+    int (*program)(int argc, char **argv); /* reads its own arguments; the first is its name */
+    bool writes_config;                    /* so it is given none, but the definitions */
+};
+
+/* Prints what may stand in place of the last word, one a line. It changes `words`. */
+void completion_offer(const struct verb *verbs, size_t verb_count, int count, char **words);
+
 #endif

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/check.h"
 #include "base/redact.h"
@@ -133,6 +134,19 @@ int config_set(struct config *config, const char *key, const char *value, struct
         return error_set(error, ERROR_NOT_FOUND, "unknown option \"%s\"; the nearest is %s", key,
                          option_nearest(key));
     return config_assign(config, option, value, NULL, error);
+}
+
+void config_set_valid(struct config *config, const char *key, const char *format, ...)
+{
+    struct error error;
+    va_list arguments;
+    char *value;
+
+    va_start(arguments, format);
+    CHECK(vasprintf(&value, format, arguments) >= 0);
+    va_end(arguments);
+    CHECK(config_set(config, key, value, &error) == 0);
+    free(value);
 }
 
 int config_set_job_option(struct config *config, const char *key, const char *value,

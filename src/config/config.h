@@ -19,7 +19,13 @@
 /* Each is in the order of its option's words. */
 enum config_ha_type { CONFIG_HA_NONE, CONFIG_HA_ZOOKEEPER };
 enum config_worker { CONFIG_WORKER_AUTO, CONFIG_WORKER_PROCESS, CONFIG_WORKER_THREAD };
-enum config_target { CONFIG_TARGET_REMOTE, CONFIG_TARGET_LOCAL };
+enum config_target {
+    CONFIG_TARGET_REMOTE,
+    CONFIG_TARGET_LOCAL,
+    CONFIG_TARGET_LOCAL_PER_JOB,
+    CONFIG_TARGET_LOCAL_APPLICATION,
+};
+enum config_driver { CONFIG_DRIVER_STANDALONE, CONFIG_DRIVER_LOCAL };
 enum config_runtime_mode { CONFIG_MODE_STREAMING, CONFIG_MODE_BATCH, CONFIG_MODE_AUTOMATIC };
 enum config_backend { CONFIG_BACKEND_HASHMAP, CONFIG_BACKEND_ROCKSDB };
 enum config_metric_names { CONFIG_NAMES_PROMETHEUS, CONFIG_NAMES_FLINK };
@@ -76,6 +82,10 @@ int config_set(struct config *config, const char *key, const char *value, struct
 
 /* Gives it the other's value, if that was set. The key must exist. */
 void config_copy_option(struct config *config, const struct config *other, const char *key);
+
+/* For a value that the table is known to accept. */
+void config_set_valid(struct config *config, const char *key, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* Whether the option was given a value, as opposed to having its default. The key must exist. */
 bool config_is_set(const struct config *config, const char *key);

@@ -53,9 +53,17 @@ static void snapshot(struct op *op, uint64_t checkpoint)
     backend_list_set(&op->backend, self->emitted, &self->next, 1);
 }
 
+static double progress(const struct op *op)
+{
+    const struct elements *self = (const struct elements *)op;
+
+    return self->items.count > 0 ? (double)self->next / (double)self->items.count : 1;
+}
+
 const struct op_kind elements_kind = {.name = "elements",
                                       .size = sizeof(struct elements),
                                       .prepare = prepare,
                                       .open = open_elements,
                                       .poll = poll_elements,
-                                      .snapshot = snapshot};
+                                      .snapshot = snapshot,
+                                      .progress = progress};

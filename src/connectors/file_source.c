@@ -205,10 +205,29 @@ static void close_source(struct op *op)
     HASH_CLEAR(hh, self->known);
 }
 
+/* Of what it had left at its start. The offset in a compressed file can pass its size. */
+static double progress(const struct op *op)
+{
+    const struct file_source *self = (const struct file_source *)op;
+    double done = 0, whole = 0;
+
+    if (self->found != NULL)
+        return -1;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->shares, file_share); i++) {
+        const file_share *share = &BUFFER_ITEMS(&self->shares, file_share)[i];
+        bool is_read = i < self->current || share->offset > share->size;
+
+        whole += (double)share->size / share->stride;
+        done += (double)(is_read ? share->size : share->offset) / share->stride;
+    }
+    return whole > 0 ? done / whole : 1;
+}
+
 const struct op_kind file_source_kind = {.name = "file-source",
                                          .size = sizeof(struct file_source),
                                          .prepare = prepare,
                                          .open = open_source,
                                          .poll = poll_files,
                                          .snapshot = snapshot,
-                                         .close = close_source};
+                                         .close = close_source,
+                                         .progress = progress};

@@ -242,6 +242,19 @@ static void close_sequence(struct op *op)
     buffer_free(&((struct sequence *)op)->strands);
 }
 
+static double progress(const struct op *op)
+{
+    const struct sequence *self = (const struct sequence *)op;
+    double whole = (double)range_length(&(number_range){self->spec.first, self->spec.last, 1});
+    double left = 0;
+
+    if (self->spec.last >= INT64_MAX - 1)
+        return -1;
+    for (size_t i = 0; i < strand_count(self); i++)
+        left += (double)range_length(&strand_at(self, i)->range);
+    return left > 0 ? fmax(0, 1 - left * op->task->vertex->parallelism / whole) : 1;
+}
+
 const struct op_kind sequence_kind = {.name = "sequence",
                                       .size = sizeof(struct sequence),
                                       .prepare = prepare,
@@ -250,4 +263,5 @@ const struct op_kind sequence_kind = {.name = "sequence",
                                       .finish = udfs_finish,
                                       .snapshot = snapshot,
                                       .commit = udfs_commit,
-                                      .close = close_sequence};
+                                      .close = close_sequence,
+                                      .progress = progress};

@@ -1,6 +1,7 @@
 #include "jobmanager/dispatcher.h"
 
 #include "jobmanager/job.h"
+#include "jobmanager/provisioner.h"
 #include "jobmanager/storage.h"
 
 struct job *dispatcher_find(const struct dispatcher *dispatcher, const char *id)
@@ -37,6 +38,7 @@ static void on_registered(void *arg, struct registration *taskmanager, rpc_held_
             job_clean_later(job); /* that worker may have written since */
         free(id);
     }
+    provisioner_note_registered(dispatcher, taskmanager);
     dispatcher->handlers->taskmanagers_changed(dispatcher->arg);
 }
 
@@ -86,6 +88,7 @@ static void on_lost(void *arg, struct registration *taskmanager, const struct er
             jobmaster_taskmanager_lost(job->master, taskmanager, why);
         else
             parking_dismiss(&job->parking, taskmanager);
+    provisioner_note_lost(dispatcher, taskmanager);
     dispatcher->handlers->taskmanagers_changed(dispatcher->arg);
 }
 
@@ -171,6 +174,7 @@ static void advance(void *arg)
     }
     if (!dispatcher->ready && !loading)
         become_ready(dispatcher);
+    provisioner_review(dispatcher);
     /* A job that is not found running will want its slots again. */
     if (reconciling)
         return;
@@ -220,6 +224,7 @@ void dispatcher_free(struct dispatcher *dispatcher)
         hashed_bytes_release(dispatcher->programs[i]);
     errands_abandon(&dispatcher->errands);
     operations_release(&dispatcher->disposals);
+    timer_free(dispatcher->review);
     wakeup_release(&dispatcher->wakeup);
     heartbeat_stop(&dispatcher->start);
     free(dispatcher);

@@ -43,6 +43,9 @@ struct dispatcher {
     bool settled; /* TaskManagers have had heartbeat.timeout to register */
 
     struct hashed_bytes *programs[PROGRAMS_KEPT]; /* the latest small ones, newest first */
+
+    struct timer *review; /* both are the provisioner's */
+    bool is_dismissing;
 };
 
 struct dispatcher *dispatcher_new(const struct jobmanager_seams *seams, ha_epoch epoch,

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "jobmanager/job.h"
+#include "jobmanager/provisioner.h"
 #include "jobmanager/reception.h"
 #include "jobmanager/standby.h"
 #include "jobmanager/takeovers.h"
@@ -319,6 +320,22 @@ int jobmanager_read_transcript(struct jobmanager *jobmanager, uint64_t taskmanag
                          taskmanager_id);
     registration_read_transcript(taskmanager, stream, limit, done, arg);
     return 0;
+}
+
+bool jobmanager_is_idle(const struct jobmanager *jobmanager)
+{
+    if (!jobmanager->leads)
+        return false;
+    for (const struct job *job = jobmanager->dispatcher->jobs; job != NULL; job = job->hh.next)
+        if (job->phase != PHASE_ENDED || job->dirty)
+            return false;
+    return true;
+}
+
+void jobmanager_dismiss_taskmanagers(struct jobmanager *jobmanager)
+{
+    if (jobmanager->leads)
+        provisioner_dismiss_all(jobmanager->dispatcher);
 }
 
 void jobmanager_submit(struct jobmanager *jobmanager, const struct job_submission *submission,

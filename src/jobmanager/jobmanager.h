@@ -34,6 +34,8 @@ struct jobmanager_seams {
     struct fs *fs;
     struct ha *ha;
     const struct config *config;
+    struct resource_driver *driver; /* NULL in a standalone cluster */
+    bool is_dedicated; /* TaskManagers are started for its jobs, which may thus come before them */
 };
 
 /* Binds the RPC port and begins to contend. Clients reach its REST endpoint at `rest_address`. */
@@ -92,6 +94,13 @@ typedef void jobmanager_text_fn(void *arg, skink_bytes text, const struct error 
 int jobmanager_read_transcript(struct jobmanager *jobmanager, uint64_t taskmanager_id,
                                enum transcript stream, size_t limit, jobmanager_text_fn *done,
                                void *arg, struct error *error);
+
+/* Whether all jobs have ended, and their files are removed. */
+bool jobmanager_is_idle(const struct jobmanager *jobmanager);
+
+/* The cluster ends: each TaskManager is told to exit, also one that registers later in this term.
+ */
+void jobmanager_dismiss_taskmanagers(struct jobmanager *jobmanager);
 
 struct job_submission {
     const char *job_id;         /* 32 lower-case hex digits, chosen by the client */

@@ -43,6 +43,7 @@ static void free_registration(struct registration *taskmanager)
     buffer_free(&taskmanager->readers);
     free(taskmanager->vitals);
     rpc_link_close(taskmanager->link);
+    free(taskmanager->resource_id);
     free(taskmanager->address);
     free(taskmanager->modules);
     free(taskmanager);
@@ -119,6 +120,7 @@ void resource_manager_register_taking(struct resource_manager *manager, struct r
                                          .id = request->id,
                                          .address = str_dup(request->data_address),
                                          .modules = str_dup(request->modules),
+                                         .resource_id = str_dup(request->resource_id),
                                          .link = link};
     rpc_link_set_handlers(link, &handlers, taskmanager);
     HASH_ADD(hh, manager->taskmanagers, id, sizeof taskmanager->id, taskmanager);

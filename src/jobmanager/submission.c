@@ -1,6 +1,7 @@
 /* A new job: checked, given its slots, written to storage, and only then added to the HA store. */
 #include "jobmanager/job.h"
 #include "jobmanager/needed_modules.h"
+#include "jobmanager/provisioner.h"
 #include "jobmanager/restore.h"
 #include "jobmanager/storage.h"
 #include "worker/worker.h"
@@ -118,7 +119,7 @@ void submission_review(struct job *job)
     struct error error;
 
     job->waited_ms += SLOT_GRACE_MS;
-    if (needed <= slots->free ||
+    if (needed <= slots->free || provisioner_expects_slots(dispatcher, needed, job->waited_ms) ||
         (job->waited_ms < SLOT_GRACE_MAX_MS && are_slots_on_the_way(dispatcher))) {
         timer_start(job->timer, SLOT_GRACE_MS);
         return;

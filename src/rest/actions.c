@@ -2,9 +2,10 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "deploy/order.h"
 #include "rest/routes.h"
 
-enum { FOLLOW_BODY_BYTES_MAX = 1 << 20 };
+enum { PROGRESS_INTERVAL_MS = 500, FOLLOW_BODY_BYTES_MAX = 1 << 20 };
 
 static bool query_number(const struct exchange *exchange, const char *name, uint64_t *number)
 {
@@ -26,7 +27,12 @@ enum route_outcome action_submit(struct request *request)
     char sha256[REST_SHA256_LENGTH + 1];
     uint64_t graph_size;
 
-    if (!rest_parse_hex(str_of(exchange_query(exchange, "program")), REST_SHA256_LENGTH, sha256)) {
+    if (request->office->first_job_id != NULL &&
+        !order_covers_job(request->office->first_job_id, request->job_id)) {
+        exchange_refuse(exchange, HTTP_BADREQUEST,
+                        "this cluster exists for one job or application, and takes no other");
+    } else if (!rest_parse_hex(str_of(exchange_query(exchange, "program")), REST_SHA256_LENGTH,
+                               sha256)) {
         exchange_refuse(exchange, HTTP_BADREQUEST,
                         "the parameter \"program\" must be a SHA-256 in hex digits");
     } else if (!query_number(exchange, "graph-size", &graph_size) || graph_size == 0 ||
@@ -87,6 +93,7 @@ struct follower {
     const char *version; /* of the progress that it has seen */
     const char *cursor;  /* NULL if it does not read the output */
     int is_busy;         /* wants no output just now, and no wait */
+    int wants_progress;
 };
 
 /* The follower's texts point into the result. */
@@ -99,8 +106,9 @@ static json_t *parse_follower(skink_bytes body, struct follower *follower, struc
     if (body.len <= FOLLOW_BODY_BYTES_MAX)
         object = json_loadb(body.len > 0 ? (const char *)body.ptr : "", body.len, 0, &why);
     if (object != NULL &&
-        json_unpack_ex(object, &why, 0, "{s?s s?s s?b}", "version", &follower->version, "cursor",
-                       &follower->cursor, "busy", &follower->is_busy) == 0)
+        json_unpack_ex(object, &why, 0, "{s?s s?s s?b s?b}", "version", &follower->version,
+                       "cursor", &follower->cursor, "busy", &follower->is_busy, "progress",
+                       &follower->wants_progress) == 0)
         return object;
     json_decref(object);
     error_set(error, ERROR_INVALID, "cannot read the request's JSON: %s", why.text);
@@ -139,8 +147,12 @@ static int gather_news(struct request *request, const struct follower *follower,
         !job_state_has_ended(job.summary.state) &&
         strcmp(json_text_at(progress, "version"), follower->version) == 0) {
         json_decref(progress);
+        if (follower->wants_progress)
+            request->patience_ms = PROGRESS_INTERVAL_MS;
         return 0;
     }
+    if (follower->wants_progress)
+        json_object_set_new(progress, "progress", view_headway(&job, request->now));
     if (follower->cursor != NULL) {
         json_object_set_new(progress, "output", json_base64(output.text));
         json_object_set_new(progress, "collected", json_base64(output.collected));
@@ -170,6 +182,7 @@ enum route_outcome action_follow(struct request *request)
 /* The reader's last request may still be waiting, and must not count as its return. */
 enum route_outcome action_unfollow(struct request *request)
 {
+    request->office->client_has_left = true;
     jobmanager_detach(request->jobmanager, request->job_id);
     on_done(request->exchange, NULL);
     return ROUTE_DISMISSING;

@@ -25,7 +25,10 @@ enum {
 
 #define HTTP_TEXT_TYPE "text/plain; charset=UTF-8"
 
-/* Marks a request that a standby has passed on, so that no other passes it on again. */
+/*
+ * Marks a request that a standby has passed on, so that no other passes it on again. The value is
+ * the request's id, and then " again" if it has been passed on before.
+ */
 #define HTTP_FORWARDED_HEADER "Skink-Forwarded"
 
 #endif

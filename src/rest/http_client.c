@@ -142,8 +142,10 @@ static struct evhttp_request *request_new(struct http_call *call)
     /* evhttp would miss a refusal that comes while it is still sending. */
     if (wanted->body.len > UNANNOUNCED_BODY_BYTES_MAX)
         evhttp_add_header(headers, "Expect", "100-continue");
-    if (wanted->is_forwarded)
-        evhttp_add_header(headers, HTTP_FORWARDED_HEADER, "true");
+    if (wanted->forwarded != NULL)
+        evhttp_add_header(headers, HTTP_FORWARDED_HEADER, wanted->forwarded);
+    if (wanted->content_type != NULL)
+        evhttp_add_header(headers, "Content-Type", wanted->content_type);
     if (wanted->body.len > 0)
         evbuffer_add_reference(evhttp_request_get_output_buffer(request), wanted->body.ptr,
                                wanted->body.len, NULL, NULL);

@@ -20,7 +20,7 @@ struct http_request {
     enum evhttp_cmd_type method;
     const char *target;
     skink_bytes body;
-    bool is_forwarded;
+    const char *content_type, *forwarded; /* for those headers, unless NULL */
     int64_t silence_ms; /* the longest time in which the server may take or send nothing */
 };
 

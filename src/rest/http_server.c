@@ -22,6 +22,7 @@ struct open_exchange {
     struct evhttp_request *request; /* NULL once the server has gone */
     struct evbuffer *body;
     struct evkeyvalq query;
+    char *forwarded, *content_type;
     char *target, *path, *origin;
     struct open_exchange *prev, *next;
 };
@@ -65,6 +66,8 @@ void exchange_answer_typed(struct exchange *exchange, int status, const char *ty
     evhttp_clear_headers(&open->query);
     free(open->target);
     free(open->path);
+    free(open->forwarded);
+    free(open->content_type);
     free(open->origin);
     free(open);
 }
@@ -125,20 +128,28 @@ const char *exchange_query(const struct exchange *exchange, const char *name)
     return evhttp_find_header(&CONTAINER_OF(exchange, struct open_exchange, exchange)->query, name);
 }
 
+static char *copy_header(const struct evkeyvalq *headers, const char *name)
+{
+    const char *value = evhttp_find_header(headers, name);
+
+    return value != NULL ? xstrdup(value) : NULL;
+}
+
 static void on_request(struct evhttp_request *request, void *arg)
 {
     struct http_server *server = arg;
     struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
     const char *path = evhttp_uri_get_path(uri), *query = evhttp_uri_get_query(uri);
-    const char *origin = evhttp_find_header(headers, "Origin");
     struct open_exchange *open = NEW(struct open_exchange);
 
     open->server = server;
     open->request = request;
     open->path = str_dup(str_of(path));
     open->target = query != NULL ? xprintf("%s?%s", open->path, query) : xstrdup(open->path);
-    open->origin = origin != NULL ? xstrdup(origin) : NULL;
+    open->origin = copy_header(headers, "Origin");
+    open->forwarded = copy_header(headers, HTTP_FORWARDED_HEADER);
+    open->content_type = copy_header(headers, "Content-Type");
     open->body = evbuffer_new();
     CHECK(open->body != NULL);
     evbuffer_add_buffer(open->body, evhttp_request_get_input_buffer(request));
@@ -147,7 +158,8 @@ static void on_request(struct evhttp_request *request, void *arg)
         .target = open->target,
         .path = open->path,
         .body = bytes_of(evbuffer_pullup(open->body, -1), evbuffer_get_length(open->body)),
-        .is_forwarded = evhttp_find_header(headers, HTTP_FORWARDED_HEADER) != NULL,
+        .forwarded = open->forwarded,
+        .content_type = open->content_type,
         .access = gate_access(server->gate, str_of(evhttp_find_header(headers, "Authorization"))),
         .origin = open->origin,
     };

@@ -19,7 +19,8 @@ struct exchange {
     const char *target; /* path and query, as they were sent */
     const char *path;   /* not decoded */
     skink_bytes body;
-    bool is_forwarded;
+    const char *forwarded;    /* the value of HTTP_FORWARDED_HEADER, or NULL */
+    const char *content_type; /* or NULL */
     enum access access;
     const char *origin; /* of the page that sent it, or NULL */
 };

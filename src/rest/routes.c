@@ -1,4 +1,5 @@
 #include "rest/routes.h"
+#include "rest/jars.h"
 
 #define JOB_ID      ":jobid"
 #define VERTEX_ID   ":vertexid"
@@ -20,6 +21,7 @@ struct route {
     route_action_fn *act;
     const char *if_unknown; /* the JSON that Flink gives in place of 404, if any */
     bool is_text;
+    bool may_end_job;
 };
 
 /* The first that matches is taken. */
@@ -74,9 +76,10 @@ static const struct route routes[] = {
     {EVHTTP_REQ_GET, SUBTASK "/attempts/" NUMBER, .show_vertex = view_attempt},
     {EVHTTP_REQ_GET, SUBTASK "/attempts/" NUMBER "/accumulators",
      .show_vertex = view_attempt_accumulators},
-    {EVHTTP_REQ_POST, "/jobs/:jobid/savepoints", .act = action_trigger_savepoint},
+    {EVHTTP_REQ_POST, "/jobs/:jobid/savepoints", .act = action_trigger_savepoint,
+     .may_end_job = true},
     {EVHTTP_REQ_GET, "/jobs/:jobid/savepoints/:triggerid", .act = action_show_savepoint},
-    {EVHTTP_REQ_POST, "/jobs/:jobid/stop", .act = action_stop},
+    {EVHTTP_REQ_POST, "/jobs/:jobid/stop", .act = action_stop, .may_end_job = true},
     {EVHTTP_REQ_POST, "/savepoint-disposal", .act = action_dispose},
     {EVHTTP_REQ_GET, "/savepoint-disposal/:triggerid", .act = action_show_disposal},
     {EVHTTP_REQ_POST, "/jobs/:jobid/checkpoints", .act = action_trigger_checkpoint},
@@ -85,7 +88,13 @@ static const struct route routes[] = {
     {EVHTTP_REQ_GET, "/jobs/:jobid/rescaling/:triggerid", .act = action_show_rescaling},
     {EVHTTP_REQ_GET, "/jobs/:jobid/resource-requirements", .show_job = view_requirements},
     {EVHTTP_REQ_PUT, "/jobs/:jobid/resource-requirements", .act = action_set_requirements},
-    {EVHTTP_REQ_PATCH, "/jobs/:jobid", .act = action_cancel},
+    {EVHTTP_REQ_PATCH, "/jobs/:jobid", .act = action_cancel, .may_end_job = true},
+    {EVHTTP_REQ_GET, "/jars", .act = action_list_jars},
+    {EVHTTP_REQ_POST, "/jars/upload", .act = action_upload_jar},
+    {EVHTTP_REQ_DELETE, "/jars/:jarid", .act = action_delete_jar},
+    {EVHTTP_REQ_GET, "/jars/:jarid/plan", .act = action_plan_jar},
+    {EVHTTP_REQ_POST, "/jars/:jarid/plan", .act = action_plan_jar},
+    {EVHTTP_REQ_POST, "/jars/:jarid/run", .act = action_run_jar},
 
     /* Skink's own. */
     {EVHTTP_REQ_PUT, "/jobs/:jobid", .act = action_submit},
@@ -204,6 +213,7 @@ enum route_outcome route_run(const struct route *route, struct request *request)
     json_t *answer;
     struct error error;
 
+    request->office->was_steered |= route->may_end_job;
     if (route->act != NULL)
         outcome = route->act(request);
     else if ((answer = show(route, request, &error)) != NULL)

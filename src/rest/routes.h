@@ -11,6 +11,7 @@
 
 #include "jobmanager/jobmanager.h"
 #include "rest/http_server.h"
+#include "rest/office.h"
 #include "rest/protocol.h"
 
 struct request {
@@ -27,6 +28,10 @@ struct request {
     uint64_t numbers[3];    /* those of the parts that are numbers */
     const job_details *job; /* for a view whose path has a job id */
     cluster_view *cluster;  /* see request_cluster */
+    struct rest_office *office;
+    char id[REST_JOB_ID_LENGTH + 1]; /* random, but the same when a standby repeats it */
+    bool is_repeated;
+    int64_t patience_ms; /* until it is overdue; a route that waits may shorten it */
 };
 
 typedef json_t *route_cluster_fn(const cluster_view *cluster, int64_t now);
@@ -73,7 +78,8 @@ int request_number(const struct request *request, const char *name, uint64_t *nu
 route_cluster_fn view_overview, view_job_ids, view_jobs, view_taskmanagers, view_datasets,
     view_cluster_status;
 route_job_fn view_job, view_job_status, view_plan, view_job_config, view_checkpoints,
-    view_checkpoint_config, view_execution_result, view_progress, view_accumulators, view_graph;
+    view_checkpoint_config, view_execution_result, view_progress, view_headway, view_accumulators,
+    view_graph;
 route_query_fn view_config, view_jobmanager_config, view_taskmanager, view_logs, view_exceptions,
     view_checkpoint, view_jobmanager_metrics, view_taskmanager_metrics,
     view_all_taskmanager_metrics, view_job_metrics, view_all_job_metrics;

@@ -1,6 +1,7 @@
 /* Sees each request through to whoever leads: this JobManager's routes, or another's port. */
 #include "rest/server.h"
 
+#include <stdio.h>
 #include <utlist.h>
 
 #include "net/address.h"
@@ -23,6 +24,7 @@ struct pending {
 
     struct http_call *forward;
     char *forwarded_to;
+    char mark[REST_JOB_ID_LENGTH + sizeof " again"];
     struct pending *prev, *next;
 };
 
@@ -31,6 +33,7 @@ struct rest_server {
     struct jobmanager *jobmanager;
     struct http_server *http;
     struct site *site;
+    struct rest_office *office;
     char *address;
     char *token;
     SSL_CTX *tls, *forward_tls;
@@ -95,6 +98,9 @@ static void forward(struct pending *pending, const char *leader)
     const struct exchange *exchange = pending->request.exchange;
 
     timer_stop(pending->timer);
+    snprintf(pending->mark, sizeof pending->mark, "%s%s", pending->request.id,
+             pending->request.is_repeated ? " again" : "");
+    pending->request.is_repeated = true;
     pending->forwarded_to = xstrdup(leader);
     pending->forward = http_call_new(server->loop,
                                      &(struct http_request){
@@ -104,7 +110,8 @@ static void forward(struct pending *pending, const char *leader)
                                          .method = exchange->method,
                                          .target = exchange->target,
                                          .body = exchange->body,
-                                         .is_forwarded = true,
+                                         .content_type = exchange->content_type,
+                                         .forwarded = pending->mark,
                                          .silence_ms = server->forward_silence_ms,
                                      },
                                      on_forwarded, pending);
@@ -120,7 +127,7 @@ static void dismiss_waiting(struct rest_server *server, const char *job_id)
 
 static void run_route(struct pending *pending)
 {
-    int64_t left_ms = left_of(pending, REST_POLL_MS);
+    int64_t left_ms = left_of(pending, pending->request.patience_ms);
     enum route_outcome outcome;
 
     pending->request.now = loop_wall_ms(pending->server->loop);
@@ -128,8 +135,9 @@ static void run_route(struct pending *pending)
     outcome = route_run(pending->route, &pending->request);
     if (outcome == ROUTE_DISMISSING)
         dismiss_waiting(pending->server, pending->request.job_id);
+    left_ms = left_of(pending, pending->request.patience_ms);
     if (outcome == ROUTE_WAITING)
-        timer_start(pending->timer, left_ms);
+        timer_start(pending->timer, left_ms > 0 ? left_ms : 0);
     else
         pending_free(pending);
 }
@@ -149,7 +157,7 @@ static void advance(void *arg)
 
     if (jobmanager_role(jobmanager) == JOBMANAGER_LEADER)
         run_route(pending);
-    else if (leader != NULL && pending->request.exchange->is_forwarded)
+    else if (leader != NULL && pending->request.exchange->forwarded != NULL)
         give_up(pending, "a standby was asked in place of the leader");
     else if (leader != NULL)
         forward(pending, leader);
@@ -159,15 +167,30 @@ static void advance(void *arg)
         give_up(pending, "no JobManager is the leader");
 }
 
+/* A standby that repeats a request gives it the same id. */
+static void identify(struct request *request)
+{
+    skink_str rest = str_of(request->exchange->forwarded), id = {0};
+
+    str_cut(&rest, ' ', &id);
+    request->is_repeated = rest.len > 0;
+    if (!rest_parse_hex(id, REST_JOB_ID_LENGTH, request->id))
+        rest_choose_id(request->loop, request->id);
+}
+
 static void see_to_leader(struct rest_server *server, struct exchange *exchange)
 {
-    struct request request = {
-        .exchange = exchange, .jobmanager = server->jobmanager, .loop = server->loop};
+    struct request request = {.exchange = exchange,
+                              .jobmanager = server->jobmanager,
+                              .loop = server->loop,
+                              .office = server->office,
+                              .patience_ms = REST_POLL_MS};
     const struct route *route = route_find(&request);
     struct pending *pending;
 
     if (route == NULL)
         return;
+    identify(&request);
     pending = NEW(struct pending);
     *pending = (struct pending){server, route, request, .arrived_ms = loop_now_ms(server->loop)};
     pending->timer = timer_new(server->loop, advance, pending);
@@ -246,8 +269,10 @@ const char *rest_server_address(const struct rest_server *server)
     return server->address;
 }
 
-void rest_server_serve(struct rest_server *server, struct jobmanager *jobmanager)
+void rest_server_serve(struct rest_server *server, struct jobmanager *jobmanager,
+                       struct rest_office *office)
 {
+    server->office = office;
     server->jobmanager = jobmanager;
 }
 

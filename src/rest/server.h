@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/loop.h"
+#include "rest/office.h"
 
 struct config;
 struct jobmanager;
@@ -28,7 +29,8 @@ struct rest_server *rest_server_new(struct loop *loop, const struct config *conf
 const char *rest_server_address(const struct rest_server *server);
 
 /* Answers for this JobManager from now on. Call it once, before the loop runs again. */
-void rest_server_serve(struct rest_server *server, struct jobmanager *jobmanager);
+void rest_server_serve(struct rest_server *server, struct jobmanager *jobmanager,
+                       struct rest_office *office);
 
 /* Drops all connections. Free the server before its JobManager. Takes NULL. */
 void rest_server_free(struct rest_server *server);

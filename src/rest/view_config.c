@@ -18,8 +18,9 @@ json_t *view_config(struct request *request, struct error *error)
         {"timezone-name", json_text(str_of(local.tm_zone))},
         {"timezone-offset", json_integer(local.tm_gmtoff * 1000)},
         {"flink-version", json_string(PACKAGE_STRING)},
-        {"features", JSON_OBJECT_OF({"web-submit", json_true()}, {"web-cancel", json_true()},
-                                    {"web-rescale", json_true()}, {"web-history", json_false()})});
+        {"features", JSON_OBJECT_OF({"web-submit", json_boolean(request->office->jars != NULL)},
+                                    {"web-cancel", json_true()}, {"web-rescale", json_true()},
+                                    {"web-history", json_false()})});
 }
 
 static json_t *shown_value(const char *key, const char *value)

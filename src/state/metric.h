@@ -12,7 +12,8 @@
 
 #include "record/record.h"
 
-#define METRIC_LATE_RECORDS "numLateRecordsDropped"
+#define METRIC_LATE_RECORDS   "numLateRecordsDropped"
+#define METRIC_INPUT_PROGRESS "inputProgress" /* of a bounded source, from 0 to 1 */
 
 SKINK_RECORD(metric, (skink_str, owner), /* the operator's name; empty for an accumulator */
              (skink_str, name),          /* a name and a kind identify it within its owner */

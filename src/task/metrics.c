@@ -38,17 +38,22 @@ struct live_metric *operator_metric(struct op *op, const skink_metric_def *def)
 metric_list operator_sample_metrics(const struct op *op, struct arena *arena)
 {
     const struct live_metric *live;
+    double progress = op->kind->progress != NULL ? op->kind->progress(op) : -1;
     size_t count;
     metric *all;
 
     LL_COUNT(op->metrics, live, count);
-    all = ARENA_NEW(arena, metric, count + 1);
+    all = ARENA_NEW(arena, metric, count + 2);
     count = 0;
     LL_FOREACH (op->metrics, live)
         all[count++] = live->value;
     if (op->late_records > 0 || strstr(op->kind->name, "window") != NULL)
         all[count++] = (metric){op->spec->name, str_of(METRIC_LATE_RECORDS), SKINKP_COUNTER,
                                 .integer = (int64_t)op->late_records, .count = 1};
+    if (progress >= 0)
+        all[count++] = (metric){op->spec->name,   str_of(METRIC_INPUT_PROGRESS),
+                                SKINKP_GAUGE,     true,
+                                .real = progress, .count = 1};
     return (metric_list){all, count};
 }
 
@@ -59,7 +64,7 @@ void operator_restore_metrics(struct op *op, metric_list stored)
 
         if (value->kind == SKINKP_COUNTER && str_is(value->name, METRIC_LATE_RECORDS))
             op->late_records += (uint64_t)value->integer;
-        else
+        else if (!str_is(value->name, METRIC_INPUT_PROGRESS))
             metric_add(&find_or_add(op, (metric){value->owner, value->name, value->kind,
                                                  .is_real = value->is_real})
                             ->value,

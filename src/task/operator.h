@@ -96,6 +96,9 @@ struct op_kind {
 
     /* Frees whatever the other hooks left, however far they got. */
     void (*close)(struct op *op);
+
+    /* A source's share of its input that it has read, from 0 to 1; negative if that has no end. */
+    double (*progress)(const struct op *op);
 };
 
 /* Lives in the task's arena. Its types are known; its links are yet to be initialised. */

@@ -32,8 +32,8 @@ SKINK_LIST(rpc_held_jobs, rpc_held_job);
 
 SKINK_RECORD(rpc_registration, (uint64_t, id), /* new with each process */
              (skink_str, data_address), (uint32_t, slots), (bool, leaving), (rpc_held_jobs, jobs),
-             (skink_str, modules) /* with spaces between */
-);
+             (skink_str, modules), /* with spaces between */
+             (skink_str, resource_id));
 
 /* What one event did to a worker's deployments. */
 SKINK_LIST(deployment_reports, deployment_report);
@@ -103,6 +103,8 @@ enum rpc_kind {
 
     RPC_VITALS,     /* vitals: from a TaskManager, every few seconds */
     RPC_TRANSCRIPT, /* transcript: the leader asks, and the TaskManager answers with the text */
+
+    RPC_DISMISS, /* to a TaskManager: the cluster ends, and so may it */
 
     RPC_KIND_COUNT,
 };

@@ -79,13 +79,15 @@ static void send_registration(struct taskmanager *self)
 
     for (const struct job_entry *entry = self->jobs; entry != NULL; entry = entry->hh.next)
         held[count++] = hosted_job_describe(entry->job, &arena);
-    leader_link_send(self->hosting.leader,
-                     RPC(RPC_REGISTER, .registration = {self->id,
-                                                        str_of(seams->host->data_address),
-                                                        (uint32_t)seams->config->taskmanager_slots,
-                                                        self->leaving,
-                                                        {held, count},
-                                                        str_of(seams->modules)}));
+    leader_link_send(
+        self->hosting.leader,
+        RPC(RPC_REGISTER, .registration = {self->id,
+                                           str_of(seams->host->data_address),
+                                           (uint32_t)seams->config->taskmanager_slots,
+                                           self->leaving,
+                                           {held, count},
+                                           str_of(seams->modules),
+                                           str_of(seams->config->taskmanager_resource_id)}));
     arena_free(&arena);
 }
 
@@ -162,6 +164,9 @@ static void on_received(void *arg, const struct rpc_message *message)
         printed_output_taken(self->hosting.output, message->job, message->taken);
     } else if (message->kind == RPC_TRANSCRIPT) {
         send_transcript(self, message->transcript);
+    } else if (message->kind == RPC_DISMISS) {
+        if (self->hosting.seams.dismissed != NULL)
+            self->hosting.seams.dismissed(self->hosting.seams.dismissed_arg);
     } else if (entry == NULL) {
         if (message->kind == RPC_JOB)
             add_job(self, message->job, &message->description);

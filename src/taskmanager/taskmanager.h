@@ -26,6 +26,10 @@ struct taskmanager_seams {
     struct worker_host *host;
     const struct config *config;
     const char *modules; /* those installed, with spaces between; may be NULL */
+
+    /* The cluster has ended, and the owner may stop it. May be NULL. */
+    loop_fn *dismissed;
+    void *dismissed_arg;
 };
 
 struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams);
