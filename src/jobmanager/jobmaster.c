@@ -2,6 +2,7 @@
 
 #include "jobmanager/job_metrics.h"
 #include "jobmanager/operation_runner.h"
+#include "jobmanager/provisioner.h"
 
 struct jobmaster {
     struct job_context *context;
@@ -241,7 +242,12 @@ ha_checkpoints jobmaster_checkpoints(const struct jobmaster *master)
 
 uint32_t jobmaster_slots_in_reach(const struct jobmaster *master)
 {
-    return slot_pool_reach(&master->graph.pool);
+    const struct jobmanager_seams *seams = master->context->seams;
+    uint32_t reach = slot_pool_reach(&master->graph.pool);
+
+    return seams->driver != NULL
+               ? reach + provisioner_slots_to_come(seams, master->graph.pool.manager)
+               : reach;
 }
 
 enum job_state jobmaster_state(const struct jobmaster *master)

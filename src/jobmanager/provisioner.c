@@ -87,6 +87,15 @@ void provisioner_note_lost(struct dispatcher *dispatcher, const struct registrat
         driver->ops->release(driver, taskmanager->resource_id);
 }
 
+uint32_t provisioner_slots_to_come(const struct jobmanager_seams *seams,
+                                   const struct slot_manager *slots)
+{
+    uint64_t most = (uint64_t)seams->driver->most * (uint64_t)seams->config->taskmanager_slots;
+
+    most = most < INT32_MAX ? most : INT32_MAX;
+    return most > slots->slots ? (uint32_t)most - slots->slots : 0;
+}
+
 bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t needed,
                                int64_t waited_ms)
 {
@@ -96,7 +105,8 @@ bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t nee
         return false;
     if (seams->driver == NULL)
         return seams->is_dedicated;
-    return needed <= (uint64_t)seams->driver->most * (uint64_t)seams->config->taskmanager_slots;
+    return needed <= dispatcher->resources.slots.slots +
+                         provisioner_slots_to_come(seams, &dispatcher->resources.slots);
 }
 
 void provisioner_dismiss_all(struct dispatcher *dispatcher)

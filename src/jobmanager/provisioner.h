@@ -18,6 +18,10 @@ void provisioner_note_lost(struct dispatcher *dispatcher, const struct registrat
 bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t needed,
                                int64_t waited_ms);
 
+/* How many more slots the driver could add. */
+uint32_t provisioner_slots_to_come(const struct jobmanager_seams *seams,
+                                   const struct slot_manager *slots);
+
 /* Tells each TaskManager to exit, now and whenever one registers. */
 void provisioner_dismiss_all(struct dispatcher *dispatcher);
 

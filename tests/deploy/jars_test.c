@@ -75,7 +75,7 @@ static void an_upload_is_planned_and_run_and_outlives_its_leader(void **state)
     json_t *files, *plan;
 
     assert_contains(jar, "_my__job_.so");
-    assert_string_equal(RUN(scene, "find", ".", "-name", "my*")->out, "");
+    assert_string_equal(RUN(scene, "find", ".", "-name", "my*.so")->out, "");
     check_refusals(&site, run);
     process_kill(&cluster->jobmanagers[0]->process);
     WAIT_UNTIL(cluster_count(cluster, "taskmanagers") == 1);

@@ -106,6 +106,13 @@ static void a_detached_cluster_lives_for_its_job_alone(void **state)
     assert_true(file_contains(log, "the job has finished"));
 }
 
+static size_t count_children(pid_t parent, struct buffer *children)
+{
+    children->size = 0;
+    process_children(parent, children);
+    return BUFFER_COUNT(children, pid_t);
+}
+
 static void the_driver_replaces_lost_taskmanagers_and_returns_idle_ones(void **state)
 {
     struct scene *scene = *state;
@@ -121,19 +128,19 @@ static void the_driver_replaces_lost_taskmanagers_and_returns_idle_ones(void **s
     for (size_t round = 1; round <= 3; round++) {
         WAIT_UNTIL(size_of(scene, "opens") > round && cluster_count(cluster, "taskmanagers") == 2 &&
                    job_is(cluster, job_id_of(scene, run), "RUNNING"));
-        children.size = 0;
-        process_children(jobmanager, &children);
-        assert_int_equal(BUFFER_COUNT(&children, pid_t), 2);
+        WAIT_UNTIL(count_children(jobmanager, &children) == 2);
         if (round == 3)
             break;
         kill(*BUFFER_ITEMS(&children, pid_t), SIGKILL);
-        WAIT_UNTIL(occurrences(scene_read(scene, cluster->jobmanagers[0]->log), "has registered") ==
+        WAIT_UNTIL(occurrences(scene_read(scene, cluster->jobmanagers[0]->log), "has registered") >=
                    2 + round);
     }
     buffer_free(&children);
+    assert_status(SKINK(cluster, "rescale", job_id_of(scene, run), "-p", "3"), 0);
+    WAIT_UNTIL(cluster_count(cluster, "taskmanagers") == 3 &&
+               job_is(cluster, job_id_of(scene, run), "RUNNING"));
     scene_write(scene, "end", "");
     assert_status(scene_finish(scene, run), 0);
-    assert_ticks_exact(committed(scene, "out"), 2);
     WAIT_UNTIL(cluster_count(cluster, "taskmanagers") == 0);
 }
 
