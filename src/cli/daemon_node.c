@@ -17,6 +17,7 @@
 #include "taskmanager/process_host.h"
 #include "taskmanager/taskmanager.h"
 #include "taskmanager/thread_host.h"
+#include "web/prometheus.h"
 
 struct ha_zookeeper_settings daemon_zookeeper_settings(const struct config *config,
                                                        const struct cluster_keys *keys)
@@ -124,7 +125,10 @@ int node_add_jobmanager(struct node *node, struct error *error)
         node->driver->ops->start(node->driver, jobmanager_address(node->jobmanager),
                                  rest_server_address(node->rest));
     rest_server_serve(node->rest, node->jobmanager, &node->office);
-    return 0;
+    if (!prometheus_port_is_wanted(node->config))
+        return 0;
+    node->reporter = prometheus_port_new(node->loop, node->config, node->jobmanager, error);
+    return node->reporter != NULL ? 0 : -1;
 }
 
 static struct ha *open_follower(const struct node *node, struct error *error)
@@ -173,6 +177,7 @@ int node_add_taskmanager(struct node *node, struct error *error)
 void node_close(struct node *node)
 {
     jars_free(node->office.jars);
+    prometheus_port_free(node->reporter);
     rest_server_free(node->rest);
     jobmanager_free(node->jobmanager);
     if (node->driver != NULL)

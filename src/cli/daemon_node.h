@@ -21,6 +21,7 @@ struct node {
     bool is_dedicated; /* to one job or application */
     struct rest_office office;
     struct resource_driver *driver;
+    struct prometheus_port *reporter;
 
     struct ha *follower;
     struct worker_host *host;

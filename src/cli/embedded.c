@@ -4,10 +4,12 @@
 #include <signal.h>
 
 #include "base/event_loop.h"
+#include "cli/console.h"
 #include "cli/daemon_node.h"
 #include "config/scratch.h"
 #include "net/address.h"
 #include "rest/server.h"
+#include "web/login.h"
 
 struct embedded {
     struct scratch folder;
@@ -51,6 +53,19 @@ static struct config *cluster_config(const struct config *user, const char *fold
     return config;
 }
 
+static int print_link(const struct node *node, struct error *error)
+{
+    char *token = secret_load_token(node->config, error), *link;
+
+    if (token == NULL)
+        return -1;
+    link = login_link(rest_server_address(node->rest), token);
+    console_line(stderr, "Dashboard: %s (the token is in %s)", link, node->config->token_file);
+    free(link);
+    free(token);
+    return 0;
+}
+
 static int start_node(struct embedded *cluster, const struct config *user, uint32_t slots,
                       struct error *error)
 {
@@ -70,7 +85,7 @@ static int start_node(struct embedded *cluster, const struct config *user, uint3
     free(address_split(rest_server_address(cluster->node.rest), &port, error));
     config_set_valid(cluster->client, "rest.port", "%u", port);
     cluster->loop = cluster->node.loop;
-    return 0;
+    return print_link(&cluster->node, error);
 }
 
 /* Workers die with the thread that started them, so this one also sees them out. */

@@ -27,6 +27,8 @@ struct credential {
 
 static const struct credential the_secret = {"secret", "security.secret-file", 32, false};
 static const struct credential the_token = {"token", "rest.token-file", 16, true};
+static const struct credential the_metrics_token = {"token", "metrics.reporter.prom.token-file", 16,
+                                                    true};
 
 /* `text` has room for twice the size, and a NUL. */
 static void write_hex(char *text, const uint8_t *bytes, size_t size)
@@ -190,4 +192,9 @@ int secret_load_keys(const struct config *config, struct cluster_keys *keys, str
 char *secret_load_token(const struct config *config, struct error *error)
 {
     return load(&the_token, config->token_file, error);
+}
+
+char *secret_load_metrics_token(const struct config *config, struct error *error)
+{
+    return read_line(&the_metrics_token, config->prometheus_token_file, error);
 }

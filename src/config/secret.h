@@ -21,6 +21,9 @@ int secret_load_keys(const struct config *config, struct cluster_keys *keys, str
 /* Printable ASCII without spaces, for the caller to free. */
 char *secret_load_token(const struct config *config, struct error *error);
 
+/* The same, of the Prometheus reporter, whose file has no default. */
+char *secret_load_metrics_token(const struct config *config, struct error *error);
+
 /* Where each is kept, be it there or not; for the caller to free. */
 char *secret_path(const struct config *config, struct error *error);
 char *secret_token_path(const struct config *config, struct error *error);

@@ -9,6 +9,7 @@
 #include "rest/routes.h"
 #include "rest/tls.h"
 #include "web/login.h"
+#include "web/prometheus.h"
 #include "web/site.h"
 
 enum { FORWARD_RETRY_MS = 50 };
@@ -34,6 +35,7 @@ struct rest_server {
     struct http_server *http;
     struct site *site;
     struct rest_office *office;
+    enum config_metric_names metric_names;
     char *address;
     char *token;
     SSL_CTX *tls, *forward_tls;
@@ -208,6 +210,9 @@ static void on_exchange(void *arg, struct exchange *exchange)
 
     if (exchange->method == EVHTTP_REQ_POST && strcmp(exchange->path, "/session") == 0)
         login_answer(exchange, server->token, loop_wall_ms(server->loop));
+    else if (exchange->method == EVHTTP_REQ_GET && strcmp(exchange->path, "/metrics") == 0)
+        prometheus_answer(exchange, server->jobmanager, server->metric_names,
+                          loop_wall_ms(server->loop));
     else
         see_to_leader(server, exchange);
 }
@@ -255,6 +260,7 @@ struct rest_server *rest_server_new(struct loop *loop, const struct config *conf
     server->loop = loop;
     server->token = xstrdup(token);
     server->site = site_new(config);
+    server->metric_names = config->prometheus_names;
     server->forward_silence_ms = config->client_timeout_ms + REST_POLL_MS;
     if ((config->rest_tls && load_tls(server, config, error) != 0) ||
         open_port(server, config, error) != 0) {

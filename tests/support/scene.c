@@ -190,13 +190,23 @@ struct command *scene_start(struct scene *scene, const char *const *variables,
     return command;
 }
 
+static const char *without_links(struct scene *scene, const char *text)
+{
+    const char *line = strstr(text, "Dashboard: http://");
+
+    if (line == NULL)
+        return text;
+    return scene_printf(scene, "%.*s%s", (int)(line - text), text,
+                        without_links(scene, strchr(line, '\n') + 1));
+}
+
 struct command *scene_finish(struct scene *scene, struct command *command)
 {
     bool ended = process_wait(&command->process, PATIENCE_MS);
 
     command->status = command->process.status;
     command->out = scene_read(scene, command->out_path);
-    command->err = scene_read(scene, command->err_path);
+    command->err = without_links(scene, scene_read(scene, command->err_path));
     if (!ended)
         scene_fail(scene_printf(scene, "a command does not end:\n%s%s", command->out, command->err),
                    __FILE__, __LINE__);

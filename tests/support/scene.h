@@ -80,7 +80,7 @@ struct command {
     struct process process;
     const char *out_path, *err_path;
 
-    /* Once it has finished. */
+    /* Once it has finished. `err` lacks the line with a local run's link, which always differs. */
     int status;
     const char *out, *err;
 };
