@@ -137,8 +137,8 @@ interface TaskManager {
   slotsNumber: number;
   freeSlots: number;
   leaving: boolean;
-  hardware: { cpuCores: number; physicalMemory: number; freeMemory: number };
-  memory: { daemon: number; workers: number };
+  hardware: { cpuCores: number; physicalMemory: number; freeMemory: number; managedMemory: number };
+  memory: { daemon: number; workers: number; managed: number };
   workers: { jobId: string; pid: number; memory: number; cpuTime: number; threads: number }[];
 }
 

@@ -135,10 +135,10 @@ static void the_graph_names_what_holds_a_job_back(void **state)
 
     choose(desk, "Order fulfilment");
     AWAIT_TEXT(desk->browser, "“Score risk -> Select -> Select” is busy");
-    AWAIT_TEXT(desk->browser, ", and keeps “Orders -> event time” waiting");
-    WAIT_UNTIL(holds(desk,
-                     "/“Payments -> event time”, subtask . of 2, holds “Match.*, 1 min .* behind/"
-                     ".test(document.body.innerText)"));
+    AWAIT_TEXT(desk->browser, ", and keeps “Source: Orders -> event time” waiting");
+    WAIT_UNTIL(holds(
+        desk, "/“Source: Payments -> event time”, subtask . of 2, holds “Match.*, 1 min .* behind/"
+              ".test(document.body.innerText)"));
     WAIT_UNTIL(holds(desk, "document.querySelector('.vertex > rect.pressured[opacity^=\"0.\"]')"));
     WAIT_UNTIL(holds(
         desk, "Chart.getChart('throughput').data.datasets[0].data.filter(p => p.y > 0).length > 1"
@@ -155,6 +155,52 @@ static void the_graph_names_what_holds_a_job_back(void **state)
     assert_no_errors(desk);
 }
 
+/* A vertex is task(NAME, BUSY OF EACH SUBTASK, BACK PRESSURE, INPUTS), and an input from(NAME,
+ * WATERMARK, IDLE). */
+static const char *finding(struct desk *desk, const char *function, const char *vertices)
+{
+    return json_string_value(browser_eval(
+        desk->browser,
+        "import('./app/diagnosis.js').then(diagnosis => {"
+        "const from = (id, watermark, idle) => ({id, watermark, idle, producer: 0});"
+        "const task = (id, loads, pressure, ...inputs) => ({id, name: id, status: 'RUNNING', "
+        "inputs,"
+        "  busy: Math.max(...loads), 'back-pressured': pressure, parallelism: loads.length,"
+        "  operators: [{kind: id.startsWith('timed') ? 'time' : ''}],"
+        "  subtasks: loads.map((busy, subtask) => ({busy, subtask}))});"
+        "return diagnosis.%s([%s]).text})",
+        function, vertices));
+}
+
+static void each_kind_of_trouble_has_its_words(void **state)
+{
+    static const char *const cases[][3] = {
+        {"findBottleneck", "task('a', [100], 0), task('b', [200], 0, from('a'))", "None: "},
+        {"findBottleneck", "task('a', [990], 0), task('b', [200], 0, from('a'))",
+         "“a” is busy 99% of the time, and sets the pace"},
+        {"findBottleneck",
+         "task('a', [10], 900), task('b', [450], 550, from('a')), task('c', [50, 990], 0, "
+         "from('b'))",
+         "“c” is busy 99% of the time, and keeps “b” waiting 55% of the time. Subtask 2 of 2 has "
+         "most"},
+        {"findBottleneck", "task('a', [10], 900), task('b', [5], 0, from('a'))",
+         "“a” waits 90% of the time, though"},
+        {"findWatermarkHolder", "task('a', [0], 0), task('b', [0], 0, from('a', null))",
+         "does not use event time"},
+        {"findWatermarkHolder",
+         "task('timed', [0], 0), task('rules', [0], 0), task('map', [0], 0, from('rules', null)),"
+         "task('join', [0], 0, from('timed', 5), from('map', null))",
+         "“rules” has sent no watermark, so event time stands still in “join”"},
+        {"findWatermarkHolder",
+         "task('timed 1', [0], 0), task('timed 2', [0], 0),"
+         "task('join', [0], 0, from('timed 1', 0, true), from('timed 2', 60000))",
+         "“timed 2” holds “join” at 1970-01-01 00:01:00Z."},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(finding(*state, cases[i][0], cases[i][1]), cases[i][2]);
+}
+
 static void a_crash_shows_its_operator_and_backtrace(void **state)
 {
     struct desk *desk = *state;
@@ -162,9 +208,7 @@ static void a_crash_shows_its_operator_and_backtrace(void **state)
     scene_write(desk->scene, "crash", "");
     choose(desk, "Failures");
     AWAIT_TEXT(desk->browser, "Operator\nScore risk");
-    WAIT_UNTIL(holds(desk,
-                     "document.querySelector('.failure pre').textContent.includes('shop.')"
-                     "|| /#\\d|0x/.test(document.querySelector('.failure pre').textContent)"));
+    assert_true(holds(desk, "document.querySelector('.failure pre').textContent.includes('.so(')"));
     browser_screenshot(desk->browser, "failures.png");
     assert_no_errors(desk);
 }
@@ -183,7 +227,7 @@ static void what_a_job_says_stays_text(void **state)
     AWAIT_TEXT(browser, "MiB");
     browser_screenshot(browser, "taskmanagers.png");
     choose(desk, MARKUP);
-    AWAIT_TEXT(browser, "Match -> " MARKUP);
+    AWAIT_TEXT(browser, "Match -> Sink: " MARKUP);
     assert_false(holds(desk, has_markup));
     choose(desk, "Failures");
     AWAIT_TEXT(browser, "cannot score " MARKUP);
@@ -296,9 +340,16 @@ static void a_job_is_uploaded_and_run(void **state)
     choose(desk, "Upload");
     choose(desk, "Run");
     enter(desk, "Arguments", "--name 'Two words'");
-    AWAIT_TEXT(browser, "Match -> Two words");
+    AWAIT_TEXT(browser, "Match -> Sink: Two words");
+    assert_no_errors(desk);
+}
+
+static void logging_out_leaves_nothing_behind(void **state)
+{
+    struct desk *desk = *state;
+
     choose(desk, "Log out");
-    AWAIT_TEXT(browser, "Log in");
+    AWAIT_TEXT(desk->browser, "Log in");
     assert_true(holds(desk, "localStorage.length == 0"));
     assert_no_errors(desk);
 }
@@ -319,7 +370,7 @@ static void a_local_run_prints_a_link_that_only_watches(void **state)
     assert_non_null(link);
     browser_open(desk->browser, scene_printf(scene, "%.*s", (int)strcspn(link, " \n"), link));
     choose(desk, "At home");
-    AWAIT_TEXT(desk->browser, "Match -> At home");
+    AWAIT_TEXT(desk->browser, "Match -> Sink: At home");
     assert_false(holds(desk, "location.href.includes('pass')"));
     assert_int_equal(
         json_integer_value(browser_eval(
@@ -334,7 +385,7 @@ static void a_local_run_prints_a_link_that_only_watches(void **state)
           scene_read(scene, scene_printf(scene, "%.*s", (int)strcspn(link, ")\n"), link)));
     assert_int_not_equal(scene_finish(scene, run)->status, 0);
     AWAIT_TEXT(desk->browser, "Not live");
-    AWAIT_TEXT(desk->browser, "Match -> At home");
+    AWAIT_TEXT(desk->browser, "Match -> Sink: At home");
     assert_no_errors(desk);
 }
 
@@ -343,12 +394,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_token_opens_it_and_is_not_kept),
         cmocka_unit_test(the_graph_names_what_holds_a_job_back),
+        cmocka_unit_test(each_kind_of_trouble_has_its_words),
         cmocka_unit_test(a_crash_shows_its_operator_and_backtrace),
         cmocka_unit_test(what_a_job_says_stays_text),
         cmocka_unit_test(a_page_of_another_origin_cannot_act),
         cmocka_unit_test(it_outlives_the_jobmanager_that_served_it),
         cmocka_unit_test(a_job_is_saved_rescaled_and_stopped),
         cmocka_unit_test(a_job_is_uploaded_and_run),
+        cmocka_unit_test(logging_out_leaves_nothing_behind),
         cmocka_unit_test(a_local_run_prints_a_link_that_only_watches),
     };
 

@@ -4,6 +4,7 @@ import * as format from './format.js';
 
 /** In ms a second. */
 const PRESSURED = 100;
+const STRAINED = 400;
 const SATURATED = 850;
 
 /** How many times the others' load makes a subtask a hot one. */
@@ -62,15 +63,21 @@ export function findBottleneck(vertices) {
       vertex.inputs.flatMap(({ id }) => pressured.get(id) ?? []),
       pressure,
     );
-  const suspects = running.filter((vertex) => heldBy(vertex) && busy(vertex) > pressure(vertex));
+  const suspects = running.filter((one) => heldBy(one) && busy(one) >= STRAINED);
   const vertex = greatest(suspects.length > 0 ? suspects : running, busy);
+  const waiting = greatest([...pressured.values()].reverse(), pressure);
 
   if (!vertex) return { tone: 'plain', text: 'No task has reported its load yet.' };
-  const held = heldBy(vertex);
+  const held = suspects.length > 0 && heldBy(vertex);
   const load = `${quoted(vertex)} is busy ${format.share(vertex.busy)} of the time`;
   if (held) {
     const effect = `keeps ${quoted(held)} waiting ${format.share(pressure(held))} of the time`;
     return { tone: 'warn', vertex, text: `${load}, and ${effect}.${describeSkew(vertex)}` };
+  }
+  if (waiting && pressure(waiting) >= STRAINED) {
+    const wait = `${quoted(waiting)} waits ${format.share(pressure(waiting))} of the time`;
+    const causes = 'a checkpoint may be aligning, or the network may be full';
+    return { tone: 'warn', text: `${wait}, though no task after it is busy: ${causes}.` };
   }
   if (busy(vertex) >= SATURATED) {
     return { tone: 'warn', vertex, text: `${load}, and sets the pace.${describeSkew(vertex)}` };

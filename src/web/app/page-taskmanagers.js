@@ -18,6 +18,8 @@ function machines(taskmanagers) {
         meter(1 - free / all, `${format.bytes(all - free)} of ${format.bytes(all)}`),
       'Of workers': (one) => format.bytes(one.memory.workers),
       'Of the daemon': (one) => format.bytes(one.memory.daemon),
+      Managed: (one) =>
+        `${format.bytes(one.memory.managed)} of ${format.bytes(one.hardware.managedMemory)}`,
       Output: ({ id }) => [
         h('a', { href: address('logs', id, 'log') }, 'log'),
         ' · ',

@@ -96,7 +96,7 @@ function banner(trouble) {
   return notice(
     'calm',
     'Switched',
-    `${location.host} stopped answering, so this page is served by `,
+    `${location.host} stopped answering, so the figures now come from `,
     link,
     '.',
   );

@@ -55,7 +55,7 @@ SKINK_FILTER(is_large, event);
 static void keep(skink_ctx *ctx, const event *order, skink_out(event) out)
 {
     (void)out;
-    skink_state_update(ctx, last_order, order);
+    skink_state_put(ctx, last_order, order);
 }
 
 static void pay(skink_ctx *ctx, const event *payment, skink_out(event) out)
