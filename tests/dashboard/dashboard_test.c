@@ -56,24 +56,42 @@ static bool holds(struct desk *desk, const char *expression)
     return json_is_true(browser_eval(desk->browser, "Boolean(%s)", expression));
 }
 
-/* Tabs to the control whose text or label begins so. False if there is none to be reached. */
+/* An expression: whether the focus is on a control whose text or label begins so. */
+static const char *focus_on(struct desk *desk, const char *text)
+{
+    return scene_printf(desk->scene,
+                        "(it => it.tabIndex >= 0 && "
+                        "(it.ariaLabel ?? (it.labels?.[0] ?? it).textContent).startsWith('%s'))"
+                        "(document.activeElement)",
+                        text);
+}
+
+/* Tabs to such a control. False if there is none to be reached. */
 static bool reaches(struct desk *desk, const char *text)
 {
-    const char *has_focus = scene_printf(desk->scene,
-                                         "(it => it.tabIndex >= 0 && (it.ariaLabel ?? "
-                                         "(it.labels?.[0] ?? it).textContent).startsWith('%s'))"
-                                         "(document.activeElement)",
-                                         text);
+    const char *has_focus = focus_on(desk, text);
 
     for (int i = 0; i < TABS_MAX && !holds(desk, has_focus); i++)
         browser_press(desk->browser, "Tab");
     return holds(desk, has_focus);
 }
 
+/* The page is live, so the key counts only if the control is still there when it arrives. */
+static bool presses(struct desk *desk, const char *text)
+{
+    browser_eval(desk->browser,
+                 "addEventListener('keydown', key => {"
+                 "  window.hasHit = %s;"
+                 "  if (!hasHit) key.preventDefault(), key.stopPropagation();"
+                 "}, {once: true, capture: true})",
+                 focus_on(desk, text));
+    browser_press(desk->browser, "Enter");
+    return holds(desk, "hasHit");
+}
+
 static void choose(struct desk *desk, const char *text)
 {
-    WAIT_UNTIL(reaches(desk, text));
-    browser_press(desk->browser, "Enter");
+    WAIT_UNTIL(reaches(desk, text) && presses(desk, text));
 }
 
 /* Types into a field of a form, and sends that. */
@@ -104,8 +122,7 @@ static void assert_no_errors(struct desk *desk)
     skink_str rest = str_of(browser_take_problems(desk->browser)), line;
 
     while (str_cut(&rest, '\n', &line))
-        if (strncmp(line.ptr, "network: ", strlen("network: ")) != 0 ||
-            memmem(line.ptr, line.len, "/app/", 5))
+        if (strncmp(line.ptr, "network: ", strlen("network: ")) != 0)
             fail_msg(STR_FORMAT, STR_ARG(line));
 }
 
@@ -114,6 +131,7 @@ static void the_token_opens_it_and_is_not_kept(void **state)
     struct desk *desk = *state;
 
     browser_open(desk->browser, url_of(desk, 0));
+    assert_string_equal(browser_take_problems(desk->browser), "");
     enter(desk, "Token", "not-the-token-at-all");
     AWAIT_TEXT(desk->browser, "the token is wrong");
     browser_screenshot(desk->browser, "login.png");
@@ -265,9 +283,10 @@ static void a_page_of_another_origin_cannot_act(void **state)
                             ".then(all => all.map(one => one.value?.type ?? one.status).join())",
                             job)),
                         "rejected,rejected,opaque");
-    assert_contains(browser_take_problems(desk->browser), "401");
+    WAIT_UNTIL(strstr(browser_take_problems(desk->browser), "status of 401") != NULL);
     browser_open(desk->browser, url_of(desk, 0));
     AWAIT_TEXT(desk->browser, "RUNNING");
+    browser_take_problems(desk->browser);
 }
 
 static void it_outlives_the_jobmanager_that_served_it(void **state)

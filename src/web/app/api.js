@@ -4,7 +4,8 @@ import { beginSession, session } from './session.js';
 
 const PATIENCE_MS = 15_000;
 const PATIENCE_WITH_PEERS_MS = 4000;
-const UPLOAD_PATIENCE_MS = 600_000;
+const ACTION_PATIENCE_MS = 600_000;
+const HOMECOMING_MS = 20_000;
 
 const home = new URL('.', location.href).href;
 let base = home;
@@ -28,7 +29,7 @@ export class ApiError extends Error {
   }
 }
 
-/** @typedef {{body?: object, credential?: string, patienceMs?: number}} Extras */
+/** @typedef {{body?: object, credential?: string, patienceMs?: number, at?: string}} Extras */
 
 /**
  * @param {string} method
@@ -36,21 +37,21 @@ export class ApiError extends Error {
  * @param {Extras} extras
  * @returns {Promise<string>}
  */
-async function send(method, path, { body, credential = session()?.pass, patienceMs }) {
-  const url = new URL(path, base);
+async function send(method, path, { body, credential = session()?.pass, patienceMs, at = base }) {
+  const url = new URL(path, at);
   const headers = new Headers({ Authorization: `Bearer ${credential}` });
   const isJson = body !== undefined && !(body instanceof FormData);
   let response, text;
 
   if (isJson) headers.set('Content-Type', 'application/json');
-  if (base !== home) url.searchParams.append('origin-proof', session()?.['origin-proof'] ?? '');
+  if (at !== home) url.searchParams.append('origin-proof', session()?.['origin-proof'] ?? '');
   try {
     response = await fetch(url, {
       method,
       headers,
       body: body instanceof FormData ? body : JSON.stringify(body),
       signal: AbortSignal.timeout(
-        patienceMs ?? (method === 'GET' ? PATIENCE_MS : UPLOAD_PATIENCE_MS),
+        patienceMs ?? (method === 'GET' ? PATIENCE_MS : ACTION_PATIENCE_MS),
       ),
     });
     text = await response.text();
@@ -145,6 +146,16 @@ export async function getStatus() {
   base = home;
   throw failure;
 }
+
+/** Goes back to the page's own JobManager once that answers again, so that reloading works. */
+function tryHome() {
+  if (base === home) return;
+  call('GET', 'cluster/status', { at: home }).then(
+    () => (base = home),
+    () => {},
+  );
+}
+setInterval(tryHome, HOMECOMING_MS);
 
 /** The URL of the JobManager that answers in place of the page's own; otherwise null. */
 export function standIn() {

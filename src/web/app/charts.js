@@ -21,6 +21,11 @@ function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
+/** @param {{ticks: {value: number}[], min: number, max: number}} scale */
+function dropOuterTicks(scale) {
+  scale.ticks = scale.ticks.filter(({ value }) => value >= scale.min && value <= scale.max);
+}
+
 /**
  * @param {(value: number) => string} show
  * @param {boolean} hasLegend
@@ -42,6 +47,7 @@ function optionsFor(show, hasLegend) {
       x: {
         type: 'linear',
         bounds: 'data',
+        afterBuildTicks: dropOuterTicks,
         grid: { ...grid, display: false },
         ticks: {
           ...ticks,

@@ -24,7 +24,7 @@ export function showLogin(root) {
   const form = h(
     'form.card',
     { onsubmit },
-    h('h1.brand', {}, h('img', { src: 'app/skink.svg', alt: '' }), 'Skink'),
+    h('h1.brand', {}, 'Skink'),
     field(
       'Token',
       { name: 'token', type: 'password', required: true, autocomplete: 'current-password' },

@@ -125,7 +125,7 @@ export function shell({ section, status, trouble, content }) {
       h(
         'div.brand',
         {},
-        h('img', { src: 'app/skink.svg', alt: '' }),
+
         'Skink',
         health(status, trouble),
       ),
