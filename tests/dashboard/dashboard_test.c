@@ -256,6 +256,7 @@ static void what_a_job_says_stays_text(void **state)
     WAIT_UNTIL(job_is(desk->cluster, job_id, "CANCELED") &&
                !holds(desk, "document.querySelector('dialog')"));
     browser_press(browser, "4");
+    AWAIT_TEXT(browser, "(" MARKUP ") is accepted");
     AWAIT_TEXT(browser, "cannot score " MARKUP);
     assert_false(holds(desk, has_markup));
     browser_screenshot(browser, "logs.png");
