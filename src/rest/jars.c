@@ -336,6 +336,11 @@ static const struct errand_kind fetching = {fetch, on_fetched, release};
 
 enum route_outcome action_plan_jar(struct request *request)
 {
+    /* Even as a GET, it runs the file's entry function. */
+    if (request->exchange->access < ACCESS_ACT) {
+        exchange_refuse(request->exchange, STATUS_FORBIDDEN, "a plan takes the token");
+        return ROUTE_TAKEN;
+    }
     return start(request, &fetching, prepare_plan);
 }
 

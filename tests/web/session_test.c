@@ -59,6 +59,19 @@ static void a_pass_acts_but_begets_no_other(void **state)
     assert_int_equal(ask(cluster, "POST /session", "not-the-token-at-all", "").status, 401);
 }
 
+static void a_pass_for_watching_runs_no_code(void **state)
+{
+    struct cluster *cluster = start(state);
+    struct pass_key key = pass_key_of(str_of(cluster->token));
+    char *issued = pass_issue(&key, ACCESS_WATCH, INT64_MAX);
+    const char *pass = scene_printf(*state, "%s", issued);
+
+    free(issued);
+    assert_int_equal(ask(cluster, "GET /jars", pass, "").status, 200);
+    assert_int_equal(ask(cluster, "GET /jars/any/plan", pass, "").status, 403);
+    assert_int_equal(ask(cluster, "POST /jars/any/run", pass, "").status, 403);
+}
+
 static void only_an_origin_that_has_logged_in_is_let_through(void **state)
 {
     struct cluster *cluster = start(state);
@@ -102,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(anyone_gets_the_page_and_nothing_beside_it),
         SCENE_TEST(a_pass_acts_but_begets_no_other),
+        SCENE_TEST(a_pass_for_watching_runs_no_code),
         SCENE_TEST(only_an_origin_that_has_logged_in_is_let_through),
         SCENE_TEST(a_pass_is_void_once_changed_expired_or_under_another_token),
     };

@@ -94,7 +94,7 @@ export function getText(path) {
 /** @param {string} token */
 export async function logIn(token) {
   if (!/^[!-~]+$/.test(token)) throw new ApiError(401, 'the token is wrong');
-  beginSession(await call('POST', 'session', { credential: token }));
+  beginSession(await call('POST', 'session', { credential: token, at: home }));
 }
 
 /** @param {string} address */

@@ -20,11 +20,11 @@ export function mayAct() {
   return session()?.pass.startsWith('act.') ?? false;
 }
 
-/** Takes the pass out of the link that a local run prints, and off the address bar. */
+/** Takes the pass of a local run's link off the address bar. No link displaces a login. */
 export function takeLinkedPass() {
   const pass = /^#pass=(watch\.[\w.]+)$/.exec(location.hash)?.[1];
 
   if (!pass) return;
   history.replaceState(null, '', '#/');
-  beginSession({ pass });
+  if (!mayAct()) beginSession({ pass });
 }
