@@ -12,10 +12,6 @@
 #include "base/loop.h"
 #include "ha/records.h"
 
-#define HA_RECORD_BYTES_MAX ((size_t)512 << 10) /* encoded; ZooKeeper drops requests over 1 MiB */
-
-enum { HA_RESULTS_MAX = 256 }; /* clean results; the oldest beyond that are forgotten */
-
 struct ha;
 struct znodes;
 
@@ -147,7 +143,7 @@ void ha_take_over(struct ha *ha, ha_epoch epoch);
  * dropped.
  *
  * `refusal` is NULL if the write is durable. Otherwise nothing was written: ERROR_LIMIT for a
- * record over HA_RECORD_BYTES_MAX, ERROR_EXISTS for adding an id that has a job or a result, and
+ * record over LIMIT_HA_RECORD_BYTES, ERROR_EXISTS for adding an id that has a job or a result, and
  * ERROR_NOT_FOUND for any other write to an id that has none. An id is letters and digits.
  */
 typedef void ha_done_fn(void *arg, const struct error *refusal);

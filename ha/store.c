@@ -9,6 +9,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
+#include "base/limits.h"
 #include "base/log.h"
 
 enum { FENCE_OPS = 2, ID_BYTES_MAX = 128 };
@@ -123,10 +124,10 @@ static int seal(struct write *write, const struct envelope_format *format, const
 {
     size_t size = multi_seal(&write->multi, format, value);
 
-    if (size > HA_RECORD_BYTES_MAX)
+    if (size > LIMIT_HA_RECORD_BYTES)
         return error_set(&write->refusal, ERROR_LIMIT,
                          "the %s of job %s takes %zu bytes, and the limit is %zu", format->what,
-                         write->entry->id, size, HA_RECORD_BYTES_MAX);
+                         write->entry->id, size, LIMIT_HA_RECORD_BYTES);
     return 0;
 }
 
@@ -257,7 +258,7 @@ static void start_next(struct store *store, struct entry *entry)
 
 static void trim_history(struct store *store)
 {
-    while (store->history_count > HA_RESULTS_MAX) {
+    while (store->history_count > LIMIT_ENDED_JOBS) {
         struct entry *oldest = store->history;
 
         DL_DELETE(store->history, oldest);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "ha/zookeeper.h"
 #include "ha/zookeeper_handle.h"
 
@@ -223,7 +224,7 @@ void *zookeeper_admin_read(struct zookeeper_admin *admin, const char *name,
                            const struct envelope_format *format, struct error *error)
 {
     const char *path = path_of(admin, name);
-    int size = HA_RECORD_BYTES_MAX;
+    int size = LIMIT_HA_RECORD_BYTES;
     char *data = xmalloc((size_t)size);
     void *value = NULL;
 

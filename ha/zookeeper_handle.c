@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "config/secret.h"
 
 /* The header declares it only beside another layout of its structs. NULL if the library lacks it.
  */
@@ -43,6 +44,8 @@ char *zookeeper_tls_files(const struct ha_zookeeper_settings *settings, struct e
             return NULL;
         }
     }
+    if (secret_check_private(settings->tls_key_file, error) != 0)
+        return NULL;
     /* The last is the key's password. Without one, OpenSSL might ask at the terminal. */
     return xprintf("%s,%s,%s,none", files[0], files[1], files[2]);
 }

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "cli/console.h"
 #include "cli/daemon.h"
 #include "cli/launch.h"
@@ -77,7 +78,7 @@ static int run_entry(process_order *order, struct config *config)
         .first_job_id = order->job_id.ptr,
         /* A job whose result the store has forgotten would be run again after a takeover. */
         .jobs_max = order->kind == ORDER_ENTRY_RUN && config->ha_type != CONFIG_HA_NONE
-                        ? HA_RESULTS_MAX
+                        ? LIMIT_ENDED_JOBS
                         : 0};
     enum order_outcome outcome = OUTCOME_SUCCEEDED;
     struct error error = {0};

@@ -3,6 +3,7 @@
 #include <openssl/sha.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "cli/console.h"
 #include "config/places.h"
 #include "fs/fs.h"

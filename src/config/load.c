@@ -9,8 +9,6 @@
 #include "config/syntax.h"
 #include "fs/fs.h"
 
-#define FILE_BYTES_MAX MIB
-
 struct origin {
     size_t line; /* 0 if the file has not set the option */
     bool by_old_key;
@@ -74,7 +72,7 @@ static bool is_absent(const char *path)
 static int read_file(struct load *load, bool legacy, struct error *error)
 {
     struct buffer text = {0};
-    int status = fs_read_file(fs_local(), load->path, FILE_BYTES_MAX, &text, error);
+    int status = fs_read_file(fs_local(), load->path, LIMIT_CONFIG_FILE_BYTES, &text, error);
 
     if (status == 0) {
         load->reader = (struct syntax_reader){.entry = take_entry, .arg = load};

@@ -7,8 +7,7 @@
 #include "fs/fs.h"
 #include "net/address.h"
 
-#define FILE_BYTES_MAX MIB
-#define SEPARATORS     ", \t\r\n"
+#define SEPARATORS ", \t\r\n"
 
 bool roster_is_plain_host(const char *host)
 {
@@ -67,7 +66,7 @@ int roster_read(const char *name, struct arena *arena, struct roster *roster, st
         return -1;
     path = arena_printf(arena, "%s/%s", folder, name).ptr;
     free(folder);
-    status = fs_read_file(fs_local(), path, FILE_BYTES_MAX, &text, error);
+    status = fs_read_file(fs_local(), path, LIMIT_CONFIG_FILE_BYTES, &text, error);
     if (status != 0 && error->code == ERROR_NOT_FOUND)
         status = 0;
     else if (status == 0 && roster_parse(str_of(buffer_text(&text)), arena, roster, error) != 0)

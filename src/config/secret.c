@@ -12,11 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/redact.h"
 #include "config/places.h"
 #include "fs/fs.h"
 
-enum { RANDOM_BYTES = 32, FILE_BYTES_MAX = 4096 };
+enum { RANDOM_BYTES = 32 };
 
 struct credential {
     const char *name; /* in messages, and of its file in the state folder */
@@ -94,21 +95,40 @@ static int check_line(const struct credential *kind, skink_str line, struct erro
     return 0;
 }
 
+/* A group is taken to be meant only if root has chosen it, as for Debian's ssl-cert. */
+int secret_check_private(const char *path, struct error *error)
+{
+    struct stat status;
+    mode_t forbidden = S_IROTH | S_IWOTH | S_IWGRP;
+
+    if (stat(path, &status) != 0)
+        return 0;
+    if (status.st_uid != 0)
+        forbidden |= S_IRGRP;
+    if ((status.st_mode & forbidden) == 0)
+        return 0;
+    error_set(error, ERROR_DENIED, "other users can %s \"%s\", whose mode is %03o",
+              (status.st_mode & forbidden & (S_IROTH | S_IRGRP)) != 0 ? "read" : "change", path,
+              status.st_mode & ACCESSPERMS);
+    return error_hint(error, "Run chmod 600 on it, and replace it if anyone may have done so.");
+}
+
 static char *read_line(const struct credential *kind, const char *path, struct error *error)
 {
     struct buffer file = {0};
-    struct stat status;
     char *line = NULL;
 
-    if (fs_read_file(fs_local(), path, FILE_BYTES_MAX, &file, error) != 0) {
+    if (secret_check_private(path, error) != 0) {
+        error_prefix(error, "%s", kind->key);
+        return NULL;
+    }
+    if (fs_read_file(fs_local(), path, LIMIT_SECRET_FILE_BYTES, &file, error) != 0) {
         error_prefix(error, "%s", kind->key);
     } else if (check_line(kind, line_of(&file), error) != 0) {
         error_prefix(error, "cannot use the %s in \"%s\"", kind->name, path);
     } else {
         line = str_dup(line_of(&file));
         redact_remember(line);
-        if (stat(path, &status) == 0 && (status.st_mode & S_IROTH) != 0)
-            log_warn("any user may read the %s in \"%s\"; run chmod 600 on it", kind->name, path);
     }
     if (line == NULL)
         error_hint(error, "Make a %s with: (umask 077; openssl rand -hex 32 > FILE)", kind->name);

@@ -32,6 +32,9 @@ char *secret_token_path(const struct config *config, struct error *error);
 enum { SECRET_FINGERPRINT_BYTES = 65 };
 void secret_fingerprint(const struct buffer *file, char text[SECRET_FINGERPRINT_BYTES]);
 
+/* Refuses a file that other users can read or change. One that is missing is left to its reader. */
+int secret_check_private(const char *path, struct error *error);
+
 /* Writes a random secret or token that only the owner can read, unless the file exists. */
 int secret_make_file(const char *path, struct error *error);
 

@@ -3,9 +3,8 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "config/syntax.h"
-
-enum { DEPTH_MAX = 32, ANCHORS_MAX = 256, VALUE_BYTES_MAX = 64 << 10 };
 
 struct anchor {
     const char *name, *text;
@@ -18,7 +17,7 @@ struct walk {
     yaml_event_t event;
     struct buffer key, value;
     struct arena arena;
-    struct anchor anchors[ANCHORS_MAX]; /* of scalars */
+    struct anchor anchors[LIMIT_CONFIG_ANCHORS]; /* of scalars */
     size_t anchor_count;
     struct error *error;
 };
@@ -27,6 +26,12 @@ static int refuse(struct walk *walk, const char *problem)
 {
     walk->reader->line = walk->event.start_mark.line + 1;
     return error_set(walk->error, ERROR_INVALID, "%s", problem);
+}
+
+static int refuse_past(struct walk *walk, const char *problem, size_t limit)
+{
+    walk->reader->line = walk->event.start_mark.line + 1;
+    return error_set(walk->error, ERROR_LIMIT, "%s; the limit is %zu", problem, limit);
 }
 
 /* libyaml often does not say so. The column counts bytes too where only blanks precede it. */
@@ -70,8 +75,8 @@ static int advance(struct walk *walk)
     if (strlen((const char *)event->data.scalar.value) != event->data.scalar.length)
         return refuse(walk, "the text has a NUL character");
     if (event->data.scalar.anchor != NULL) {
-        if (walk->anchor_count == ANCHORS_MAX)
-            return refuse(walk, "the file has too many anchors");
+        if (walk->anchor_count == LIMIT_CONFIG_ANCHORS)
+            return refuse_past(walk, "the file has too many anchors", LIMIT_CONFIG_ANCHORS);
         walk->anchors[walk->anchor_count++] = (struct anchor){
             arena_str(&walk->arena, str_of((const char *)event->data.scalar.anchor)).ptr,
             arena_str(&walk->arena, str_of((const char *)event->data.scalar.value)).ptr};
@@ -105,7 +110,9 @@ static int append_scalar(struct walk *walk, struct buffer *out, const char *sepa
     if (text == NULL)
         return refuse(walk, "an alias must stand for a single value");
     buffer_printf(out, "%s%s", out->size > 0 ? separator : "", text);
-    return out->size <= VALUE_BYTES_MAX ? 0 : refuse(walk, "the entry is longer than 64 KiB");
+    return out->size <= LIMIT_CONFIG_ENTRY_BYTES
+               ? 0
+               : refuse_past(walk, "the entry has too many bytes", LIMIT_CONFIG_ENTRY_BYTES);
 }
 
 /* Reads a scalar, or a list with all that it holds. */
@@ -126,8 +133,8 @@ static int read_value(struct walk *walk)
         if (depth == 0)
             return walk->reader->entry(walk->reader->arg, buffer_text(&walk->key),
                                        buffer_text(&walk->value), walk->error);
-        if (depth > DEPTH_MAX)
-            return refuse(walk, "the lists are nested too deeply");
+        if (depth > LIMIT_CONFIG_DEPTH)
+            return refuse_past(walk, "the lists are nested too deeply", LIMIT_CONFIG_DEPTH);
         if (advance(walk) != 0)
             return -1;
     }
@@ -135,7 +142,7 @@ static int read_value(struct walk *walk)
 
 static int read_mapping(struct walk *walk)
 {
-    size_t prefixes[DEPTH_MAX] = {0}; /* the key's length at each open level */
+    size_t prefixes[LIMIT_CONFIG_DEPTH] = {0}; /* the key's length at each open level */
     size_t depth = 1;
 
     while (depth > 0) {
@@ -150,8 +157,8 @@ static int read_mapping(struct walk *walk)
         if (append_scalar(walk, &walk->key, ".") != 0 || advance(walk) != 0)
             return -1;
         if (walk->event.type == YAML_MAPPING_START_EVENT) {
-            if (depth == DEPTH_MAX)
-                return refuse(walk, "the keys are nested too deeply");
+            if (depth == LIMIT_CONFIG_DEPTH)
+                return refuse_past(walk, "the keys are nested too deeply", LIMIT_CONFIG_DEPTH);
             prefixes[depth++] = walk->key.size;
         } else if (!at_null(walk) && read_value(walk) != 0) {
             return -1;

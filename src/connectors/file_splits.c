@@ -2,10 +2,8 @@
 
 #include <xxhash.h>
 
+#include "base/limits.h"
 #include "formats/compression.h"
-
-/* A link to a folder above would otherwise be followed for ever. */
-enum { FOLDER_DEPTH_MOST = 32 };
 
 struct listing {
     struct fs *fs;
@@ -70,9 +68,9 @@ static int add(struct listing *listing, const char *path, const struct fs_entry 
 
     if (!entry->is_folder)
         return add_file(listing, path, entry);
-    if (depth > FOLDER_DEPTH_MOST)
+    if (depth > LIMIT_FOLDER_DEPTH)
         return error_set(listing->error, ERROR_LIMIT, "\"%s\" lies more than %d folders deep", path,
-                         FOLDER_DEPTH_MOST);
+                         LIMIT_FOLDER_DEPTH);
     status = listing->fs->ops->list(listing->fs, path, note_entry, &folder, listing->error);
     entries = BUFFER_ITEMS(&folder.entries, struct fs_entry);
     count = BUFFER_COUNT(&folder.entries, struct fs_entry);

@@ -172,9 +172,9 @@ static int add_unless_known(struct jar_store store, const jar_info *info, skink_
     for (size_t i = 0; i < jars.len; i++)
         if (str_equal(jars.items[i].key, info->key))
             return 0;
-    if (jars.len < JARS_MAX)
+    if (jars.len < LIMIT_UPLOADS)
         return write_files(store, info, program, arena, error);
-    error_set(error, ERROR_LIMIT, "the cluster has %d uploads already", JARS_MAX);
+    error_set(error, ERROR_LIMIT, "the cluster has %d uploads already", LIMIT_UPLOADS);
     return error_hint(error, "Delete some; the jobs that were started from them run on.");
 }
 

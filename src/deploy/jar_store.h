@@ -10,8 +10,6 @@
 #include "fs/fs.h"
 #include "record/record.h"
 
-enum { JARS_MAX = 256, JAR_NAME_MAX = 200 };
-
 /* It is stored: it may grow at its end, and must not change otherwise. */
 SKINK_RECORD(jar_info, (skink_str, key), /* 32 hex digits */
              (skink_str, name),          /* as the client sent it, without folders */

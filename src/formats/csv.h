@@ -7,9 +7,6 @@
 
 #include "formats/format.h"
 
-/* A header is looked for this far. */
-enum { CSV_HEAD_ROWS_MOST = 100, CSV_HEAD_BYTES_MOST = 1 << 20 };
-
 struct csv_column {
     const char *name;
     const skink_type *type; /* NULL in the map, for a column that no field has */

@@ -1,4 +1,5 @@
 /* Which column holds which field. */
+#include "base/limits.h"
 #include "formats/csv.h"
 #include "formats/members.h"
 #include "formats/values.h"
@@ -148,7 +149,7 @@ static bool next_row(skink_str bytes, bool last, struct candidate *row)
 static bool search(struct format_reader *reader, skink_str bytes, bool last, struct candidate row,
                    struct candidate *best)
 {
-    for (int tried = 0; tried < CSV_HEAD_ROWS_MOST; tried++) {
+    for (int tried = 0; tried < LIMIT_CSV_HEAD_ROWS; tried++) {
         if (is_header(&row) || !next_row(bytes, last, &row))
             return false;
         try_header(reader, &row);
@@ -218,7 +219,7 @@ static void refuse_header(const struct format_reader *reader, const struct candi
     }
     error_set(error, ERROR_INVALID,
               "none of its first %d rows is a header with a column \"%s\"; it starts with %s",
-              CSV_HEAD_ROWS_MOST, best->missing != NULL ? best->missing : first, SHOWN(best->row));
+              LIMIT_CSV_HEAD_ROWS, best->missing != NULL ? best->missing : first, SHOWN(best->row));
     error_hint(error, "Add a header, or give the source .no_header = true. A separator other than "
                       "a comma, semicolon, tab or bar is given as .separator.");
 }
@@ -227,11 +228,11 @@ static enum head_status find_header(struct format_reader *reader, skink_str byte
                                     size_t *size, struct error *error)
 {
     const char given[] = {(char)reader->spec.separator, '\0'};
-    bool is_long = bytes.len > CSV_HEAD_BYTES_MOST, exhausted = true;
+    bool is_long = bytes.len > LIMIT_CSV_HEAD_BYTES, exhausted = true;
     struct candidate best = {0};
 
     if (is_long)
-        bytes.len = CSV_HEAD_BYTES_MOST;
+        bytes.len = LIMIT_CSV_HEAD_BYTES;
     for (const char *separator = *given != '\0' ? given : ",;\t|"; *separator != '\0'; separator++)
         exhausted &= search(reader, bytes, last && !is_long,
                             (struct candidate){.separator = *separator, .end = *size}, &best);

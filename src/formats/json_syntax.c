@@ -1,5 +1,7 @@
 #include "formats/json_syntax.h"
 
+#include "base/limits.h"
+
 const char *syntax_refuse(const struct json_parser *parser, const char *at, const char *expected)
 {
     if (at == parser->end)
@@ -147,8 +149,8 @@ static const char *pass_container(const struct json_parser *parser, const char *
     char closing = *at == '{' ? '}' : ']';
     bool more;
 
-    if (depth == JSON_DEPTH_MOST) {
-        flaw_set(parser->reader, "the JSON nests deeper than the limit of %d", JSON_DEPTH_MOST);
+    if (depth == LIMIT_JSON_DEPTH) {
+        flaw_set(parser->reader, "the JSON nests deeper than the limit of %d", LIMIT_JSON_DEPTH);
         return NULL;
     }
     for (at = syntax_open(parser, at, closing, &more); at != NULL && more;) {

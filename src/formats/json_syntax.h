@@ -7,8 +7,6 @@
 
 #include "formats/values.h"
 
-enum { JSON_DEPTH_MOST = 512 };
-
 struct json_parser {
     struct format_reader *reader;
     const char *start, *end;

@@ -1,9 +1,7 @@
 /* The builder calls for windows. */
+#include "base/limits.h"
 #include "graph/draft.h"
 #include "record/key.h"
-
-/* A record falls into size / step windows, and costs as much. */
-enum { WINDOWS_PER_RECORD_MOST = 100000 };
 
 struct windowing {
     window_spec spec;
@@ -29,9 +27,9 @@ static void check_spans(struct draft *draft, const window_spec *spec)
         draft_refuse(draft, "a window's size, step or gap must be above 0, not %lld",
                      (long long)(is_span(spec->size_ms) ? spec->step_ms : spec->size_ms));
     else if (spec->kind == SKINK_WINDOW_ALIGNED &&
-             spec->size_ms / spec->step_ms > WINDOWS_PER_RECORD_MOST)
+             spec->size_ms / spec->step_ms > LIMIT_WINDOWS_PER_RECORD)
         draft_refuse(draft, "each record would fall into %lld windows, and the limit is %d",
-                     (long long)(spec->size_ms / spec->step_ms), WINDOWS_PER_RECORD_MOST);
+                     (long long)(spec->size_ms / spec->step_ms), LIMIT_WINDOWS_PER_RECORD);
     if (spec->offset_ms != 0 &&
         (spec->kind != SKINK_WINDOW_ALIGNED || spec->offset_ms >= spec->step_ms ||
          spec->offset_ms <= -spec->step_ms))

@@ -8,7 +8,6 @@
 #include "graph/collected.h"
 
 #define READY_BYTES_ENOUGH (4 * MIB)
-#define HELD_BYTES_MAX     (1024 * MIB) /* for one stream */
 
 enum { ROOM_WAIT_MS = 50 };
 
@@ -142,10 +141,10 @@ static int take_chunk(skink_collector *self, const collected_chunk *chunk, struc
     if (chunk->committed > self->committed)
         self->committed = chunk->committed;
     self->is_complete |= chunk->is_last;
-    if (self->held.size <= HELD_BYTES_MAX)
+    if (self->held.size <= LIMIT_COLLECTED_BYTES)
         return 0;
     error_set(error, ERROR_LIMIT, "more than %zu MiB of collected records wait to be read",
-              HELD_BYTES_MAX / MIB);
+              LIMIT_COLLECTED_BYTES / MIB);
     return error_hint(error, "Read them while the job runs, after skink_execute_async; and see "
                              "that its checkpoints complete.");
 }

@@ -1,5 +1,6 @@
 #include "jobmanager/dispatcher.h"
 
+#include "base/limits.h"
 #include "jobmanager/job.h"
 #include "jobmanager/provisioner.h"
 #include "jobmanager/storage.h"
@@ -267,6 +268,6 @@ void dispatcher_trim_history(struct dispatcher *dispatcher)
         if (oldest == NULL || job->result->ended_ms < oldest->result->ended_ms)
             oldest = job;
     }
-    if (count > HA_RESULTS_MAX)
+    if (count > LIMIT_ENDED_JOBS)
         job_free(oldest);
 }

@@ -1,9 +1,10 @@
 /* A job as clients see it, and as its result keeps it. */
+#include "base/limits.h"
 #include "jobmanager/job.h"
 #include "jobmanager/job_metrics.h"
 
 /* What does not fit in this is left out of a result: see encode_to_fit. */
-#define STORED_DETAILS_MAX   (HA_RECORD_BYTES_MAX / 2)
+#define STORED_DETAILS_MAX   (LIMIT_HA_RECORD_BYTES / 2)
 #define STORED_DETAILS_USUAL (32 * KIB) /* since each takeover reads all results */
 
 enum job_state job_state_of(const struct job *job)

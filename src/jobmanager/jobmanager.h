@@ -24,9 +24,6 @@ struct net;
 struct jobmanager;
 struct jobmanager_watch;
 
-/* A job's shared object. */
-#define LIMIT_PROGRAM_BYTES (256 * MIB)
-
 /* All are borrowed, and must outlive the JobManager; `fs` must outlive the loop. */
 struct jobmanager_seams {
     struct loop *loop;

@@ -1,5 +1,7 @@
 #include "jobmanager/rescaling.h"
 
+#include "base/limits.h"
+
 /* It borrows all that stays the same. */
 static job_graph resized(const job_graph *graph, ha_parallelisms parallelisms, struct arena *arena)
 {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 
+#include "base/limits.h"
 #include "jobmanager/jobmanager.h"
 #include "worker/worker.h"
 

@@ -1,4 +1,5 @@
 /* A new job: checked, given its slots, written to storage, and only then added to the HA store. */
+#include "base/limits.h"
 #include "jobmanager/job.h"
 #include "jobmanager/needed_modules.h"
 #include "jobmanager/provisioner.h"
@@ -8,7 +9,6 @@
 
 enum {
     JOB_NAME_MAX = 1024,
-    SUBMISSIONS_MAX = 256, /* under way at once */
     KEPT_PROGRAM_BYTES_MAX = 8 << 20,
 
     /* How long a job waits for slots: a little in any case, and more while some are on the way. */
@@ -235,9 +235,9 @@ static int check_request(const struct dispatcher *dispatcher,
                          submission->program_sha256);
     for (const struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         under_way += !job_is_stored(job);
-    if (under_way >= SUBMISSIONS_MAX)
+    if (under_way >= LIMIT_SUBMISSIONS)
         return error_set(error, ERROR_UNAVAILABLE, "%d other submissions are under way",
-                         SUBMISSIONS_MAX);
+                         LIMIT_SUBMISSIONS);
     return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "jobmanager/topology.h"
 
+#include "base/limits.h"
+
 /* Tasks are numbered by vertex and subtask. */
 struct builder {
     const job_graph *graph;

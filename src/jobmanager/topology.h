@@ -11,9 +11,6 @@
 #include "graph/job_graph.h"
 #include "taskmanager/rpc.h"
 
-/* In one job. With a region for each, their attempts still fit in one record of the HA store. */
-enum { LIMIT_TASKS = 100000 };
-
 struct topology_task {
     uint32_t vertex;
     uint32_t subtask;

@@ -9,12 +9,7 @@
 #include "base/event_loop.h"
 #include "base/limits.h"
 
-/* Two of the largest frames. */
-#define BACKLOG_BYTES_MAX (2 * LIMIT_FRAME_BYTES)
-
 enum {
-    OPEN_TIMEOUT_MS = 10000,
-
     /* From this size on, a TLS record of its own costs less than a copy. */
     DIRECT_PART_BYTES = 4 << 10,
 
@@ -233,7 +228,7 @@ void stream_send(struct connection *connection, uint32_t kind, const skink_bytes
         size += parts[i].len;
     if (size > LIMIT_FRAME_BYTES)
         fail_with(stream, ERROR_LIMIT, "a message for it is over the size limit");
-    else if (!connection->paced && backlog + size > BACKLOG_BYTES_MAX)
+    else if (!connection->paced && backlog + size > LIMIT_BACKLOG_BYTES)
         fail_with(stream, ERROR_LIMIT, "it does not read what is sent to it");
     if (!is_alive(stream))
         return;
@@ -396,7 +391,7 @@ struct stream *stream_new(struct net *net, struct loop *loop, const char *peer)
 
     *stream = (struct stream){.connection.net = net, .loop = loop, .peer = xstrdup(peer), .fd = -1};
     stream->timer = timer_new(loop, on_timer, stream);
-    timer_start(stream->timer, OPEN_TIMEOUT_MS);
+    timer_start(stream->timer, LIMIT_STRANGER_MS);
     return stream;
 }
 

@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <utlist.h>
 
+#include "base/limits.h"
 #include "base/log.h"
 #include "net/acceptor.h"
 #include "net/dial.h"
@@ -190,7 +191,7 @@ static void admit(struct tcp_net *net, int fd, const struct tcp_listener *listen
     struct stranger *stranger = NEW(struct stranger);
     char *peer = peer_of(fd);
 
-    if (net->stranger_count == TCP_STRANGERS_MAX)
+    if (net->stranger_count == LIMIT_INTERNAL_STRANGERS)
         make_room(net);
     *stranger = (struct stranger){.net = net, .listener = listener, .accept = accept, .arg = arg};
     stranger->stream = stream_new(&net->net, net->loop, peer);

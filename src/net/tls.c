@@ -4,10 +4,9 @@
 #include <openssl/ssl.h>
 #include <sys/param.h>
 
-enum {
-    /* What a peer may send before it has proved the key. An honest one needs under 500 bytes. */
-    HANDSHAKE_BYTES_MAX = 16 << 10,
+#include "base/limits.h"
 
+enum {
     /* AES-GCM is good for 2^24 records under one key, which a busy exchange sends in minutes. */
     RECORDS_PER_KEY = 1 << 16,
 };
@@ -210,9 +209,10 @@ static enum tls_step shake_hands(struct tls *tls, struct error *error)
     if (SSL_get_error(tls->ssl, result) != SSL_ERROR_WANT_READ)
         return fail(tls, error);
     tls->handshake_bytes += offered;
-    if (tls->handshake_bytes <= HANDSHAKE_BYTES_MAX)
+    if (tls->handshake_bytes <= LIMIT_HANDSHAKE_BYTES)
         return TLS_STARVED;
-    error_set(error, ERROR_LIMIT, "the TLS handshake is longer than %d bytes", HANDSHAKE_BYTES_MAX);
+    error_set(error, ERROR_LIMIT, "the TLS handshake is longer than %zu bytes",
+              LIMIT_HANDSHAKE_BYTES);
     return TLS_FAILED;
 }
 

@@ -4,9 +4,8 @@
 #include <skink.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/str.h"
-
-enum { NUMBER_BYTES_MOST = 127 };
 
 skink_str skink_str_cut(skink_str *rest, char separator)
 {
@@ -36,9 +35,9 @@ bool skink_str_equal(skink_str a, skink_str b)
 }
 
 /* Checking the bytes keeps out what libc would take too: spaces, hexadecimal, "nan" and "inf". */
-static bool copy_number(skink_str s, const char *bytes, char copy[static NUMBER_BYTES_MOST + 1])
+static bool copy_number(skink_str s, const char *bytes, char copy[static LIMIT_NUMBER_BYTES + 1])
 {
-    if (s.len == 0 || s.len > NUMBER_BYTES_MOST)
+    if (s.len == 0 || s.len > LIMIT_NUMBER_BYTES)
         return false;
     memcpy(copy, s.ptr, s.len);
     copy[s.len] = '\0';
@@ -47,16 +46,16 @@ static bool copy_number(skink_str s, const char *bytes, char copy[static NUMBER_
 
 static int refuse(skink_ctx *ctx, skink_str s, const char *wanted)
 {
-    bool is_long = s.len > NUMBER_BYTES_MOST;
+    bool is_long = s.len > LIMIT_NUMBER_BYTES;
 
-    skink_fail(ctx, "\"%.*s%s\" is not %s", is_long ? NUMBER_BYTES_MOST : (int)s.len,
+    skink_fail(ctx, "\"%.*s%s\" is not %s", is_long ? LIMIT_NUMBER_BYTES : (int)s.len,
                s.len > 0 ? s.ptr : "", is_long ? "..." : "", wanted);
     return 0;
 }
 
 int64_t skink_str_to_int(skink_ctx *ctx, skink_str s)
 {
-    char copy[NUMBER_BYTES_MOST + 1], *end;
+    char copy[LIMIT_NUMBER_BYTES + 1], *end;
 
     if (copy_number(s, "+-0123456789", copy)) {
         long long number;
@@ -71,7 +70,7 @@ int64_t skink_str_to_int(skink_ctx *ctx, skink_str s)
 
 double skink_str_to_real(skink_ctx *ctx, skink_str s)
 {
-    char copy[NUMBER_BYTES_MOST + 1], *end;
+    char copy[LIMIT_NUMBER_BYTES + 1], *end;
 
     if (copy_number(s, "+-0123456789.eE", copy)) {
         double number = strtod(copy, &end);

@@ -2,10 +2,11 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "base/limits.h"
 #include "deploy/order.h"
 #include "rest/routes.h"
 
-enum { PROGRESS_INTERVAL_MS = 500, FOLLOW_BODY_BYTES_MAX = 1 << 20 };
+enum { PROGRESS_INTERVAL_MS = 500 };
 
 static bool query_number(const struct exchange *exchange, const char *name, uint64_t *number)
 {
@@ -103,7 +104,7 @@ static json_t *parse_follower(skink_bytes body, struct follower *follower, struc
     json_t *object = NULL;
 
     *follower = (struct follower){.version = ""};
-    if (body.len <= FOLLOW_BODY_BYTES_MAX)
+    if (body.len <= LIMIT_JSON_BODY_BYTES)
         object = json_loadb(body.len > 0 ? (const char *)body.ptr : "", body.len, 0, &why);
     if (object != NULL &&
         json_unpack_ex(object, &why, 0, "{s?s s?s s?b s?b}", "version", &follower->version,

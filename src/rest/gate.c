@@ -11,6 +11,7 @@
 #include <utlist.h>
 
 #include "base/event_loop.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "rest/json.h"
 
@@ -189,7 +190,7 @@ static void admit(struct caller *caller, size_t body_bytes, size_t reserved)
     gate->reserved += reserved;
     caller->admitted = true;
     caller->reserved = reserved;
-    caller->allowance = body_bytes + HTTP_HEAD_BYTES_MAX;
+    caller->allowance = body_bytes + LIMIT_HTTP_HEAD_BYTES;
     caller->meter = evbuffer_add_cb(bufferevent_get_input(caller->socket), meter_input, caller);
     bufferevent_setcb(caller->socket, caller->on_read, caller->on_written, caller->on_event,
                       caller->connection);
@@ -235,15 +236,15 @@ static void on_stranger_read(struct bufferevent *socket, void *arg)
     const char *text;
     struct head head;
 
-    if (size > HTTP_HEAD_BYTES_MAX)
-        size = HTTP_HEAD_BYTES_MAX;
+    if (size > LIMIT_HTTP_HEAD_BYTES)
+        size = LIMIT_HTTP_HEAD_BYTES;
     text = (const char *)evbuffer_pullup(input, (ssize_t)size);
     /* A TLS handshake, say, which would otherwise wait for its answer until the time is up. */
     if (size > 0 && !isalpha((unsigned char)text[0]))
         refuse(arg, HTTP_BADREQUEST, "Bad Request", "the request is not HTTP");
     else if (head_scan((skink_str){text, size}, &head))
         judge(arg, &head);
-    else if (size == HTTP_HEAD_BYTES_MAX)
+    else if (size == LIMIT_HTTP_HEAD_BYTES)
         refuse(arg, STATUS_HEAD_TOO_LARGE, "Request Header Fields Too Large",
                "the request's headers are too long");
 }
@@ -255,7 +256,7 @@ static void hold_as_stranger(struct caller *caller)
     caller->arrived_ms = loop_now_ms(gate->loop);
     bufferevent_setcb(caller->socket, on_stranger_read, NULL, on_stranger_event, caller);
     DL_APPEND(gate->strangers, caller);
-    if (++gate->stranger_count > GATE_STRANGERS_MAX)
+    if (++gate->stranger_count > LIMIT_HTTP_STRANGERS)
         drop(gate->strangers);
 }
 
@@ -362,7 +363,7 @@ static void sweep(void *arg)
     struct caller *caller, *next;
 
     DL_FOREACH_SAFE (gate->strangers, caller, next)
-        if (loop_now_ms(gate->loop) - caller->arrived_ms >= GATE_STRANGER_MS)
+        if (loop_now_ms(gate->loop) - caller->arrived_ms >= LIMIT_STRANGER_MS)
             drop(caller);
     evconnlistener_enable(gate->listener);
     timer_start(gate->sweep, SWEEP_MS);
@@ -387,7 +388,7 @@ struct gate *gate_new(struct loop *loop, struct evhttp *http, struct evconnliste
     };
     if (gate->limits.body_bytes > gate->limits.all_bodies_bytes)
         gate->limits.body_bytes = gate->limits.all_bodies_bytes;
-    evhttp_set_max_headers_size(http, HTTP_HEAD_BYTES_MAX);
+    evhttp_set_max_headers_size(http, LIMIT_HTTP_HEAD_BYTES);
     evhttp_set_max_body_size(http, (ssize_t)gate->limits.body_bytes);
     evhttp_set_timeout_tv(http, &HTTP_TIMEVAL(gate->limits.silence_ms));
     evhttp_set_bevcb(http, on_accept, gate);

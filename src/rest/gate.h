@@ -23,11 +23,6 @@
 #include "rest/http.h"
 #include "rest/pass.h"
 
-enum {
-    GATE_STRANGERS_MAX = 128,
-    GATE_STRANGER_MS = 10000,
-};
-
 struct gate;
 
 struct gate_limits {

@@ -16,9 +16,6 @@ enum {
     STATUS_HEAD_TOO_LARGE = 431,
 };
 
-/* The first line and all headers of a request or an answer. */
-#define HTTP_HEAD_BYTES_MAX (16 * KIB)
-
 #define HTTP_TIMEVAL(ms) ((struct timeval){(ms) / 1000, (ms) % 1000 * 1000})
 
 #define HTTP_JSON_TYPE "application/json; charset=UTF-8"

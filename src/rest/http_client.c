@@ -9,6 +9,7 @@
 
 #include "base/check.h"
 #include "base/event_loop.h"
+#include "base/limits.h"
 #include "net/address.h"
 
 #define UNANNOUNCED_BODY_BYTES_MAX (4 * KIB)
@@ -170,7 +171,7 @@ static void try_next_address(struct http_call *call)
         numeric, call->port);
     CHECK(connection != NULL);
     call->connection = connection;
-    evhttp_connection_set_max_headers_size(connection, HTTP_HEAD_BYTES_MAX);
+    evhttp_connection_set_max_headers_size(connection, LIMIT_HTTP_HEAD_BYTES);
     evhttp_connection_set_max_body_size(connection, HTTP_ANSWER_BYTES_MAX);
     evhttp_connection_set_timeout_tv(connection, &HTTP_TIMEVAL(call->request.silence_ms));
     CHECK(evhttp_make_request(connection, request_new(call), call->request.method,

@@ -1,8 +1,7 @@
 /* What a client wants of an upload. As in Flink, the body overrides the query. */
+#include "base/limits.h"
 #include "config/option.h"
 #include "rest/jars.h"
-
-#define BODY_BYTES_MAX MIB
 
 struct reading {
     const struct exchange *exchange;
@@ -146,7 +145,7 @@ int jar_request_read(const struct exchange *exchange, const struct config *clust
     struct config *config;
     int status;
 
-    if (exchange->body.len > 0 && exchange->body.len <= BODY_BYTES_MAX)
+    if (exchange->body.len > 0 && exchange->body.len <= LIMIT_JSON_BODY_BYTES)
         reading.body = json_loadb((const char *)exchange->body.ptr, exchange->body.len, 0, &why);
     if (exchange->body.len > 0 && !json_is_object(reading.body)) {
         json_decref(reading.body);

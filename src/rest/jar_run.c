@@ -1,11 +1,12 @@
 /* An upload's entry function in a child process, which may go on after its first job's answer. */
 #include <utlist.h>
 
+#include "base/limits.h"
 #include "deploy/child.h"
 #include "rest/jars.h"
 #include "rest/plan.h"
 
-enum { RUNS_MAX = 32, STATUS_TOO_MANY_REQUESTS = 429 };
+enum { STATUS_TOO_MANY_REQUESTS = 429 };
 
 struct jar_run {
     struct jars *jars;
@@ -85,9 +86,9 @@ void jar_run_start(struct jars *jars, struct exchange *exchange, const process_o
     size_t count;
 
     DL_COUNT(jars->runs, run, count);
-    if (count >= RUNS_MAX) {
+    if (count >= LIMIT_UPLOAD_RUNS) {
         exchange_refuse(exchange, STATUS_TOO_MANY_REQUESTS,
-                        "%d entry functions are running already", RUNS_MAX);
+                        "%d entry functions are running already", LIMIT_UPLOAD_RUNS);
         return;
     }
     run = NEW(struct jar_run);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "base/limits.h"
 #include "rest/multipart.h"
 
 /* One request's work on the store. The exchange is answered whatever happens. */
@@ -169,9 +170,9 @@ static int prepare_upload(struct jar_errand *self, struct request *request)
         return error_set(&errand->error, ERROR_INVALID, "Exactly 1 file must be sent, received %d.",
                          count);
     file.name = without_folders(file.name);
-    if (file.name.len == 0 || file.name.len > JAR_NAME_MAX)
+    if (file.name.len == 0 || file.name.len > LIMIT_UPLOAD_NAME_BYTES)
         return error_set(&errand->error, ERROR_INVALID, "a file's name has 1 to %d bytes",
-                         JAR_NAME_MAX);
+                         LIMIT_UPLOAD_NAME_BYTES);
     self->info = (jar_info){arena_str(&errand->arena, str_of(request->id)),
                             arena_str(&errand->arena, file.name), .uploaded_ms = request->now};
     self->upload = file.content;

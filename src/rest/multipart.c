@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { BOUNDARY_MAX = 70, PARTS_MAX = 64 };
+#include "base/limits.h"
+
+enum { BOUNDARY_MAX = 70 };
 
 static bool starts_with(skink_str text, const char *start)
 {
@@ -81,8 +83,9 @@ int multipart_find_files(const char *content_type, skink_bytes body, struct mult
     for (int parts = 0; !starts_with(rest, "--"); parts++) {
         struct multipart_file file;
 
-        if (parts == PARTS_MAX)
-            return error_set(error, ERROR_LIMIT, "the body has more than %d parts", PARTS_MAX);
+        if (parts == LIMIT_FORM_PARTS)
+            return error_set(error, ERROR_LIMIT, "the body has more than %d parts",
+                             LIMIT_FORM_PARTS);
         if (!cut_at(&rest, delimiter, &part))
             return error_set(error, ERROR_INVALID, "the body ends before its last boundary");
         if (read_file(part, &file) && count++ == 0)

@@ -1,11 +1,10 @@
 /* Flink's routes for what takes a while: one asks for it, and another says how it went. */
 #include <strings.h>
 
+#include "base/limits.h"
 #include "fs/fs.h"
 #include "rest/routes.h"
 #include "rest/throwable.h"
-
-enum { BODY_BYTES_MAX = 1 << 20 };
 
 /* ---- Reading a request ---- */
 
@@ -71,13 +70,13 @@ static json_t *parse_body(skink_bytes bytes, struct error *error)
 
     if (bytes.len == 0)
         return json_object();
-    if (bytes.len <= BODY_BYTES_MAX)
+    if (bytes.len <= LIMIT_JSON_BODY_BYTES)
         body = json_loadb((const char *)bytes.ptr, bytes.len, 0, NULL);
     if (json_is_object(body))
         return body;
     json_decref(body);
-    error_set(error, ERROR_INVALID, "the body must be a JSON object of at most %d bytes",
-              BODY_BYTES_MAX);
+    error_set(error, ERROR_INVALID, "the body must be a JSON object of at most %zu bytes",
+              LIMIT_JSON_BODY_BYTES);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 
 #include "base/check.h"
+#include "config/secret.h"
 
 /* Without this, OpenSSL would ask at the terminal for the password of an encrypted key. */
 static int no_password(char *space, int size, int writing, void *arg)
@@ -50,6 +51,11 @@ SSL_CTX *rest_tls_server_new(const struct config *config, struct error *error)
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     if (SSL_CTX_use_certificate_chain_file(context, certificate_file) != 1)
         return fail(context, "REST certificate", certificate_file, error);
+    if (secret_check_private(key_file, error) != 0) {
+        error_prefix(error, "cannot use the REST key");
+        SSL_CTX_free(context);
+        return NULL;
+    }
     if (SSL_CTX_use_PrivateKey_file(context, key_file, SSL_FILETYPE_PEM) != 1 ||
         SSL_CTX_check_private_key(context) != 1)
         return fail(context, "REST key", key_file, error);

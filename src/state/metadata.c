@@ -2,8 +2,6 @@
 
 #include "base/limits.h"
 
-#define METADATA_BYTES_MAX (1024 * MIB)
-
 const char *metadata_folder_of(const char *path, struct arena *arena)
 {
     const char *slash = strrchr(path, '/');
@@ -75,7 +73,7 @@ checkpoint_metadata *metadata_read(struct fs *fs, const char *folder, struct err
     checkpoint_metadata *metadata = NULL;
     struct buffer sealed = {0};
 
-    if (fs_read_file(fs, path, METADATA_BYTES_MAX, &sealed, error) == 0) {
+    if (fs_read_file(fs, path, LIMIT_METADATA_BYTES, &sealed, error) == 0) {
         metadata = envelope_open(&checkpoint_metadata_format, buffer_bytes(&sealed), error);
         if (metadata == NULL || put_in_order(metadata, error) != 0) {
             error_prefix(error, "\"%s\"", path);

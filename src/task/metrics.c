@@ -2,7 +2,7 @@
 
 #include <utlist.h>
 
-enum { METRICS_MAX = 256, METRIC_NAME_BYTES_MAX = 256 }; /* in one operator */
+#include "base/limits.h"
 
 static struct live_metric *find_or_add(struct op *op, metric wanted)
 {
@@ -19,9 +19,9 @@ static struct live_metric *find_or_add(struct op *op, metric wanted)
     live = ARENA_NEW(arena, struct live_metric, 1);
     live->value = wanted;
     live->value.name = arena_str(arena, wanted.name);
-    if (count == METRICS_MAX || wanted.name.len > METRIC_NAME_BYTES_MAX)
+    if (count == LIMIT_METRICS || wanted.name.len > LIMIT_METRIC_NAME_BYTES)
         operator_refuse(op, "an operator has at most %d metrics, with names of at most %d bytes",
-                        METRICS_MAX, METRIC_NAME_BYTES_MAX);
+                        LIMIT_METRICS, LIMIT_METRIC_NAME_BYTES);
     else
         LL_APPEND(op->metrics, live);
     return live;

@@ -6,10 +6,9 @@
 #include <utlist.h>
 
 #include "base/event_loop.h"
+#include "base/limits.h"
 #include "net/acceptor.h"
 #include "worker/worker.h"
-
-enum { PREAMBLE_TIMEOUT_MS = 10000 };
 
 struct data_port {
     struct loop *loop;
@@ -71,7 +70,7 @@ static void on_accepted(void *arg, int fd)
     struct data_port *port = arg;
     struct caller *caller = NEW(struct caller);
 
-    if (port->caller_count == DATA_PORT_CALLERS_MAX)
+    if (port->caller_count == LIMIT_INTERNAL_STRANGERS)
         drop(port, port->callers);
     caller->port = port;
     caller->readable =
@@ -79,7 +78,7 @@ static void on_accepted(void *arg, int fd)
     CHECK(caller->readable != NULL);
     event_add(caller->readable, NULL);
     caller->deadline = timer_new(port->loop, on_deadline, caller);
-    timer_start(caller->deadline, PREAMBLE_TIMEOUT_MS);
+    timer_start(caller->deadline, LIMIT_STRANGER_MS);
     DL_APPEND(port->callers, caller);
     port->caller_count++;
 }

@@ -5,9 +5,6 @@
 #include "base/loop.h"
 #include "base/str.h"
 
-/* Callers that have yet to name a job. Beyond that, the oldest is dropped. */
-enum { DATA_PORT_CALLERS_MAX = 256 };
-
 struct data_port;
 
 /* Both are borrowed for the call. The id is whatever the caller sent. */

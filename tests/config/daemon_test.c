@@ -56,7 +56,8 @@ static void either_signal_stops_a_daemon_cleanly(void **state)
 static void a_taskmanager_with_another_secret_is_told_and_kept_out(void **state)
 {
     struct cluster *cluster = cluster_start(*state, &(struct cluster_plan){.jobmanagers = 1});
-    const char *other = scene_write(*state, "other", "another secret of more than 32 characters\n");
+    const char *other =
+        scene_write_secret(*state, "other", "another secret of more than 32 characters\n");
 
     start_daemon(cluster,
                  WORDS("taskmanager", scene_printf(*state, "-Dsecurity.secret-file=%s", other)),

@@ -73,6 +73,28 @@ static void weak_or_odd_credentials_are_refused_unseen(void **state)
     assert_contains(error.message, "space");
 }
 
+static void a_file_that_others_can_read_or_change_is_refused(void **state)
+{
+    static const mode_t modes[] = {0644, 0604, 0602, 0620};
+    const struct config *config = config_with(*state, SECRET);
+    struct cluster_keys keys;
+    struct error error;
+
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        assert_int_equal(chmod(config->secret_file, modes[i]), 0);
+        assert_int_equal(secret_load_keys(config, &keys, &error), -1);
+        assert_contains(error.message, config->secret_file);
+        assert_null(secret_load_token(config, &error));
+        assert_contains(error.hint, "chmod 600");
+    }
+    assert_int_equal(chmod(config->secret_file, 0640), 0);
+    if (geteuid() == 0) {
+        REQUIRE(secret_load_keys(config, &keys, &error) == 0, &error);
+        assert_int_equal(chown(config->secret_file, 1, 1), 0);
+    }
+    assert_int_equal(secret_load_keys(config, &keys, &error), -1);
+}
+
 static void a_configured_file_is_never_made(void **state)
 {
     const struct config *config = config_with(*state, "");
@@ -141,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(keys_derive_from_the_line_alone),
         SCENE_TEST(weak_or_odd_credentials_are_refused_unseen),
+        SCENE_TEST(a_file_that_others_can_read_or_change_is_refused),
         SCENE_TEST(a_configured_file_is_never_made),
         SCENE_TEST(those_who_race_for_the_first_use_agree),
         SCENE_TEST(scratch_folders_go_when_their_makers_have),

@@ -1,4 +1,5 @@
 /* What ha.h promises. Every test runs twice: in memory, and on a real ZooKeeper. */
+#include "base/limits.h"
 #include "base/log.h"
 #include "tests/ha/rig.h"
 
@@ -132,7 +133,7 @@ static void bad_writes_are_refused_and_cost_no_term(void **state)
 {
     struct rig *rig = rig_new(*state, zookeeper);
     struct node *a = rig_join(rig, "a");
-    size_t size = 4 * HA_RECORD_BYTES_MAX;
+    size_t size = 4 * LIMIT_HA_RECORD_BYTES;
     skink_str huge = {memset(arena_take(&rig->scene->arena, size, 1), 'x', size), size};
 
     assert_int_equal(WRITE(a, ha_add_job, "j", &(ha_job_record){.name = huge}), ERROR_LIMIT);
@@ -142,7 +143,7 @@ static void bad_writes_are_refused_and_cost_no_term(void **state)
     assert_int_equal(WRITE(a, ha_add_job, "j", &(ha_job_record){0}), ERROR_EXISTS);
     assert_int_equal(WRITE(a, ha_clean_result, "j"), ERROR_NOT_FOUND);
     assert_int_equal(WRITE(a, ha_end_job, "j", &(ha_job_result){.failure = huge}), ERROR_LIMIT);
-    huge.len = HA_RECORD_BYTES_MAX - 1000;
+    huge.len = LIMIT_HA_RECORD_BYTES - 1000;
     assert_int_equal(WRITE(a, ha_end_job, "j", &(ha_job_result){.failure = huge}), ERROR_NONE);
     assert_int_equal(a->revocations, 0);
 }
@@ -214,9 +215,9 @@ static void the_history_is_bounded_and_keeps_dirty_results(void **state)
     }
     TURN_UNTIL(rig, cleaned.calls == JOBS);
     node_reload(a);
-    assert_int_equal(a->result_count, HA_RESULTS_MAX + 1);
+    assert_int_equal(a->result_count, LIMIT_ENDED_JOBS + 1);
     assert_true(str_is(a->results[0]->id, "0") && a->results[0]->dirty);
-    assert_true(str_is(a->results[HA_RESULTS_MAX]->id, "1000"));
+    assert_true(str_is(a->results[LIMIT_ENDED_JOBS]->id, "1000"));
     assert_int_equal(rig_read(rig, ZNODE_CHILDREN, "jobs")->children.len, 1);
 }
 

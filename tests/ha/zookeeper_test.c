@@ -1,4 +1,5 @@
 /* What only a real ZooKeeper shows: lost replies, outages, expiry and ACLs. */
+#include "base/limits.h"
 #include "base/log.h"
 #include "fs/fs.h"
 #include "tests/ha/proxy.h"
@@ -253,7 +254,7 @@ static void a_thousand_jobs_leave_no_watch_and_only_the_latest_results(void **st
         ha_clean_result(a->ha, id, note_outcome, &cleaned);
     }
     TURN_UNTIL(rig, cleaned.calls == JOBS);
-    TURN_UNTIL(rig, server_figure(rig, "mntr", "zk_znode_count") == nodes + HA_RESULTS_MAX);
+    TURN_UNTIL(rig, server_figure(rig, "mntr", "zk_znode_count") == nodes + LIMIT_ENDED_JOBS);
     node_reload(a);
     assert_int_equal(server_figure(rig, "mntr", "zk_watch_count"), watches);
 }

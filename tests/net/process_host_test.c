@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "net/address.h"
 #include "rig.h"
 #include "taskmanager/data_port.h"
@@ -392,7 +393,7 @@ static void callers_reach_the_worker_that_they_name(void **state)
 {
     struct stage *stage = set_stage(*state);
     struct job *job = start_job(stage, "code");
-    int idle[DATA_PORT_CALLERS_MAX];
+    int idle[LIMIT_INTERNAL_STRANGERS];
     int lost = call(stage, "../../../../../../../../../../.."), caller;
 
     RIG_AWAIT(stage->rig, raw_is_closed(lost));

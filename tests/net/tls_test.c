@@ -3,6 +3,7 @@
 #include <openssl/ssl.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "net/address.h"
 #include "net/tls.h"
 #include "rig.h"
@@ -102,7 +103,7 @@ static void frames_in_the_clear_are_turned_away(void **state)
 static void idle_strangers_cannot_lock_a_peer_out(void **state)
 {
     struct rig *rig = *state;
-    int idle[TCP_STRANGERS_MAX + 20];
+    int idle[LIMIT_INTERNAL_STRANGERS + 20];
     size_t open = 0;
 
     for (size_t i = 0; i < COUNT_OF(idle); i++)
@@ -112,7 +113,7 @@ static void idle_strangers_cannot_lock_a_peer_out(void **state)
         open += !raw_is_closed(idle[i]);
         close(idle[i]);
     }
-    assert_in_range(open, 1, TCP_STRANGERS_MAX);
+    assert_in_range(open, 1, LIMIT_INTERNAL_STRANGERS);
 }
 
 static void a_silent_peer_is_dropped_by_both_sides(void **state)

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/event_loop.h"
+#include "base/limits.h"
 #include "rest/http_client.h"
 #include "rest/http_server.h"
 #include "rest/tls.h"
@@ -192,7 +193,7 @@ static void a_head_may_come_in_pieces_but_has_a_limit(void **state)
     assert_int_equal(wire_next_reply(wire).status, 200);
 
     wire = begin(host, POST_HEAD "Cookie: ");
-    assert_true(wire_send(wire, filler(*state, HTTP_HEAD_BYTES_MAX)));
+    assert_true(wire_send(wire, filler(*state, LIMIT_HTTP_HEAD_BYTES)));
     assert_int_equal(wire_reply(wire).status, 431);
 }
 
@@ -267,7 +268,7 @@ static void idle_strangers_push_out_only_each_other(void **state)
 
     WAIT_UNTIL(host->held_count == 1);
     oldest = begin(host, "GET");
-    for (size_t i = 0; i < GATE_STRANGERS_MAX; i++)
+    for (size_t i = 0; i < LIMIT_HTTP_STRANGERS; i++)
         begin(host, "POST / HTTP/1.1\r\nContent-Length: 100000\r\n");
     assert_int_equal(post(host, TOKEN, BODY_BYTES).status, 200);
     assert_true(wire_has_news(oldest));

@@ -5,6 +5,7 @@
 #include <openssl/x509v3.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "rest/http.h"
@@ -151,6 +152,8 @@ void make_certificate(struct scene *scene, const char *name)
     assert_true(PEM_write_bio_PrivateKey(key_file, key, NULL, NULL, 0, NULL, NULL));
     BIO_free(certificate_file);
     BIO_free(key_file);
+    assert_int_equal(
+        chmod(scene_path(scene, scene_printf(scene, "%s.key", name)), S_IRUSR | S_IWUSR), 0);
     X509_EXTENSION_free(host);
     X509_free(certificate);
     EVP_PKEY_free(key);

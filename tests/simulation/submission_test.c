@@ -1,4 +1,5 @@
 /* New jobs: slots, programs, limits, repeats and printed output. */
+#include "base/limits.h"
 #include "ha/ha.h"
 #include "tests/simulation/script.h"
 
@@ -151,8 +152,8 @@ static void a_thousand_jobs_leave_a_bounded_history_and_an_idle_cluster_writes_n
     for (int i = 0; i < 1000; i++)
         script_await_end(sim_submit(sim, PLAN(.parallelism = 2, .records = 1)), JOB_FINISHED, 300);
     script_expect_no_leftovers(sim);
-    assert_int_equal(sim_keeper_count(&sim->keeper, SIM_ZNODE), znodes + HA_RESULTS_MAX);
-    assert_int_equal(script_view(sim).jobs.len, HA_RESULTS_MAX);
+    assert_int_equal(sim_keeper_count(&sim->keeper, SIM_ZNODE), znodes + LIMIT_ENDED_JOBS);
+    assert_int_equal(script_view(sim).jobs.len, LIMIT_ENDED_JOBS);
 
     requests = sim->keeper.requests;
     sim_run_for(sim, 10 * MINUTE_MS);

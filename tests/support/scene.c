@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/limits.h"
 #include "fs/fs.h"
@@ -138,6 +139,14 @@ static char *read_text(const char *path)
     if (fs_read_file(fs_local(), path, FILE_BYTES_MAX, &contents, &error) < 0)
         REQUIRE(error.code == ERROR_NOT_FOUND, &error);
     return (char *)buffer_text(&contents);
+}
+
+const char *scene_write_secret(struct scene *scene, const char *name, const char *text)
+{
+    const char *path = scene_write(scene, name, text);
+
+    assert_int_equal(chmod(path, S_IRUSR | S_IWUSR), 0);
+    return path;
 }
 
 const char *scene_read(struct scene *scene, const char *path)

@@ -68,6 +68,9 @@ void use_installed_modules(void);
 /* Writes or replaces a file in the scene's folder, with the folders above it. Returns its path. */
 const char *scene_write(struct scene *scene, const char *name, const char *text);
 
+/* The same, for its owner alone. */
+const char *scene_write_secret(struct scene *scene, const char *name, const char *text);
+
 /* A whole file; empty if there is none. */
 const char *scene_read(struct scene *scene, const char *path);
 

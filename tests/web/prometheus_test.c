@@ -121,7 +121,7 @@ static void the_reporter_can_have_a_token_that_opens_nothing_else(void **state)
 {
     struct scene *scene = *state;
     uint16_t port = scene_port(scene);
-    const char *file = scene_write(scene, "scrapers", TOKEN "\n");
+    const char *file = scene_write_secret(scene, "scrapers", TOKEN "\n");
     struct cluster *cluster;
 
     assert_status(RUN(scene, "chmod", "600", file), 0);
