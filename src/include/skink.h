@@ -21,6 +21,7 @@
 #include <skink/client.h>
 #include <skink/connectors.h>
 #include <skink/formats.h>
+#include <skink/kafka.h>
 #include <skink/state.h>
 #include <skink/windows.h>
 
