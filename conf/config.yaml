@@ -40,6 +40,30 @@
 # Default: $TMPDIR, or else /tmp.
 #io.tmp.dirs:
 
+# The name by which a driver knows a TaskManager that it has started.
+#taskmanager.resource-id:
+
+# ---- Deployment ----
+
+# Who starts TaskManagers: the operator, or with local the JobManager, as its own child processes
+# and as many as its jobs need.
+# One of: standalone, local.
+#resourcemanager.driver: standalone
+
+# How long a driver keeps a TaskManager that no job needs.
+#resourcemanager.taskmanager-timeout: 30 s
+
+# How long a new job waits for TaskManagers in a cluster that has a driver, or that exists for one
+# job or application.
+#slot.request.timeout: 5 min
+
+# Whether a session cluster has /jars.
+#web.submit.enable: true
+
+# Where the uploads to /jars are kept.
+# Default: high-availability.storageDir, or else a folder that goes with the JobManager.
+#web.upload.dir:
+
 # ---- Failure detection ----
 
 # How often the leader and a TaskManager tell each other that they are alive.
@@ -86,9 +110,10 @@
 
 # ---- Jobs ----
 
-# Where skink run sends a job: to the configured cluster, or to a private one that lasts as long as
-# the job.
-# One of: remote, local.
+# Where a job runs: on the configured cluster; on a private one inside skink run; or on a cluster of
+# processes on this machine that is started for one job, or by skink run-application for one entry
+# function.
+# One of: remote, local, local-per-job, local-application.
 #execution.target: remote
 
 # Where the local target runs a job's code: in a process of its own, or on threads of skink run,

@@ -242,12 +242,7 @@ ha_checkpoints jobmaster_checkpoints(const struct jobmaster *master)
 
 uint32_t jobmaster_slots_in_reach(const struct jobmaster *master)
 {
-    const struct jobmanager_seams *seams = master->context->seams;
-    uint32_t reach = slot_pool_reach(&master->graph.pool);
-
-    return seams->driver != NULL
-               ? reach + provisioner_slots_to_come(seams, master->graph.pool.manager)
-               : reach;
+    return provisioner_slots_in_reach(master->context->seams, &master->graph.pool);
 }
 
 enum job_state jobmaster_state(const struct jobmaster *master)

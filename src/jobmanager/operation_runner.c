@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <utlist.h>
 
+#include "jobmanager/provisioner.h"
 #include "jobmanager/rescaling.h"
 
 enum { TRIES_MAX = 4, TICK_MS = 250 };
@@ -153,7 +154,7 @@ static struct job_spec *rescaled_spec(struct operation_runner *self)
     struct error error;
     struct job_spec *spec =
         rescaling_apply(context_of(self)->spec, *self->current->parallelisms, &error);
-    uint32_t slots = slot_pool_reach(&self->graph->pool);
+    uint32_t slots = provisioner_slots_in_reach(context_of(self)->seams, &self->graph->pool);
 
     if (spec != NULL && spec->topology.slot_count <= slots)
         return spec;

@@ -10,7 +10,7 @@ static uint32_t count_wanted(const struct dispatcher *dispatcher)
 
     for (const struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         if (job->master != NULL && job->phase != PHASE_ENDED)
-            slots += job->spec->topology.slot_count;
+            slots += job->context.spec->topology.slot_count;
     count = (slots + each - 1) / each;
     return count < dispatcher->seams->driver->most ? (uint32_t)count
                                                    : dispatcher->seams->driver->most;
@@ -87,13 +87,20 @@ void provisioner_note_lost(struct dispatcher *dispatcher, const struct registrat
         driver->ops->release(driver, taskmanager->resource_id);
 }
 
-uint32_t provisioner_slots_to_come(const struct jobmanager_seams *seams,
-                                   const struct slot_manager *slots)
+static uint32_t slots_to_come(const struct jobmanager_seams *seams,
+                              const struct slot_manager *slots)
 {
     uint64_t most = (uint64_t)seams->driver->most * (uint64_t)seams->config->taskmanager_slots;
 
     most = most < INT32_MAX ? most : INT32_MAX;
     return most > slots->slots ? (uint32_t)most - slots->slots : 0;
+}
+
+uint32_t provisioner_slots_in_reach(const struct jobmanager_seams *seams,
+                                    const struct slot_pool *pool)
+{
+    return slot_pool_reach(pool) +
+           (seams->driver != NULL ? slots_to_come(seams, pool->manager) : 0);
 }
 
 bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t needed,
@@ -105,8 +112,8 @@ bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t nee
         return false;
     if (seams->driver == NULL)
         return seams->is_dedicated;
-    return needed <= dispatcher->resources.slots.slots +
-                         provisioner_slots_to_come(seams, &dispatcher->resources.slots);
+    return needed <=
+           dispatcher->resources.slots.slots + slots_to_come(seams, &dispatcher->resources.slots);
 }
 
 void provisioner_dismiss_all(struct dispatcher *dispatcher)

@@ -7,6 +7,7 @@
 
 #include "jobmanager/dispatcher.h"
 #include "jobmanager/resource_driver.h"
+#include "jobmanager/slot_pool.h"
 
 /* Tells the driver what is wanted, and hands back TaskManagers that have been idle for long. */
 void provisioner_review(struct dispatcher *dispatcher);
@@ -18,9 +19,9 @@ void provisioner_note_lost(struct dispatcher *dispatcher, const struct registrat
 bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t needed,
                                int64_t waited_ms);
 
-/* How many more slots the driver could add. */
-uint32_t provisioner_slots_to_come(const struct jobmanager_seams *seams,
-                                   const struct slot_manager *slots);
+/* The most slots that the pool could have, with those that a driver could add. */
+uint32_t provisioner_slots_in_reach(const struct jobmanager_seams *seams,
+                                    const struct slot_pool *pool);
 
 /* Tells each TaskManager to exit, now and whenever one registers. */
 void provisioner_dismiss_all(struct dispatcher *dispatcher);
