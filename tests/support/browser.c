@@ -10,11 +10,11 @@
 enum { WIDTH = 1440, HEIGHT = 1000, READ_BYTES = 65536 };
 
 /* Chromium reads descriptor 3 and writes 4. Each message is JSON, and ends with a NUL. */
-#define LAUNCH                                                                         \
-    "exec chromium-headless-shell --remote-debugging-pipe --no-sandbox --disable-gpu " \
-    "--disable-dev-shm-usage --no-first-run --disable-background-networking "          \
-    "--disable-component-update --no-proxy-server --user-data-dir=\"$0\" about:blank " \
-    "3<\"$0.in\" 4>\"$0.out\""
+static const char launch[] =
+    "exec chromium-headless-shell --remote-debugging-pipe --no-sandbox --disable-gpu "
+    "--disable-dev-shm-usage --no-first-run --disable-background-networking "
+    "--disable-component-update --no-proxy-server --user-data-dir=\"$0\" about:blank "
+    "3<\"$0.in\" 4>\"$0.out\"";
 
 struct browser {
     struct scene *scene;
@@ -108,7 +108,7 @@ struct browser *browser_start(struct scene *scene)
                                 .results = json_array()};
     scene_defer(scene, release, browser);
     scene_start(scene, WORDS(scene_printf(scene, "HOME=%s", scene->folder)),
-                WORDS("sh", "-c", LAUNCH, profile));
+                WORDS("sh", "-c", launch, profile));
     page = browser_call(browser, "Target.createTarget", json_pack("{ss}", "url", "about:blank"));
     browser->session = json_text_at(
         browser_call(browser, "Target.attachToTarget",

@@ -4,7 +4,7 @@ import { call, get } from './api.js';
 import { ask } from './dialog.js';
 import { h } from './dom.js';
 import * as format from './format.js';
-import { address, card, field, heading, table } from './parts.js';
+import { address, card, field, heading, notice, table } from './parts.js';
 
 function upload() {
   ask({
@@ -70,6 +70,12 @@ function remove({ id, name }) {
 
 /** @type {Page} */
 export async function submitPage() {
+  /** @type {{features: {'web-submit': boolean}}} */
+  const { features } = await get('config');
+  if (!features['web-submit']) {
+    const why = notice('plain', 'Off', 'This cluster takes no uploads.');
+    return { title: 'Submit a job', content: [heading('Submit a job'), why] };
+  }
   /** @type {{files: Upload[]}} */
   const { files } = await get('jars');
   const list = table(
