@@ -272,7 +272,7 @@ static void a_savepoint_is_asked_for_and_answered_as_in_flink(void **state)
         "{}",
         "{\"target-directory\": 7}",
         "{\"target-directory\": \"near\"}",
-        "{\"target-directory\": \"s3://far\"}",
+        "{\"target-directory\": \"gs://far\"}",
         "{\"target-directory\": \"/dev/null/x\", \"triggerId\": \"7\"}"};
     struct scene *scene = *state;
     struct cluster *cluster = start(scene, 2);

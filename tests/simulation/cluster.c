@@ -123,12 +123,12 @@ void sim_start(struct sim_node *node)
     if (is_jobmanager(node)) {
         node->jobmanager =
             jobmanager_new(&(struct jobmanager_seams){loop, &node->net->net, &sim->disk.fs,
-                                                      node->ha, node->config},
+                                                      node->ha, .config = node->config},
                            "rest:1", &error);
         CHECK(node->jobmanager != NULL);
     } else {
         node->taskmanager = taskmanager_new(&(struct taskmanager_seams){
-            loop, &node->net->net, node->ha, &node->host, node->config, NULL});
+            loop, &node->net->net, node->ha, &node->host, .config = node->config});
     }
 }
 
