@@ -5,6 +5,7 @@
 #include <skink/kafka.h>
 
 #include "formats/numbers.h"
+#include "formats/values.h"
 #include "fs/fs.h"
 #include "graph/build_formats.h"
 #include "graph/kafka_specs.h"
