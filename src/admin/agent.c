@@ -11,7 +11,7 @@
 #include "config/syntax.h"
 #include "fs/fs.h"
 
-enum { FOLDER_MODE = 0750, PUBLIC_MODE = 0644, PRIVATE_MODE = 0600 };
+enum { FOLDER_MODE = 0750, PUBLIC_MODE = 0644, PRIVATE_MODE = 0600, GROUP_MODE = 0640 };
 
 json_t *agent_file(const char *path, skink_bytes contents, unsigned flags)
 {
@@ -88,8 +88,19 @@ static int make_folder(const char *path, const struct passwd *user, struct error
     return give_to(user, path, error);
 }
 
+/* Root acts on what the config says, so the daemons' user, who runs jobs, must not own it. */
+static bool protect(int fd, int64_t flags, const struct passwd *user)
+{
+    if ((flags & FILE_PRIVATE) == 0)
+        return fchmod(fd, PUBLIC_MODE) == 0;
+    if (user != NULL && (flags & FILE_IS_CONFIG) != 0)
+        return fchown(fd, (uid_t)-1, user->pw_gid) == 0 && fchmod(fd, GROUP_MODE) == 0;
+    return (user == NULL || fchown(fd, user->pw_uid, user->pw_gid) == 0) &&
+           fchmod(fd, PRIVATE_MODE) == 0;
+}
+
 /* After a crash the file is the old one or the new one, and never open to others meanwhile. */
-static int write_file(const char *path, skink_bytes contents, bool is_private,
+static int write_file(const char *path, skink_bytes contents, int64_t flags,
                       const struct passwd *user, struct error *error)
 {
     char *draft = xprintf("%s.XXXXXX", path), *copy = xstrdup(path);
@@ -97,11 +108,8 @@ static int write_file(const char *path, skink_bytes contents, bool is_private,
     int status = fs_make_folders(fs_local(), folder, error);
     int fd = status == 0 ? mkostemp(draft, O_CLOEXEC) : -1;
 
-    if (status == 0 &&
-        (fd < 0 || write(fd, contents.ptr, contents.len) != (ssize_t)contents.len ||
-         (is_private && user != NULL && fchown(fd, user->pw_uid, user->pw_gid) != 0) ||
-         fchmod(fd, is_private ? PRIVATE_MODE : PUBLIC_MODE) != 0 || fsync(fd) != 0 ||
-         rename(draft, path) != 0))
+    if (status == 0 && (fd < 0 || write(fd, contents.ptr, contents.len) != (ssize_t)contents.len ||
+                        !protect(fd, flags, user) || fsync(fd) != 0 || rename(draft, path) != 0))
         status = error_system(error, errno, "cannot write \"%s\"", path);
     if (fd >= 0 && status != 0)
         unlink(draft);
@@ -139,7 +147,7 @@ static int install(const json_t *file, const struct passwd *user, json_t *reply,
                    struct error *error)
 {
     const char *path = json_text_at(file, "path");
-    bool is_private = (json_integer_at(file, "flags") & FILE_PRIVATE) != 0;
+    int64_t flags = json_integer_at(file, "flags");
     struct buffer wanted = {0}, present = {0};
     int found = agent_read_if_there(path, &present, error), status = 0;
 
@@ -148,11 +156,13 @@ static int install(const json_t *file, const struct passwd *user, json_t *reply,
     } else if (!json_base64_decode(json_object_get(file, "contents"), &wanted)) {
         status = error_set(error, ERROR_INVALID, "the request has no contents for \"%s\"", path);
     } else if (found && is_same_text(&wanted, &present)) {
-        status = is_private ? give_to(user, path, error) : 0;
+        status = (flags & (FILE_PRIVATE | FILE_IS_CONFIG)) == FILE_PRIVATE
+                     ? give_to(user, path, error)
+                     : 0;
     } else if (found && !may_replace(file, &present)) {
         json_array_append(json_object_get(reply, "kept"), json_object_get(file, "path"));
     } else {
-        status = write_file(path, buffer_bytes(&wanted), is_private, user, error);
+        status = write_file(path, buffer_bytes(&wanted), flags, user, error);
         json_array_append(json_object_get(reply, "written"), json_object_get(file, "path"));
     }
     buffer_free(&wanted);

@@ -6,6 +6,7 @@
 #include "admin/probe.h"
 #include "admin/store.h"
 #include "drill/port.h"
+#include "fs/fs.h"
 #include "net/address.h"
 
 static bool runs_daemons(const struct host *host)
@@ -138,7 +139,8 @@ static json_t *leave_marks(struct init *init, struct host *first)
     size_t count = config_is_set(init->config, "execution.checkpointing.dir") ? 2 : 1;
 
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(folders, json_text(str_of(shared[i])));
+        if (fs_module_of(shared[i]) == NULL)
+            json_array_append_new(folders, json_text(str_of(shared[i])));
         json_array_append_new(
             marks, json_printf("%s/.skink-init-%08x%08x", shared[i], arc4random(), arc4random()));
     }

@@ -6,6 +6,7 @@
 #include "admin/agent.h"
 #include "admin/certificate.h"
 #include "admin/init.h"
+#include "base/redact.h"
 #include "config/places.h"
 #include "config/secret.h"
 #include "fs/fs.h"
@@ -88,11 +89,16 @@ static int add_credentials(struct bundle *bundle, struct error *error)
     struct cluster_keys keys;
     char *token;
 
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        bool is_new = access(paths[i], F_OK) != 0;
+
         if (secret_make_file(paths[i], error) != 0 ||
             add_taking(bundle, agent_file_from(paths[i], paths[i], FILE_PRIVATE, error),
                        FOR_DAEMONS) != 0)
             return -1;
+        if (is_new)
+            fleet_report(&bundle->init->fleet, FINDING_OK, "made \"%s\"", paths[i]);
+    }
     token = secret_load_token(config, error);
     if (token == NULL)
         return -1;
@@ -100,15 +106,23 @@ static int add_credentials(struct bundle *bundle, struct error *error)
     return secret_load_keys(config, &keys, error);
 }
 
+static void note_password(void *has_one, const char *key, const char *value)
+{
+    (void)value;
+    *(bool *)has_one |= redact_key_is_secret(str_of(key));
+}
+
 static void add_config(struct bundle *bundle)
 {
     struct init *init = bundle->init;
     struct stat status;
     bool is_private = stat(init->config_path, &status) == 0 && (status.st_mode & S_IROTH) == 0;
-    json_t *file = agent_file(init->config_path, buffer_bytes(&init->config_text),
-                              FILE_IS_CONFIG | (is_private ? FILE_PRIVATE : 0) |
-                                  (init->options.replace_config ? FILE_REPLACE : 0));
+    json_t *file;
 
+    config_visit_options(init->config, note_password, &is_private);
+    file = agent_file(init->config_path, buffer_bytes(&init->config_text),
+                      FILE_IS_CONFIG | (is_private ? FILE_PRIVATE : 0) |
+                          (init->options.replace_config ? FILE_REPLACE : 0));
     json_object_set_new(file, "replaces", json_string(init->old_fingerprint));
     add_taking(bundle, file, FOR_DAEMONS);
 }

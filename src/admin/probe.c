@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "config/file_systems.h"
 #include "config/places.h"
 #include "config/secret.h"
 #include "drill/port.h"
@@ -40,16 +41,14 @@ json_t *probe_settings(const struct config *config)
     return settings;
 }
 
-/* It loads what a daemon would, so a file that the daemons' user cannot read shows too. */
-static void check_settings(json_t *wanted, json_t *problems)
+static void check_settings(const struct config *config, json_t *wanted, json_t *problems)
 {
-    struct error error;
-    struct config *config = config_load(NULL, 0, &error);
-    json_t *own = config != NULL ? probe_settings(config) : NULL, *value;
+    json_t *own = probe_settings(config), *value;
     struct cluster_keys keys;
+    struct error error;
     const char *key;
 
-    if (config == NULL || (json_equal(own, wanted) && secret_load_keys(config, &keys, &error) != 0))
+    if (json_equal(own, wanted) && secret_load_keys(config, &keys, &error) != 0)
         complain(problems, "settings", json_text(str_of(error.message)));
     json_object_foreach (own, key, value)
         if (!json_equal(value, json_object_get(wanted, key)))
@@ -57,7 +56,6 @@ static void check_settings(json_t *wanted, json_t *problems)
                      json_printf("its config has \"%s\" for %s, and not \"%s\"",
                                  json_string_value(value), key, json_text_at(wanted, key)));
     json_decref(own);
-    config_free(config);
 }
 
 static int try_to_bind(uint16_t port)
@@ -124,9 +122,8 @@ static void check_connection(const char *address, json_t *problems)
 }
 
 /* Unlike fs_write_file it makes no folder: one that is missing is a finding. */
-static int make_mark(const char *path, struct error *error)
+static int make_mark(struct fs *fs, const char *path, struct error *error)
 {
-    struct fs *fs = fs_local();
     struct fs_file *file = fs->ops->create(fs, path, error);
     int status = file != NULL ? fs->ops->write(file, bytes_of("\n", 1), error) : -1;
 
@@ -138,13 +135,12 @@ static int make_mark(const char *path, struct error *error)
 }
 
 /* Writing comes first: that also makes an NFS client look at the folder afresh. */
-static int find_mark(const char *path, struct error *error)
+static int find_mark(struct fs *fs, const char *path, struct error *error)
 {
-    struct fs *fs = fs_local();
     char *draft = xprintf("%s-%08x", path, arc4random()), *renamed = xprintf("%s.done", draft);
     char *copy = xstrdup(path);
     const char *folder = dirname(copy);
-    int status = make_mark(draft, error);
+    int status = make_mark(fs, draft, error);
 
     if (status == 0)
         status = fs->ops->rename(fs, draft, renamed, error);
@@ -154,31 +150,39 @@ static int find_mark(const char *path, struct error *error)
         status = error_set(error, ERROR_NOT_FOUND,
                            "folder \"%s\" is not shared: it lacks a file that another host wrote",
                            folder);
-    unlink(draft);
-    unlink(renamed);
+    fs->ops->remove(fs, draft, &(struct error){0});
+    fs->ops->remove(fs, renamed, &(struct error){0});
     free(copy);
     free(renamed);
     free(draft);
     return status;
 }
 
-static void check_files(const json_t *probe, json_t *problems)
+/* It loads what a daemon would, so a file that the daemons' user cannot read shows too. */
+static int check_files(const json_t *probe, json_t *problems, struct error *failure)
 {
+    struct config *config = config_load(NULL, 0, failure);
+    struct fs *fs = config != NULL ? config_open_fs(config) : NULL;
     struct error error;
     const json_t *item;
     size_t i;
 
+    if (config == NULL)
+        return -1;
     if (json_object_get(probe, "settings") != NULL)
-        check_settings(json_object_get(probe, "settings"), problems);
+        check_settings(config, json_object_get(probe, "settings"), problems);
     json_array_foreach (json_object_get(probe, "mark"), i, item)
-        if (make_mark(json_string_value(item), &error) != 0)
+        if (make_mark(fs, json_string_value(item), &error) != 0)
             complain(problems, "find",
                      json_printf("the shared folder is not writable: %s", error.message));
     json_array_foreach (json_object_get(probe, "find"), i, item)
-        if (find_mark(json_string_value(item), &error) != 0)
+        if (find_mark(fs, json_string_value(item), &error) != 0)
             complain(problems, "find", json_text(str_of(error.message)));
     json_array_foreach (json_object_get(probe, "unmark"), i, item)
-        unlink(json_string_value(item));
+        fs->ops->remove(fs, json_string_value(item), &error);
+    fs_router_free(fs);
+    config_free(config);
+    return 0;
 }
 
 int probe_run(const json_t *probe, const struct passwd *user, json_t *problems, struct error *error)
@@ -186,6 +190,7 @@ int probe_run(const json_t *probe, const struct passwd *user, json_t *problems, 
     bool plays_user = user != NULL && geteuid() == 0;
     const json_t *item;
     size_t i;
+    int status;
 
     json_array_foreach (json_object_get(probe, "ports"), i, item)
         check_port(item, problems);
@@ -197,10 +202,10 @@ int probe_run(const json_t *probe, const struct passwd *user, json_t *problems, 
         setfsgid(user->pw_gid);
         setfsuid(user->pw_uid);
     }
-    check_files(probe, problems);
+    status = check_files(probe, problems, error);
     if (plays_user) {
         setfsuid(0);
         setfsgid(getegid());
     }
-    return 0;
+    return status;
 }

@@ -2,7 +2,7 @@
 #include "admin/admin.h"
 #include "admin/store.h"
 #include "cli/console.h"
-#include "fs/fs.h"
+#include "config/file_systems.h"
 #include "jobmanager/storage.h"
 
 static void show_job(struct zookeeper_admin *admin, const char *id, struct arena *arena)
@@ -50,6 +50,15 @@ static int find_folder(struct zookeeper_admin *admin, const struct config *confi
     return 0;
 }
 
+static int remove_folder(const struct config *config, const char *folder, struct error *error)
+{
+    struct fs *fs = config_open_fs(config);
+    int status = fs->ops->remove(fs, folder, error);
+
+    fs_router_free(fs);
+    return status;
+}
+
 static int wipe(struct zookeeper_admin *admin, const struct invocation *invocation,
                 struct arena *arena, struct error *error)
 {
@@ -70,7 +79,7 @@ static int wipe(struct zookeeper_admin *admin, const struct invocation *invocati
     /* The epoch outlasts the files, so that a second try finds them. */
     if (zookeeper_admin_require_no_jobmanager(admin, error) != 0 ||
         zookeeper_admin_remove(admin, LAYOUT_JOBS, error) != 0 ||
-        (folder != NULL && fs_local()->ops->remove(fs_local(), folder, error) != 0))
+        (folder != NULL && remove_folder(invocation->config, folder, error) != 0))
         return -1;
     return zookeeper_admin_remove(admin, "", error);
 }

@@ -17,7 +17,6 @@ enum {
     TICK_MS = 250,
     REPEAT_MS = 1000, /* a datagram may be dropped, so the state is said again and again */
     REPEATS_PER_WATCHDOG = 4,
-    MORE_TIME_US = 30000000,
 };
 
 struct notifier {
@@ -78,14 +77,11 @@ struct notifier *notifier_new(void)
 
 static void tell_systemd(const struct notifier *self)
 {
-    char text[STATUS_BYTES + 64], state[32] = "READY=1";
-    int size;
+    const char *state = self->is_stopping ? "STOPPING=1\n" : self->is_ready ? "READY=1\n" : "";
+    char text[STATUS_BYTES + 64];
+    int size = snprintf(text, sizeof text, "%sSTATUS=%s\n%s", state, self->status,
+                        self->tick != NULL ? "WATCHDOG=1\n" : "");
 
-    if (self->is_stopping)
-        strcpy(state, "STOPPING=1");
-    else if (!self->is_ready)
-        snprintf(state, sizeof state, "EXTEND_TIMEOUT_USEC=%d", MORE_TIME_US);
-    size = snprintf(text, sizeof text, "%s\nSTATUS=%s\nWATCHDOG=1\n", state, self->status);
     if (self->socket >= 0)
         sendto(self->socket, text, (size_t)size, MSG_NOSIGNAL,
                (const struct sockaddr *)&self->address, self->address_size);

@@ -16,7 +16,7 @@ struct notifier;
 /* Before any thread starts. It removes the variables, so that no worker speaks for the daemon. */
 struct notifier *notifier_new(void);
 
-/* For the time before there is a loop. It also asks systemd for more time. */
+/* For the time before there is a loop. */
 void notifier_waiting(struct notifier *notifier, const char *why);
 
 /* From here on the node's loop reports and feeds the watchdog, so a loop that hangs starves it. */

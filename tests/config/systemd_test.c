@@ -106,7 +106,7 @@ static void daemons_wait_for_zookeeper_and_report_their_roles(void **state)
     leader = supervise(cluster, "jobmanager", &first);
     supervise(cluster, "taskmanager", &third);
     WAIT_UNTIL(has_heard(first, "STATUS=waiting: ZooKeeper at"));
-    assert_contains(first->last, "EXTEND_TIMEOUT_USEC=");
+    assert_contains(first->last, "WATCHDOG=1");
     assert_null(strstr(first->last, "READY"));
     process_signal(zookeeper, SIGCONT);
 

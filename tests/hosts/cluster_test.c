@@ -99,7 +99,12 @@ static void a_master_joins_with_no_restart(void **state)
 {
     struct scene *scene = *state;
 
-    assert_contains(MUST(scene, "a", "skink cluster init --masters a,b,c:8082"), "rest.key");
+    /* A password in the config closes that to other users too. */
+    assert_contains(
+        MUST(scene, "a", "skink cluster init --masters a,b,c:8082 -Ds3.secret-key=hunter2"),
+        "rest.key");
+    assert_string_equal(MUST(scene, "c", "stat -c '%U %G %a' " HOSTS_CONF "/config.yaml"),
+                        "root skink 640\n");
     assert_contains(MUST(scene, "c", "jobmanager.sh start c 8082"), "standby");
     MUST(scene, "b", "skink list -m c:8082 && skink list -m a:8081");
 }
