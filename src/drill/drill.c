@@ -68,6 +68,21 @@ void drill_list(struct drill *drill, enum site_role role, struct buffer *targets
     }
 }
 
+/* A standby that was killed and started again is listed twice until its old session expires. */
+static bool has_dead_standby(const struct ha_view *view)
+{
+    for (size_t i = 0; i < view->standbys.len; i++) {
+        skink_str address = view->standbys.items[i].rest_address;
+
+        if (str_equal(address, view->leader.rest_address))
+            return true;
+        for (size_t j = 0; j < i; j++)
+            if (str_equal(address, view->standbys.items[j].rest_address))
+                return true;
+    }
+    return false;
+}
+
 bool drill_is_whole(struct drill *drill, struct error *why)
 {
     const struct observer *observer = drill->observer;
@@ -82,6 +97,8 @@ bool drill_is_whole(struct drill *drill, struct error *why)
         *why = observer->trouble;
     else if (strcmp(json_text_at(observer->status, "zookeeper"), "connected") != 0)
         error_set(why, ERROR_UNAVAILABLE, "the leader is not connected to ZooKeeper");
+    else if (drill->job_id == NULL && has_dead_standby(observer->view))
+        error_set(why, ERROR_UNAVAILABLE, "two JobManagers have the same REST address");
     else if (standbys != drill->standbys)
         error_set(why, ERROR_UNAVAILABLE, "there are %zu standbys in place of %zu", standbys,
                   drill->standbys);

@@ -39,7 +39,14 @@ static struct command *serve(struct cluster *cluster, struct command *drill)
 static void it_drills_a_cluster_that_has_no_spare_slot(void **state)
 {
     struct cluster *cluster = start_cluster(*state, 2);
-    struct command *drill = cluster_client(
+    struct command *drill;
+
+    /* The standby's old session lingers, and must not count as a third JobManager. */
+    WAIT_UNTIL(SKINK(cluster, "cluster", "status")->status == 0);
+    process_kill(&cluster->jobmanagers[1]->process);
+    cluster_restart(cluster, cluster->jobmanagers[1]);
+    WAIT_UNTIL(cluster_get(cluster, cluster->jobmanagers[1], "/overview") != NULL);
+    drill = cluster_client(
         cluster, WORDS(LIVE, "--start", "sh start.sh", "--yes", "--faults",
                        "kill-leader,stop-taskmanager,freeze-worker,freeze-standby,lose-quorum"));
 
