@@ -9,7 +9,6 @@
 #include "fs/fs.h"
 #include "graph/build_formats.h"
 #include "graph/kafka_specs.h"
-#include "record/scalar.h"
 
 enum { DISCOVERY_INTERVAL_MS = 30000, KAFKA_NAME_LENGTH_MOST = 249 };
 
