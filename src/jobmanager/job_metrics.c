@@ -44,34 +44,73 @@ static attempt_view describe_attempt(const struct execution_graph *graph,
     return attempt;
 }
 
-/* The attempt of the last report joins the earlier ones. That report is the last sign of it. */
-static attempt_views supersede(const subtask_view *last,
-                               attempt_view earlier[EARLIER_ATTEMPTS_KEPT])
+/* The attempt has ended: at the first failure since that names its subtask, or at its last report.
+ */
+static attempt_view conclude(const struct job_context *context, attempt_view attempt,
+                             uint32_t vertex, uint32_t subtask)
 {
-    size_t count = 1;
+    attempt.state = TASK_STATE_CANCELED;
+    attempt.times.ended = attempt.figures.time;
+    for (size_t i = 0; i < JOB_FAILURES_KEPT && context->failures[i] != NULL; i++) {
+        const failure_view *failure = context->failures[i];
 
-    earlier[0] = last->attempt;
-    earlier[0].state = TASK_STATE_CANCELED;
-    earlier[0].times.ended = last->attempt.figures.time;
-    for (; count < EARLIER_ATTEMPTS_KEPT && count <= last->earlier.len; count++)
-        earlier[count] = last->earlier.items[count - 1];
-    return (attempt_views){earlier, count};
+        if (failure->task.len > 0 && failure->vertex == vertex && failure->subtask == subtask &&
+            failure->time > attempt.times.deploying) {
+            attempt.state = TASK_STATE_FAILED;
+            attempt.times.ended = failure->time;
+        }
+    }
+    return attempt;
 }
 
-static void take_subtask(struct measured *measured, attempt_view attempt,
-                         const subtask_metrics *report)
+static attempt_views prepend(attempt_view newest, attempt_views others, struct arena *arena)
 {
+    size_t count = others.len < EARLIER_ATTEMPTS_KEPT ? others.len + 1 : EARLIER_ATTEMPTS_KEPT;
+    attempt_view *all = ARENA_NEW(arena, attempt_view, count);
+
+    for (size_t i = 0; i < count; i++)
+        all[i] = i == 0 ? newest : others.items[i - 1];
+    return (attempt_views){all, count};
+}
+
+/* Until a new attempt reports, the job's own metrics are those of the last: it restores them. */
+static subtask_view describe_subtask(const struct job_metrics *self,
+                                     const struct job_context *context, attempt_view attempt,
+                                     uint32_t vertex, uint32_t subtask, struct arena *arena)
+{
+    const subtask_view *last = self->vertices != NULL ? self->vertices[vertex][subtask].view : NULL;
+    subtask_view view;
+
+    if (last == NULL)
+        return (subtask_view){.attempt = attempt};
+    if (last->attempt.number != attempt.number)
+        return (subtask_view){attempt, last->metrics,
+                              .earlier = prepend(conclude(context, last->attempt, vertex, subtask),
+                                                 last->earlier, arena)};
+    view = *last;
+    view.attempt.state = attempt.state;
+    view.attempt.times.canceling = attempt.times.canceling;
+    view.attempt.times.ended = attempt.times.ended;
+    return view;
+}
+
+static void take_subtask(struct job_metrics *self, const struct job_context *context,
+                         attempt_view attempt, const subtask_metrics *report)
+{
+    struct measured *measured = &self->vertices[report->vertex][report->subtask];
     subtask_view *last = measured->view;
-    subtask_view view = {attempt, report->metrics, report->operators, report->inputs, {0}};
-    attempt_view earlier[EARLIER_ATTEMPTS_KEPT];
+    struct arena arena = {0};
+    subtask_view view =
+        describe_subtask(self, context, attempt, report->vertex, report->subtask, &arena);
 
     view.attempt.figures = report->figures;
     view.attempt.times.running = report->figures.start_time;
-    if (last != NULL)
-        view.earlier =
-            last->attempt.number == attempt.number ? last->earlier : supersede(last, earlier);
+    view.metrics = report->metrics;
+    view.operators = report->operators;
+    view.inputs = report->inputs;
     measured->view = RECORD_CLONE(subtask_view, &view);
     free(last);
+    arena_free(&arena);
 }
 
 void job_metrics_take(struct job_metrics *self, const struct execution_graph *graph,
@@ -94,7 +133,7 @@ void job_metrics_take(struct job_metrics *self, const struct execution_graph *gr
 
         if (one->vertex < vertices.len && one->subtask < vertices.items[one->vertex].parallelism &&
             one->operators.len == vertices.items[one->vertex].operators.len)
-            take_subtask(&self->vertices[one->vertex][one->subtask], attempt, one);
+            take_subtask(self, graph->context, attempt, one);
     }
 }
 
@@ -106,25 +145,6 @@ void job_metrics_release(struct job_metrics *self)
         free(self->vertices[v]);
     }
     free(self->vertices);
-}
-
-/* Until a new attempt reports, the job's own metrics are those of the last: it restores them. */
-static subtask_view describe_subtask(const subtask_view *last, attempt_view attempt,
-                                     struct arena *arena)
-{
-    subtask_view view;
-
-    if (last == NULL)
-        return (subtask_view){.attempt = attempt};
-    if (last->attempt.number != attempt.number)
-        return (subtask_view){
-            attempt, last->metrics,
-            .earlier = supersede(last, ARENA_NEW(arena, attempt_view, EARLIER_ATTEMPTS_KEPT))};
-    view = *last;
-    view.attempt.state = attempt.state;
-    view.attempt.times.canceling = attempt.times.canceling;
-    view.attempt.times.ended = attempt.times.ended;
-    return view;
 }
 
 void task_counts_add(task_counts *counts, enum task_state state)
@@ -169,9 +189,8 @@ vertex_views job_metrics_describe(const struct job_metrics *self,
             attempt_view attempt =
                 describe_attempt(graph, region, deployment_in_slot(graph, region, task->slot));
 
-            ((subtask_view *)vertex->subtasks.items)[task->subtask] = describe_subtask(
-                self->vertices != NULL ? self->vertices[task->vertex][task->subtask].view : NULL,
-                attempt, arena);
+            ((subtask_view *)vertex->subtasks.items)[task->subtask] =
+                describe_subtask(self, graph->context, attempt, task->vertex, task->subtask, arena);
             task_counts_add(&vertex->tasks, attempt.state);
         }
     }

@@ -1,4 +1,5 @@
 /* The routes of logs and stdout. They read transcripts, and no file: a name only picks a stream. */
+#include "config/config.h"
 #include "rest/routes.h"
 
 static const char *const endings[TRANSCRIPT_COUNT] = {"out", "log"};
@@ -95,4 +96,18 @@ json_t *view_logs(struct request *request, struct error *error)
                                                    {"mtime", json_integer(one->time)}));
     }
     return JSON_OBJECT_OF({"logs", list});
+}
+
+/* The page of Skink's dashboard. */
+json_t *view_log_url(struct request *request, struct error *error)
+{
+    const taskmanager_view *taskmanager = NULL;
+
+    if (is_of_taskmanager(request) && (taskmanager = request_taskmanager(request, error)) == NULL)
+        return NULL;
+    return JSON_OBJECT_OF(
+        {"url", json_printf("%s://%s/#/logs/%s/log",
+                            jobmanager_config(request->jobmanager)->rest_tls ? "https" : "http",
+                            request_cluster(request)->leader.rest_address.ptr,
+                            taskmanager != NULL ? taskmanager->id.ptr : "jobmanager")});
 }

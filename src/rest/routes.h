@@ -80,13 +80,13 @@ route_cluster_fn view_overview, view_job_ids, view_jobs, view_taskmanagers, view
 route_job_fn view_job, view_job_status, view_plan, view_job_config, view_checkpoints,
     view_checkpoint_config, view_execution_result, view_progress, view_headway, view_accumulators,
     view_graph;
-route_query_fn view_config, view_jobmanager_config, view_taskmanager, view_logs, view_exceptions,
-    view_checkpoint, view_jobmanager_metrics, view_taskmanager_metrics,
+route_query_fn view_config, view_jobmanager_config, view_taskmanager, view_logs, view_log_url,
+    view_exceptions, view_checkpoint, view_jobmanager_metrics, view_taskmanager_metrics,
     view_all_taskmanager_metrics, view_job_metrics, view_all_job_metrics;
 route_vertex_fn view_vertex, view_attempt, view_subtask_times, view_vertex_taskmanagers,
-    view_watermarks, view_back_pressure, view_checkpoint_subtasks, view_vertex_accumulators,
-    view_subtask_accumulators, view_attempt_accumulators, view_vertex_metrics,
-    view_aggregated_metrics, view_subtask_metrics;
+    view_watermarks, view_back_pressure, view_flame_graph, view_coordinator_metrics,
+    view_checkpoint_subtasks, view_vertex_accumulators, view_subtask_accumulators,
+    view_attempt_accumulators, view_vertex_metrics, view_aggregated_metrics, view_subtask_metrics;
 route_action_fn action_show_log, action_show_stdout, action_show_named_log;
 route_action_fn action_submit, action_follow, action_unfollow, action_cancel, action_step_down,
     action_trigger_savepoint, action_show_savepoint;

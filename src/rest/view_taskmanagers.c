@@ -10,6 +10,15 @@ static json_t *describe_worker(const process_vitals *worker)
                           {"threads", json_count(worker->threads)});
 }
 
+/* Managed memory is the one resource that slots share out. Flink gives it in MiB here. */
+static json_t *resource_of(const taskmanager_view *one, uint32_t slots)
+{
+    return JSON_OBJECT_OF(
+        {"managedMemory",
+         json_count(one->slots > 0 ? one->vitals.managed_bytes / one->slots * slots / MIB : 0)},
+        {"extendedResources", json_object()});
+}
+
 static json_t *describe(const taskmanager_view *one, int64_t now)
 {
     const machine_vitals *vitals = &one->vitals;
@@ -32,6 +41,10 @@ static json_t *describe(const taskmanager_view *one, int64_t now)
                                     {"physicalMemory", json_count(vitals->physical_bytes)},
                                     {"freeMemory", json_count(vitals->available_bytes)},
                                     {"managedMemory", json_count(vitals->managed_bytes)})},
+        {"totalResource", resource_of(one, one->slots)},
+        {"freeResource", resource_of(one, one->free_slots)},
+        {"memoryConfiguration",
+         JSON_OBJECT_OF({"managedMemory", json_count(vitals->managed_bytes)})},
         {"leaving", json_boolean(one->leaving)},
         {"memory", JSON_OBJECT_OF({"daemon", json_count(vitals->daemon.resident_bytes)},
                                   {"workers", json_count(worker_bytes)},
@@ -58,7 +71,7 @@ static bool is_widest_of_group(vertex_views vertices, const vertex_view *vertex)
     return true;
 }
 
-static void list_slots(const job_details *job, uint64_t taskmanager, json_t *slots)
+static void list_slots(const job_details *job, const taskmanager_view *one, json_t *slots)
 {
     for (size_t v = 0; v < job->vertices.len; v++) {
         const vertex_view *vertex = &job->vertices.items[v];
@@ -68,8 +81,9 @@ static void list_slots(const job_details *job, uint64_t taskmanager, json_t *slo
         for (size_t i = 0; i < vertex->subtasks.len; i++) {
             const attempt_view *attempt = &vertex->subtasks.items[i].attempt;
 
-            if (attempt->taskmanager == taskmanager && attempt->state != TASK_STATE_CANCELED)
-                json_array_append_new(slots, JSON_OBJECT_OF({"jobId", json_text(job->summary.id)}));
+            if (attempt->taskmanager == one->number && attempt->state != TASK_STATE_CANCELED)
+                json_array_append_new(slots, JSON_OBJECT_OF({"jobId", json_text(job->summary.id)},
+                                                            {"resource", resource_of(one, 1)}));
         }
     }
 }
@@ -89,7 +103,7 @@ json_t *view_taskmanager(struct request *request, struct error *error)
 
         if (!job_state_has_ended(summary->state) &&
             jobmanager_job(request->jobmanager, summary->id.ptr, &request->arena, &job, error) == 0)
-            list_slots(&job, one->number, slots);
+            list_slots(&job, one, slots);
     }
     return JSON_EXTEND(describe(one, request->now), {"allocatedSlots", slots});
 }

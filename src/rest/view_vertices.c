@@ -260,3 +260,18 @@ json_t *view_back_pressure(struct request *request, const vertex_view *vertex, s
                                               {"subtasks", subtasks}),
                                highest);
 }
+
+/* This is how Flink says that they are switched off. A profiler such as perf makes them. */
+json_t *view_flame_graph(struct request *request, const vertex_view *vertex, struct error *error)
+{
+    (void)request, (void)vertex, (void)error;
+    return JSON_OBJECT_OF({"endTimestamp", json_integer(-2)});
+}
+
+/* No operator has a part that runs in the JobManager. */
+json_t *view_coordinator_metrics(struct request *request, const vertex_view *vertex,
+                                 struct error *error)
+{
+    (void)request, (void)vertex, (void)error;
+    return json_array();
+}

@@ -33,25 +33,6 @@ static struct reply ask(struct cluster *cluster, const char *line)
     return wire_reply(begin(cluster, line, ""));
 }
 
-/* The value at a path such as "jobs/0/name", as JSON. */
-static const char *at(struct scene *scene, const json_t *value, const char *path)
-{
-    const char *text;
-    char *dump;
-
-    for (size_t length; *path != '\0'; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        value = json_is_array(value) ? json_array_get(value, strtoul(path, NULL, 10))
-                                     : json_object_getn(value, path, length);
-    }
-    dump = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-    text = scene_printf(scene, "%s", dump != NULL ? dump : "nothing");
-    free(dump);
-    return text;
-}
-
-#define assert_at(value, path, expected) assert_string_equal(at(*state, value, path), expected)
-
 static const char *run_detached(struct cluster *cluster)
 {
     return job_id_of(cluster->scene, SKINK(cluster, "run", "-d", "-p", "2",
@@ -152,8 +133,8 @@ static void a_job_is_described_from_start_to_end(void **state)
     assert_at(job_get(cluster, id, "/execution-result"), "status/id", "\"IN_PROGRESS\"");
     await_checkpoint(cluster, id);
     scene_write(*state, "now", "");
-    WAIT_UNTIL(strstr(at(*state, job_get(cluster, id, "/exceptions"),
-                         "exceptionHistory/entries/0/stacktrace"),
+    WAIT_UNTIL(strstr(json_at(*state, job_get(cluster, id, "/exceptions"),
+                              "exceptionHistory/entries/0/stacktrace"),
                       "out of luck") != NULL);
     scene_write(*state, "stop", "");
     WAIT_UNTIL(job_is(cluster, id, "FINISHED"));
@@ -293,9 +274,9 @@ static void a_savepoint_is_asked_for_and_answered_as_in_flink(void **state)
 
         assert_int_equal(reply.status, 202);
         assert_at(reply.json, "request-id", "\"" SOME_ID "\"");
-        WAIT_UNTIL(
-            strcmp(at(scene, (reply = ask(cluster, get)).json, "status/id"), "\"COMPLETED\"") == 0);
-        locations[i] = at(scene, reply.json, "operation/location");
+        WAIT_UNTIL(strcmp(json_at(scene, (reply = ask(cluster, get)).json, "status/id"),
+                          "\"COMPLETED\"") == 0);
+        locations[i] = json_at(scene, reply.json, "operation/location");
     }
     assert_contains(locations[0],
                     scene_printf(scene, "\"file:%s/saved/savepoint-%.6s-", scene->folder, id));

@@ -119,6 +119,22 @@ const char *reply_error(struct reply reply)
     return message;
 }
 
+const char *json_at(struct scene *scene, const json_t *value, const char *path)
+{
+    const char *text;
+    char *dump;
+
+    for (size_t length; *path != '\0'; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        value = json_is_array(value) ? json_array_get(value, strtoul(path, NULL, 10))
+                                     : json_object_getn(value, path, length);
+    }
+    dump = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+    text = scene_printf(scene, "%s", dump != NULL ? dump : "nothing");
+    free(dump);
+    return text;
+}
+
 const char *filler(struct scene *scene, size_t size)
 {
     return memset(arena_zeroed(&scene->arena, size + 1), 'a', size);

@@ -40,6 +40,11 @@ struct wire *wire_request(struct scene *scene, uint16_t port, const char *token,
 /* The first message of an answer in the shape of an error. */
 const char *reply_error(struct reply reply);
 
+/* The value at a path such as "jobs/0/name", as JSON; "nothing" if there is none. */
+const char *json_at(struct scene *scene, const json_t *value, const char *path);
+
+#define assert_at(value, path, expected) assert_string_equal(json_at(*state, value, path), expected)
+
 /* `size` bytes of text. */
 const char *filler(struct scene *scene, size_t size);
 

@@ -1,0 +1,176 @@
+/* Flink's own command line and dashboard, against a cluster of Skink. */
+#include "tests/rest/touring.h"
+#include "tests/support/browser.h"
+
+#define FLINK(tour, jobmanager, ...) flink(tour, jobmanager, NULL, WORDS(__VA_ARGS__))
+
+static const char *fetched(struct scene *scene, const char *name)
+{
+    const char *folder = getenv("SKINK_TEST_FETCHED");
+
+    assert_non_null(folder);
+    return scene_printf(scene, "%s/flink/%s", folder, name);
+}
+
+/* With the cluster's token, unless another is given. */
+static struct command *flink(struct tour *tour, size_t jobmanager, const char *token,
+                             const char *const *arguments)
+{
+    struct scene *scene = tour->scene;
+    const char *words[16] = {
+        "java",
+        "-Xmx128m",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-cp",
+        fetched(scene, "*"),
+        "org.apache.flink.client.cli.CliFrontend",
+        *arguments++,
+        "-m",
+        scene_printf(scene, "127.0.0.1:%u", tour->cluster->jobmanagers[jobmanager]->port.number)};
+    const char *const *variables =
+        WORDS(scene_printf(scene, "FLINK_CONF_DIR=%s", scene_path(scene, "flink")),
+              scene_printf(scene, "FLINK_REST_CLIENT_HEADERS=Authorization:Bearer %s",
+                           token != NULL ? token : tour->cluster->token));
+    size_t count = 0;
+
+    scene_write(scene, "flink/config.yaml", "rest.retry.max-attempts: 0\n");
+    while (words[count] != NULL)
+        count++;
+    while (*arguments != NULL)
+        words[count++] = *arguments++;
+    return scene_finish(scene, scene_start(scene, variables, words));
+}
+
+static void assert_savepoint_made(struct scene *scene, const struct command *command)
+{
+    const char *label = "Savepoint completed. Path: file:", *path;
+
+    assert_status(command, 0);
+    assert_contains(command->out, label);
+    path = strstr(command->out, label) + strlen(label);
+    path = scene_printf(scene, "%.*s/_metadata", (int)strcspn(path, "\n"), path);
+    assert_true(scene_read(scene, path)[0] != '\0');
+}
+
+static void the_command_line_works_at_the_leader_and_at_a_standby(void **state)
+{
+    struct tour *tour = tour_prepare(*state, 2, 1);
+    const char *saved = scene_path(*state, "saved");
+    struct command *command;
+
+    for (size_t jobmanager = 0; jobmanager < 2; jobmanager++) {
+        tour_run(tour, "2");
+        command = FLINK(tour, jobmanager, "list");
+        assert_status(command, 0);
+        assert_contains(command->out, scene_printf(*state, " : %s : Tour (RUNNING)", tour->id));
+        assert_savepoint_made(*state, FLINK(tour, jobmanager, "savepoint", tour->id, saved));
+        assert_savepoint_made(*state, FLINK(tour, jobmanager, "stop", "-p", saved, tour->id));
+        WAIT_UNTIL(tour_has(tour, "/status", "status", "\"FINISHED\""));
+
+        tour_run(tour, "1");
+        command = FLINK(tour, jobmanager, "cancel", tour->id);
+        assert_status(command, 0);
+        assert_contains(command->out, scene_printf(*state, "Cancelled job %s.", tour->id));
+        WAIT_UNTIL(tour_has(tour, "/status", "status", "\"CANCELED\""));
+    }
+}
+
+static void the_command_line_says_why_it_failed(void **state)
+{
+    struct tour *tour = tour_prepare(*state, 1, 1);
+    struct command *command = flink(tour, 0, "wrong", WORDS("list"));
+
+    assert_status(command, 1);
+    assert_contains(command->err, "the token is wrong");
+    tour_run(tour, "1");
+    command = FLINK(tour, 0, "savepoint", tour->id, "/dev/null/gr\xc3\xbcn");
+    assert_status(command, 1);
+    assert_contains(command->err, "Not a directory");
+}
+
+/* ---- The dashboard ---- */
+
+static const char *serve_dashboard(struct tour *tour)
+{
+    struct scene *scene = tour->scene;
+    const char *port = scene_printf(scene, "%u", scene_port(scene));
+    struct command *server =
+        scene_start(scene, WORDS(scene_printf(scene, "TOKEN=%s", tour->cluster->token)),
+                    WORDS("python3", scene_source(scene, "tests/flink/serve_dashboard.py"),
+                          fetched(scene, "flink-runtime-web-2.2.0.jar"), port,
+                          scene_printf(scene, "%u", tour->port)));
+
+    WAIT_UNTIL(file_contains(server->out_path, "serving"));
+    return scene_printf(scene, "http://127.0.0.1:%s/", port);
+}
+
+static void go_to(struct browser *browser, const struct tour *tour, const char *page)
+{
+    assert_non_null(browser_eval(browser, "location.hash = '/job/running/%s/%s'", tour->id, page));
+}
+
+static int64_t count_of(struct browser *browser, const char *selector)
+{
+    return json_integer_value(
+        browser_eval(browser, "document.querySelectorAll('%s').length", selector));
+}
+
+static void click(struct browser *browser, const char *selector, const char *text)
+{
+    WAIT_UNTIL(json_is_true(browser_eval(
+        browser,
+        "[...document.querySelectorAll('%s')].filter(one => one.innerText.includes('%s'))"
+        ".slice(0, 1).map(one => one.click()).length == 1",
+        selector, text)));
+}
+
+static void the_dashboard_shows_graph_subtasks_and_checkpoints(void **state)
+{
+    struct tour *tour = tour_prepare(*state, 1, 1);
+    struct browser *browser = browser_start(*state);
+
+    tour_run(tour, "2");
+    browser_open(browser, serve_dashboard(tour));
+    AWAIT_TEXT(browser, "Tour");
+
+    go_to(browser, tour, "overview");
+    WAIT_UNTIL(count_of(browser, "g[flink-node]") == 3);
+    AWAIT_TEXT(browser, "<Right>");
+    AWAIT_TEXT(browser, "HASH");
+    AWAIT_TEXT(browser, "2,020");
+    browser_screenshot(browser, "graph.png");
+
+    go_to(browser, tour, "overview/" LEFT_ID "/subtasks");
+    AWAIT_TEXT(browser, "1,000");
+    browser_screenshot(browser, "subtasks.png");
+    go_to(browser, tour, "overview/" MEET_ID "/taskmanagers");
+    AWAIT_TEXT(browser,
+               scene_printf(*state, "127.0.0.1:%u", tour->cluster->taskmanagers[0]->port.number));
+    go_to(browser, tour, "overview/" MEET_ID "/backpressure");
+    AWAIT_TEXT(browser, "Back Pressure Status");
+
+    /* A checkpoint's details are gone ten checkpoints later, so the job ends first. */
+    go_to(browser, tour, "checkpoints");
+    AWAIT_TEXT(browser, "/chk-");
+    assert_string_equal(browser_take_problems(browser), "");
+    browser_screenshot(browser, "checkpoints.png");
+    click(browser, "[role=tab]", "History");
+    AWAIT_TEXT(browser, "6/6");
+    click(browser, "[role=tab]", "Summary");
+    AWAIT_TEXT(browser, "99.9% percentile");
+    click(browser, "[role=tab]", "Configuration");
+    AWAIT_TEXT(browser, "Exactly Once");
+    assert_string_equal(browser_take_problems(browser), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCENE_TEST(the_command_line_works_at_the_leader_and_at_a_standby),
+        SCENE_TEST(the_command_line_says_why_it_failed),
+        SCENE_TEST(the_dashboard_shows_graph_subtasks_and_checkpoints),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
