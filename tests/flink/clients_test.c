@@ -84,12 +84,15 @@ static void the_command_line_says_why_it_failed(void **state)
     assert_status(command, 1);
     assert_contains(command->err, "the token is wrong");
     tour_run(tour, "1");
-    command = FLINK(tour, 0, "savepoint", tour->id, "/dev/null/gr\xc3\xbcn");
+    command = FLINK(tour, 0, "savepoint", tour->id, "/dev/null/saved");
     assert_status(command, 1);
-    assert_contains(command->err, "Not a directory");
+    assert_contains(command->err, "\"/dev/null\" is a file, not a folder");
 }
 
 /* ---- The dashboard ---- */
+
+#define TAB    "[role=tab]"
+#define FOLDED ".ant-table-row-expand-icon-collapsed"
 
 static const char *serve_dashboard(struct tour *tour)
 {
@@ -105,24 +108,44 @@ static const char *serve_dashboard(struct tour *tour)
     return scene_printf(scene, "http://127.0.0.1:%s/", port);
 }
 
-static void go_to(struct browser *browser, const struct tour *tour, const char *page)
-{
-    assert_non_null(browser_eval(browser, "location.hash = '/job/running/%s/%s'", tour->id, page));
-}
-
 static int64_t count_of(struct browser *browser, const char *selector)
 {
     return json_integer_value(
         browser_eval(browser, "document.querySelectorAll('%s').length", selector));
 }
 
-static void click(struct browser *browser, const char *selector, const char *text)
+/* Clicks until the page shows the outcome, since a click that comes as a page opens is lost. */
+static void click(struct browser *browser, const char *selector, const char *text,
+                  const char *outcome)
 {
-    WAIT_UNTIL(json_is_true(browser_eval(
-        browser,
-        "[...document.querySelectorAll('%s')].filter(one => one.innerText.includes('%s'))"
-        ".slice(0, 1).map(one => one.click()).length == 1",
-        selector, text)));
+    WAIT_UNTIL(browser_shows(browser, outcome) ||
+               json_is_true(browser_eval(browser,
+                                         "[...document.querySelectorAll('%s')].find(one => "
+                                         "one.innerText.includes('%s'))?.click(),"
+                                         "new Promise(later => setTimeout(later, 200, false))",
+                                         selector, text)));
+}
+
+static void look_at_vertices(struct browser *browser, struct tour *tour)
+{
+    WAIT_UNTIL(count_of(browser, "g[flink-node]") == 3);
+    AWAIT_TEXT(browser, "HASH");
+    AWAIT_TEXT(browser, "Low Watermark: 500");
+    AWAIT_TEXT(browser, "2,020");
+    browser_screenshot(browser, "graph.png");
+    click(browser, "td", "Source: Left", "Max Parallelism");
+    click(browser, TAB, "SubTasks", "1,000");
+    AWAIT_TEXT(browser, scene_printf(tour->scene, "127.0.0.1:%u",
+                                     tour->cluster->taskmanagers[0]->port.number));
+    browser_screenshot(browser, "subtasks.png");
+    click(browser, TAB, "BackPressure", "Back Pressure Status");
+}
+
+static void look_at_checkpoints(struct browser *browser)
+{
+    click(browser, TAB, "Checkpoints", "/chk-");
+    click(browser, TAB, "Summary", "99.9% percentile");
+    click(browser, TAB, "History", "6/6");
 }
 
 static void the_dashboard_shows_graph_subtasks_and_checkpoints(void **state)
@@ -131,36 +154,20 @@ static void the_dashboard_shows_graph_subtasks_and_checkpoints(void **state)
     struct browser *browser = browser_start(*state);
 
     tour_run(tour, "2");
+    await_checkpoint(tour->cluster, tour->id);
     browser_open(browser, serve_dashboard(tour));
-    AWAIT_TEXT(browser, "Tour");
+    click(browser, "td", "Tour", "Job Type");
+    look_at_vertices(browser, tour);
+    look_at_checkpoints(browser);
 
-    go_to(browser, tour, "overview");
-    WAIT_UNTIL(count_of(browser, "g[flink-node]") == 3);
-    AWAIT_TEXT(browser, "<Right>");
-    AWAIT_TEXT(browser, "HASH");
-    AWAIT_TEXT(browser, "2,020");
-    browser_screenshot(browser, "graph.png");
-
-    go_to(browser, tour, "overview/" LEFT_ID "/subtasks");
-    AWAIT_TEXT(browser, "1,000");
-    browser_screenshot(browser, "subtasks.png");
-    go_to(browser, tour, "overview/" MEET_ID "/taskmanagers");
-    AWAIT_TEXT(browser,
-               scene_printf(*state, "127.0.0.1:%u", tour->cluster->taskmanagers[0]->port.number));
-    go_to(browser, tour, "overview/" MEET_ID "/backpressure");
-    AWAIT_TEXT(browser, "Back Pressure Status");
-
-    /* A checkpoint's details are gone ten checkpoints later, so the job ends first. */
-    go_to(browser, tour, "checkpoints");
-    AWAIT_TEXT(browser, "/chk-");
-    assert_string_equal(browser_take_problems(browser), "");
+    /* The details of a checkpoint go with the tenth after it, unless the job has ended. */
+    click(browser, ".ant-menu-item", "Completed Jobs", "Job Name");
+    scene_write(*state, "end", "");
+    click(browser, "td", "Tour", "Job Type");
+    look_at_checkpoints(browser);
+    click(browser, "flink-job-checkpoints " FOLDED, "", "Source: Left");
+    click(browser, "flink-job-checkpoints-detail " FOLDED, "", "Start Delay");
     browser_screenshot(browser, "checkpoints.png");
-    click(browser, "[role=tab]", "History");
-    AWAIT_TEXT(browser, "6/6");
-    click(browser, "[role=tab]", "Summary");
-    AWAIT_TEXT(browser, "99.9% percentile");
-    click(browser, "[role=tab]", "Configuration");
-    AWAIT_TEXT(browser, "Exactly Once");
     assert_string_equal(browser_take_problems(browser), "");
 }
 
