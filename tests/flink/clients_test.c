@@ -141,9 +141,18 @@ static void look_at_vertices(struct browser *browser, struct tour *tour)
     click(browser, TAB, "BackPressure", "Back Pressure Status");
 }
 
-static void look_at_checkpoints(struct browser *browser)
+/* Flink's graph throws if it is taken off the page while it moves, so each page is loaded anew. */
+static void leave(struct browser *browser)
 {
-    click(browser, TAB, "Checkpoints", "/chk-");
+    assert_string_equal(browser_take_problems(browser), "");
+    browser_open(browser, "about:blank");
+    browser_take_problems(browser);
+}
+
+static void look_at_checkpoints(struct browser *browser, const char *url)
+{
+    browser_open(browser, url);
+    AWAIT_TEXT(browser, "/chk-");
     click(browser, TAB, "Summary", "99.9% percentile");
     click(browser, TAB, "History", "6/6");
 }
@@ -152,23 +161,27 @@ static void the_dashboard_shows_graph_subtasks_and_checkpoints(void **state)
 {
     struct tour *tour = tour_prepare(*state, 1, 1);
     struct browser *browser = browser_start(*state);
+    const char *url = serve_dashboard(tour);
 
     tour_run(tour, "2");
     await_checkpoint(tour->cluster, tour->id);
-    browser_open(browser, serve_dashboard(tour));
+    browser_open(browser, url);
     click(browser, "td", "Tour", "Job Type");
     look_at_vertices(browser, tour);
-    look_at_checkpoints(browser);
+    leave(browser);
+    look_at_checkpoints(browser,
+                        scene_printf(*state, "%s#/job/running/%s/checkpoints", url, tour->id));
+    leave(browser);
 
     /* The details of a checkpoint go with the tenth after it, unless the job has ended. */
-    click(browser, ".ant-menu-item", "Completed Jobs", "Job Name");
     scene_write(*state, "end", "");
-    click(browser, "td", "Tour", "Job Type");
-    look_at_checkpoints(browser);
+    WAIT_UNTIL(tour_has(tour, "/status", "status", "\"FINISHED\""));
+    look_at_checkpoints(browser,
+                        scene_printf(*state, "%s#/job/completed/%s/checkpoints", url, tour->id));
     click(browser, "flink-job-checkpoints " FOLDED, "", "Source: Left");
     click(browser, "flink-job-checkpoints-detail " FOLDED, "", "Start Delay");
     browser_screenshot(browser, "checkpoints.png");
-    assert_string_equal(browser_take_problems(browser), "");
+    leave(browser);
 }
 
 int main(void)
