@@ -182,6 +182,25 @@ static void end_tasks(job_details *details, enum job_state end, int64_t now)
     details->summary.checkpoints.in_progress = 0;
 }
 
+/* A copy, without one that is under way. Those that the result does not keep are about to go. */
+static checkpoint_entries end_history(checkpoint_entries entries, ha_checkpoints kept,
+                                      struct arena *arena)
+{
+    checkpoint_entry *ended = ARENA_NEW(arena, checkpoint_entry, entries.len);
+    size_t count = 0;
+
+    for (size_t i = 0; i < entries.len; i++) {
+        checkpoint_entry entry = entries.items[i];
+
+        entry.discarded = entry.purpose == FOR_CHECKPOINT;
+        for (size_t k = 0; k < kept.len; k++)
+            entry.discarded &= kept.items[k].id != entry.id;
+        if (entry.status != SNAPSHOT_IN_PROGRESS)
+            ended[count++] = entry;
+    }
+    return (checkpoint_entries){ended, count};
+}
+
 static bool encode_fits(const job_details *details, size_t limit, struct buffer *encoded)
 {
     encoded->size = 0;
@@ -191,13 +210,12 @@ static bool encode_fits(const job_details *details, size_t limit, struct buffer 
 }
 
 /* The subtasks' parts in checkpoints go first, then the subtasks, the vertices and the totals. */
-static void encode_to_fit(job_details *details, struct arena *arena, struct buffer *encoded)
+static void encode_to_fit(job_details *details, struct buffer *encoded)
 {
     checkpoint_entries *entries = &details->history.entries;
 
     if (encode_fits(details, STORED_DETAILS_USUAL, encoded))
         return;
-    entries->items = arena_copy(arena, entries->items, entries->len * sizeof *entries->items);
     for (size_t i = 0; i < entries->len; i++)
         ((checkpoint_entry *)&entries->items[i])->subtasks.len = 0;
     if (encode_fits(details, STORED_DETAILS_MAX, encoded))
@@ -223,9 +241,10 @@ static void encode_details(job_details *details, const ha_job_result *result, st
 
     state_times[result->state] = result->ended_ms;
     details->state_times.items = state_times;
+    details->history.entries = end_history(details->history.entries, result->checkpoints, arena);
     end_tasks(details, result->state, result->ended_ms);
     details->totals = job_metrics_total(details->vertices, arena);
-    encode_to_fit(details, arena, encoded);
+    encode_to_fit(details, encoded);
 }
 
 ha_job_result *job_make_result(const struct job *job)

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/scan.h"
+#include "fs/fs.h"
 
 json_t *json_text(skink_str text)
 {
@@ -37,6 +38,11 @@ json_t *json_printf(const char *format, ...)
     value = json_text(str_of(text));
     free(text);
     return value;
+}
+
+json_t *json_location(skink_str path)
+{
+    return json_printf("%s%s", fs_scheme_shown(path.ptr), path.ptr);
 }
 
 json_t *json_extend_taking(json_t *object, const struct json_member *members)

@@ -15,6 +15,9 @@ static inline json_t *json_count(uint64_t count)
     return json_integer((json_int_t)count);
 }
 
+/* A path, which has a NUL after it, as a URI. */
+json_t *json_location(skink_str path);
+
 /* Flink writes -1 for a time that has not come. */
 static inline json_t *json_time(int64_t ms)
 {

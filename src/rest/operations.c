@@ -169,8 +169,7 @@ static json_t *savepoint_outcome(const struct operation_view *view)
 {
     if (view->failure != NULL || view->folder == NULL)
         return plain_outcome(view);
-    return JSON_OBJECT_OF(
-        {"location", json_printf("%s%s", fs_scheme_shown(view->folder), view->folder)});
+    return JSON_OBJECT_OF({"location", json_location(str_of(view->folder))});
 }
 
 enum route_outcome action_show_savepoint(struct request *request)

@@ -17,7 +17,7 @@ struct reading {
     enum reading_form form;
     int64_t integer; /* also a boolean */
     double real;     /* set for every form but text */
-    skink_str text;
+    skink_str text;  /* a path */
 };
 
 /* A standby has only some. */

@@ -41,7 +41,7 @@ static json_t *describe_entry(const checkpoint_entry *entry)
         {"tasks", json_object()});
     if (entry->status == SNAPSHOT_COMPLETED)
         return JSON_EXTEND(object, {"className", json_string("completed")},
-                           {"external_path", json_text(entry->outcome)},
+                           {"external_path", json_location(entry->outcome)},
                            {"discarded", json_boolean(entry->discarded)});
     if (entry->status == SNAPSHOT_FAILED)
         return JSON_EXTEND(object, {"className", json_string("failed")},
@@ -80,7 +80,7 @@ static json_t *describe_restore(const restore_view *restored)
     return JSON_OBJECT_OF({"id", json_count(restored->id)},
                           {"restore_timestamp", json_integer(restored->time)},
                           {"is_savepoint", json_boolean(restored->is_savepoint)},
-                          {"external_path", json_text(restored->path)});
+                          {"external_path", json_location(restored->path)});
 }
 
 /* Of one member in an array of structs. */

@@ -152,7 +152,7 @@ static json_t *describe_value(struct request *request, const struct named *run, 
 
     (void)count;
     if (reading->form == READING_TEXT)
-        value = json_text(reading->text);
+        value = json_location(reading->text);
     else if (reading->form == READING_BOOLEAN)
         value = json_string(reading->integer != 0 ? "true" : "false");
     else if (reading->form == READING_REAL)

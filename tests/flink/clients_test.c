@@ -145,7 +145,7 @@ static void look_at_vertices(struct browser *browser, struct tour *tour)
 static void leave(struct browser *browser)
 {
     assert_string_equal(browser_take_problems(browser), "");
-    browser_open(browser, "about:blank");
+    browser_open(browser, "data:text/html,");
     browser_take_problems(browser);
 }
 

@@ -145,7 +145,9 @@ static void ended_jobs_and_takeovers_outlast_leaders(void **state)
 
     /* A leader's writes apply in order, so the list is stored by the time that a checkpoint is. */
     await_checkpoint(cluster, tour->id);
-    WAIT_UNTIL(SKINK(cluster, "cluster", "step-down")->status == 0);
+    WAIT_UNTIL(wire_reply(wire_request(*state, tour->port, cluster->token,
+                                       "POST /cluster/step-down?epoch=2", ""))
+                   .status == 202);
     WAIT_UNTIL(strcmp(status_at(tour, "takeovers/0/epoch"), "3") == 0);
     assert_string_equal(status_at(tour, "takeovers/1"), takeover);
     assert_string_equal(account_of(&ended), account);

@@ -94,6 +94,7 @@ static void a_job_has_flinks_members_while_it_runs_and_after(void **state)
     assert_flinks_members(tour);
     json = tour_get(tour, "");
     assert_at(json, "status-counts/FINISHED", "3");
+    assert_at(tour_get(tour, "/checkpoints"), "latest/completed/discarded", "true");
     assert_at(json, "vertices/2/metrics/read-records", "2020");
     assert_at(json, "timestamps/FINISHED", json_at(*state, json, "end-time"));
     assert_true(tour_number(tour, MEET, "subtasks/0/end-time") >=
@@ -200,6 +201,8 @@ static void checkpoints_have_a_bounded_history_with_details(void **state)
     assert_at(json, "history/9/discarded", "true");
     assert_at(json, "latest/completed/discarded", "false");
     assert_at(json, "latest/savepoint/discarded", "false");
+    assert_contains(json_at(*state, json, "latest/savepoint/external_path"),
+                    scene_printf(*state, "\"file:%s/", scene_path(*state, "saved")));
     assert_at(json, "latest/savepoint/checkpoint_type", "\"SAVEPOINT\"");
     assert_int_equal(
         tour_ask(tour, "/jobs/%s/checkpoints/details/%jd", tour->id, (intmax_t)id - 1).status, 404);
