@@ -16,9 +16,23 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("YARDSTICK_CACHE", Path.home() / ".cache/skink-yardstick"))
-OPENS = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in (
-    "java.lang", "java.net", "java.io", "java.nio", "sun.nio.ch", "java.lang.reflect", "java.text",
-    "java.time", "java.util", "java.util.concurrent", "java.util.concurrent.atomic", "java.util.concurrent.locks")]
+OPENS = [
+    f"--add-opens=java.base/{package}=ALL-UNNAMED"
+    for package in (
+        "java.lang",
+        "java.net",
+        "java.io",
+        "java.nio",
+        "sun.nio.ch",
+        "java.lang.reflect",
+        "java.text",
+        "java.time",
+        "java.util",
+        "java.util.concurrent",
+        "java.util.concurrent.atomic",
+        "java.util.concurrent.locks",
+    )
+]
 
 
 def free_port():
@@ -58,27 +72,70 @@ class Flink:
         heap_mb = 6144 if roomy else 512
         self.lib = Path(os.environ.get("FLINK_LIB", CACHE / "flink/pyflink/lib"))
         if not self.lib.exists():
-            subprocess.run(["micromamba", "create", "-qy", "-p", CACHE / "flink", "-c", "conda-forge",
-                            "--no-deps", "apache-flink-libraries=2.2.0"], check=True)
-        self.job = built("Yardstick.java", "yardstick.jar",
-                         f"rm -rf classes && javac -nowarn -proc:none -cp '{self.lib}/*' -d classes '{HERE}/Yardstick.java'"
-                         " && jar cfe yardstick.jar Yardstick -C classes .")
+            subprocess.run(
+                [
+                    "micromamba",
+                    "create",
+                    "-qy",
+                    "-p",
+                    CACHE / "flink",
+                    "-c",
+                    "conda-forge",
+                    "--no-deps",
+                    "apache-flink-libraries=2.2.0",
+                ],
+                check=True,
+            )
+        self.job = built(
+            "Yardstick.java",
+            "yardstick.jar",
+            f"rm -rf classes && javac -nowarn -proc:none -cp '{self.lib}/*' -d classes '{HERE}/Yardstick.java'"
+            " && jar cfe yardstick.jar Yardstick -C classes .",
+        )
         self.heap = [f"-Xmx{heap_mb}m"]
         if roomy:
-            self.heap += [f"-Xms{heap_mb}m", "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:+AlwaysPreTouch"]
-        memory = {"task.heap.size": f"{heap_mb - 128}m", "task.off-heap.size": "0m", "framework.heap.size": "128m",
-                  "framework.off-heap.size": "128m", "network.min": "128m", "network.max": "128m",
-                  "managed.size": "128m", "jvm-metaspace.size": "256m", "jvm-overhead.min": "192m",
-                  "jvm-overhead.max": "192m"}
+            self.heap += [
+                f"-Xms{heap_mb}m",
+                "-XX:+UseParallelGC",
+                "-XX:+UseTransparentHugePages",
+                "-XX:+AlwaysPreTouch",
+            ]
+        memory = {
+            "task.heap.size": f"{heap_mb - 128}m",
+            "task.off-heap.size": "0m",
+            "framework.heap.size": "128m",
+            "framework.off-heap.size": "128m",
+            "network.min": "128m",
+            "network.max": "128m",
+            "managed.size": "128m",
+            "jvm-metaspace.size": "256m",
+            "jvm-overhead.min": "192m",
+            "jvm-overhead.max": "192m",
+        }
         self.settings = {f"taskmanager.memory.{key}": size for key, size in memory.items()} | {
-            "taskmanager.cpu.cores": 2, "jobmanager.memory.process.size": "1600m", "pipeline.object-reuse": "true",
-            "cluster.registration.error-delay": "100ms"}
+            "taskmanager.cpu.cores": 2,
+            "jobmanager.memory.process.size": "1600m",
+            "pipeline.object-reuse": "true",
+            "cluster.registration.error-delay": "100ms",
+        }
 
     def command(self, role, conf):
         java = ["java", *OPENS, "-cp", f"{self.lib}/*"]
         return {
-            "jobmanager": [*java, "-Xmx1g", "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint", "--configDir", conf],
-            "taskmanager": [*java, *self.heap, "org.apache.flink.runtime.taskexecutor.TaskManagerRunner", "--configDir", conf],
+            "jobmanager": [
+                *java,
+                "-Xmx1g",
+                "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint",
+                "--configDir",
+                conf,
+            ],
+            "taskmanager": [
+                *java,
+                *self.heap,
+                "org.apache.flink.runtime.taskexecutor.TaskManagerRunner",
+                "--configDir",
+                conf,
+            ],
             "client": [*java, "-XX:TieredStopAtLevel=1", "org.apache.flink.client.cli.CliFrontend"],
         }[role]
 
@@ -101,7 +158,9 @@ class Skink:
         CACHE.mkdir(parents=True, exist_ok=True)
         environment = os.environ | {"PKG_CONFIG_PATH": str(self.binary.parents[1] / "lib/pkgconfig")}
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "skink"], env=environment, text=True)
-        subprocess.run(["cc", "-O2", "-shared", "-fPIC", HERE / f"jobs/{name}.c", "-o", job, *flags.split()], check=True)
+        subprocess.run(
+            ["cc", "-O2", "-shared", "-fPIC", HERE / f"jobs/{name}.c", "-o", job, *flags.split()], check=True
+        )
         return job
 
     def command(self, role, conf):
@@ -118,13 +177,25 @@ class Cluster:
         for name, text in (("token", self.token), ("secret", secrets.token_hex(32))):
             (self.dir / name).touch(0o600)
             (self.dir / name).write_text(text + "\n")
-        self.settings = engine.settings | {
-            "jobmanager.rpc.address": "127.0.0.1", "jobmanager.bind-host": "127.0.0.1", "jobmanager.rpc.port": free_port(),
-            "taskmanager.host": "127.0.0.1", "taskmanager.bind-host": "127.0.0.1", "taskmanager.numberOfTaskSlots": slots,
-            "rest.address": "127.0.0.1", "rest.bind-address": "127.0.0.1", "rest.port": free_port(),
-            "rest.token-file": self.dir / "token", "security.secret-file": self.dir / "secret",
-            "io.tmp.dirs": self.dir, "execution.checkpointing.dir": f"file://{self.dir}/checkpoints",
-        } | (settings or {})
+        self.settings = (
+            engine.settings
+            | {
+                "jobmanager.rpc.address": "127.0.0.1",
+                "jobmanager.bind-host": "127.0.0.1",
+                "jobmanager.rpc.port": free_port(),
+                "taskmanager.host": "127.0.0.1",
+                "taskmanager.bind-host": "127.0.0.1",
+                "taskmanager.numberOfTaskSlots": slots,
+                "rest.address": "127.0.0.1",
+                "rest.bind-address": "127.0.0.1",
+                "rest.port": free_port(),
+                "rest.token-file": self.dir / "token",
+                "security.secret-file": self.dir / "secret",
+                "io.tmp.dirs": self.dir,
+                "execution.checkpointing.dir": f"file://{self.dir}/checkpoints",
+            }
+            | (settings or {})
+        )
         self.processes, self.jobmanagers, self.taskmanagers, self.zookeeper = [], {}, [], None
 
     def __enter__(self):
@@ -136,7 +207,11 @@ class Cluster:
             self.add_jobmanager(self.settings["rest.port"])
             for _ in range(taskmanagers):
                 self.add_taskmanager()
-            wait_for("TaskManagers", lambda: self.get("/overview")["taskmanagers"] == taskmanagers, step=self.engine.poll_seconds)
+            wait_for(
+                "TaskManagers",
+                lambda: self.get("/overview")["taskmanagers"] == taskmanagers,
+                step=self.engine.poll_seconds,
+            )
             self.startup = time.monotonic() - self.began
             for _ in range(jobmanagers - 1):  # after the first has won, so that the leader is known
                 port = self.add_jobmanager(free_port())
@@ -174,25 +249,44 @@ class Cluster:
         conf = self.dir / f"conf-{name}"
         conf.mkdir(exist_ok=True)
         (conf / "config.yaml").write_text("".join(f"{k}: {v}\n" for k, v in (self.settings | (extra or {})).items()))
-        return conf, os.environ | {"FLINK_CONF_DIR": str(conf), "SKINK_CONF_DIR": str(conf),
-                                   "FLINK_REST_CLIENT_HEADERS": f"Authorization:Bearer {self.token}"}
+        return conf, os.environ | {
+            "FLINK_CONF_DIR": str(conf),
+            "SKINK_CONF_DIR": str(conf),
+            "FLINK_REST_CLIENT_HEADERS": f"Authorization:Bearer {self.token}",
+        }
 
     def spawn(self, name, command, env=None):
         with open(self.dir / f"{name}.log", "ab") as log:
-            self.processes.append(subprocess.Popen(command, env=env, cwd=self.dir, stdin=subprocess.DEVNULL, stdout=log, stderr=log))
+            self.processes.append(
+                subprocess.Popen(command, env=env, cwd=self.dir, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            )
         return self.processes[-1]
 
     def start_zookeeper(self):
         """Starts the server, or starts it again on the same port and data."""
         if not self.zookeeper:
             self.zookeeper_port = free_port()
-            self.settings |= {"high-availability.type": "zookeeper", "high-availability.storageDir": f"file://{self.dir}/ha",
-                              "high-availability.zookeeper.quorum": f"127.0.0.1:{self.zookeeper_port}"}
+            self.settings |= {
+                "high-availability.type": "zookeeper",
+                "high-availability.storageDir": f"file://{self.dir}/ha",
+                "high-availability.zookeeper.quorum": f"127.0.0.1:{self.zookeeper_port}",
+            }
             (self.dir / "zoo.cfg").write_text(
                 f"tickTime=500\nmaxSessionTimeout=60000\ndataDir={self.dir}/zookeeper\nclientPortAddress=127.0.0.1\n"
-                f"clientPort={self.zookeeper_port}\nadmin.enableServer=false\n")
-        self.zookeeper = self.spawn("zookeeper", ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", "/usr/share/java/zookeeper.jar",
-                                                  "org.apache.zookeeper.server.ZooKeeperServerMain", self.dir / "zoo.cfg"])
+                f"clientPort={self.zookeeper_port}\nadmin.enableServer=false\n"
+            )
+        self.zookeeper = self.spawn(
+            "zookeeper",
+            [
+                "java",
+                "-Xmx256m",
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                "/usr/share/java/zookeeper.jar",
+                "org.apache.zookeeper.server.ZooKeeperServerMain",
+                self.dir / "zoo.cfg",
+            ],
+        )
         wait_for("ZooKeeper", lambda: socket.create_connection(("127.0.0.1", self.zookeeper_port)).close() is None)
 
     def add_jobmanager(self, port):
@@ -207,14 +301,21 @@ class Cluster:
 
     def get(self, path, port=None):
         port = port or next(port for port, process in self.jobmanagers.items() if process.poll() is None)
-        request = urllib.request.Request(f"http://127.0.0.1:{port}{path}", headers={"Authorization": f"Bearer {self.token}"})
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{port}{path}", headers={"Authorization": f"Bearer {self.token}"}
+        )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=5) as reply:
             return json.load(reply)
 
     def client(self, *words, engine=None, seconds=600):
         conf, env = self.environment("client")
-        done = subprocess.run([*(engine or self.engine).command("client", conf), *map(str, words)],
-                              env=env, capture_output=True, text=True, timeout=seconds)
+        done = subprocess.run(
+            [*(engine or self.engine).command("client", conf), *map(str, words)],
+            env=env,
+            capture_output=True,
+            text=True,
+            timeout=seconds,
+        )
         if done.returncode:
             raise RuntimeError(f"{words[0]} exited {done.returncode}: {(done.stdout + done.stderr)[-2000:]}")
         return done.stdout
@@ -230,5 +331,7 @@ class Cluster:
         for daemon in (*self.jobmanagers.values(), *self.taskmanagers):
             for pid in self.family(daemon):
                 with contextlib.suppress(OSError):  # a worker may be exiting
-                    kilobytes += sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)))
+                    kilobytes += sum(
+                        map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M))
+                    )
         return kilobytes / 1024

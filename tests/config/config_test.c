@@ -67,7 +67,7 @@ static void a_bad_value_is_explained_and_changes_nothing(void **state)
         {"pipeline.operator-chaining.enabled", "maybe", "not false or true"},
         {"high-availability.type", "kubernetes", "not none or zookeeper"},
         {"jobmanager.rpc.address", "master:6123", "without a port"},
-        {"execution.checkpointing.dir", "hdfs:///flink", "scheme"},
+        {"execution.checkpointing.dir", "gs://bucket/a", "scheme"},
         {"execution.checkpointing.dir", " ", "not a path"},
     };
     struct config *config = owned(*state, config_new());

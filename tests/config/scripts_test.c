@@ -134,9 +134,9 @@ static void a_daemon_that_cannot_start_leaves_nothing_running(void **state)
     struct command *start;
 
     install(scene);
-    start = CALL(scene, "start-cluster.sh", "-Dio.tmp.dirs=/dev/null/tmp");
+    start = CALL(scene, "start-cluster.sh", "-Dtaskmanager.bind-host=192.0.2.1");
     assert_status(start, 1);
-    assert_contains(start->err, "/dev/null");
+    assert_contains(start->err, "192.0.2.1");
     assert_contains(start->err, "taskmanager did not start");
     assert_status(CALL(scene, "skink", "cluster", "status", "-Drest.connection-timeout=1"), 2);
 }
