@@ -9,7 +9,7 @@
 #define INIT_FROM_SCRATCH                                                             \
     "skink cluster init --masters a,b --workers a,b,c --zookeeper a,b,c --zoo-cfg "   \
     "--storage " STORAGE " -Dtaskmanager.numberOfTaskSlots=2 -Dheartbeat.timeout=5s " \
-    "-Dhigh-availability.zookeeper.client.session-timeout=15s"
+    "-Dhigh-availability.zookeeper.client.session-timeout=15s -Drest.connection-timeout=50s"
 
 #define RUN_CANARY                                                                        \
     "skink run -d -Dexecution.checkpointing.interval=200ms " HOSTS_PREFIX "/" CANARY_PATH \
@@ -124,7 +124,7 @@ static void init_finds_what_usually_goes_wrong(void **state)
 
     scene_write(scene, "a/conf/config.yaml",
                 scene_printf(scene,
-                             "%s\nhigh-availability.zookeeper.client.session-timeout: 5 min\n"
+                             "%s\nhigh-availability.zookeeper.client.session-timeout: 61 s\n"
                              "taskmanager.data.port: 22\n",
                              config));
     MUST(scene, "b", "mount -t tmpfs -o mode=777 none " STORAGE);
@@ -132,7 +132,7 @@ static void init_finds_what_usually_goes_wrong(void **state)
     MUST(scene, "c", "echo 'high-availability.cluster-id: other' >>" HOSTS_CONF "/config.yaml");
     MUST(scene, "c", "zookeeper.sh stop");
     said = failure_of(scene, "a", "skink cluster init");
-    assert_contains(said, "ZooKeeper at b:2181 clamps the session timeout of 300000 ms to 60000");
+    assert_contains(said, "ZooKeeper at b:2181 clamps the session timeout of 61000 ms to 60000");
     assert_contains(said, "cannot reach ZooKeeper at c:2181");
     assert_contains(said, "b: folder \"" STORAGE "\" is not shared");
     assert_contains(said, "c: folder \"" STORAGE "\" is not writable");
