@@ -98,6 +98,64 @@ static bool lists_shared(const struct listing *listing, const char *name)
                    sizeof name, compare_names) != NULL;
 }
 
+/* ---- An earlier job's ---- */
+
+struct earlier {
+    const char *job_folder;
+    struct arena arena;
+    struct buffer found; /* of ha_checkpoint */
+};
+
+static void note_earlier(void *arg, const struct fs_entry *entry)
+{
+    struct earlier *self = arg;
+    uint64_t id, epoch;
+
+    if (parse_folder_name(entry->name, &id, &epoch))
+        BUFFER_PUSH(&self->found, ha_checkpoint, .id = id,
+                    .path = arena_printf(&self->arena, "%s/%s", self->job_folder, entry->name));
+}
+
+/* Of those that have metadata. It leaves `latest` if none is later. */
+static int find_latest(struct fs *fs, struct earlier *self, ha_checkpoint *latest,
+                       struct error *error)
+{
+    if (fs->ops->list(fs, self->job_folder, note_earlier, self, error) != 0)
+        return -1;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->found, ha_checkpoint); i++) {
+        const ha_checkpoint *found = &BUFFER_ITEMS(&self->found, ha_checkpoint)[i];
+        const char *path =
+            arena_printf(&self->arena, "%s/" CHECKPOINT_METADATA_NAME, found->path.ptr).ptr;
+
+        if (found->id <= latest->id)
+            continue;
+        if (fs->ops->stat(fs, path, &(struct fs_entry){0}, error) == 0)
+            *latest = *found;
+        else if (error->code != ERROR_NOT_FOUND)
+            return -1;
+    }
+    return 0;
+}
+
+int checkpoint_check_folder(struct fs *fs, const ha_job_record *record, struct error *error)
+{
+    struct earlier earlier = {.job_folder = record->checkpoint_folder.ptr};
+    ha_checkpoint latest = {.id = record->origin.checkpoint};
+    int status = 0;
+
+    if (find_latest(fs, &earlier, &latest, error) != 0 && error->code != ERROR_NOT_FOUND) {
+        status = error_prefix(error, "cannot use execution.checkpointing.dir");
+    } else if (latest.path.len > 0) {
+        error_set(error, ERROR_INVALID,
+                  "an earlier job with this id has left the checkpoint \"%s\"", latest.path.ptr);
+        status = error_hint(error, "Go on from it with -s. To go back or start empty, give the job "
+                                   "another id, or remove that job's checkpoints.");
+    }
+    buffer_free(&earlier.found);
+    arena_free(&earlier.arena);
+    return status;
+}
+
 /* ---- Writing ---- */
 
 static int check_visible(struct fs *fs, const struct buffer *paths, struct error *error)

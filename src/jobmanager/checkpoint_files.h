@@ -17,6 +17,12 @@
 /* For free(). */
 char *checkpoint_folder_name(skink_str job_folder, uint64_t id, uint64_t epoch);
 
+/*
+ * Refuses a new job whose folder has a checkpoint later than the one that it starts from. An
+ * earlier job with the same id has left that, and this one would ignore it and then sweep it away.
+ */
+int checkpoint_check_folder(struct fs *fs, const ha_job_record *record, struct error *error);
+
 /* Checks that the files which it lists can be seen from here, and then writes it durably. */
 int checkpoint_write_metadata(struct fs *fs, const char *folder,
                               const checkpoint_metadata *metadata, struct error *error);

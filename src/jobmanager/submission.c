@@ -1,5 +1,6 @@
 /* A new job: checked, given its slots, written to storage, and only then added to the HA store. */
 #include "base/limits.h"
+#include "jobmanager/checkpoint_files.h"
 #include "jobmanager/job.h"
 #include "jobmanager/needed_modules.h"
 #include "jobmanager/provisioner.h"
@@ -73,6 +74,8 @@ static int write_files(struct errand *errand)
 {
     struct submission_errand *self = CONTAINER_OF(errand, struct submission_errand, errand);
 
+    if (checkpoint_check_folder(errand->fs, self->record, &errand->error) != 0)
+        return -1;
     return storage_write_job(errand->fs, self->spec, self->record, &errand->error);
 }
 

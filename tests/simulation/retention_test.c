@@ -135,6 +135,33 @@ static void disposing_of_one_retained_checkpoint_spares_the_other(void **state)
     assert_null(sim_disk_find(&sim->disk, SIM_CHECKPOINTS)->children);
 }
 
+static void a_job_with_an_earlier_one_s_id_must_go_on_from_its_checkpoint(void **state)
+{
+    struct sim *sim = script_cluster(state, 1, 1, 1);
+    struct sim_job *job = sim_submit(sim, PLAN(.parallelism = 1));
+    ha_job_record record = {.checkpoint_folder =
+                                arena_printf(&sim->world.arena, SIM_CHECKPOINTS "/%s", job->id)};
+    static const char *const files[] = {"chk-9-1/_metadata", "chk-10-1/_metadata",
+                                        "chk-11-1/unfinished"};
+    struct error error;
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        skink_str path =
+            arena_printf(&sim->world.arena, "%s/%s", record.checkpoint_folder.ptr, files[i]);
+
+        assert_int_equal(fs_write_file(&sim->disk.fs, path.ptr, bytes_of("x", 1), &error), 0);
+    }
+    AWAIT(sim, job->client.refusal.code == ERROR_INVALID, SECOND_MS);
+    ASSERT_CONTAINS(job->client.refusal.message, "/chk-10-1\"");
+    sim_run_for(sim, MINUTE_MS);
+    assert_int_equal(count_checkpoints(job), COUNT_OF(files));
+
+    record.origin.checkpoint = 9;
+    assert_int_equal(checkpoint_check_folder(&sim->disk.fs, &record, &error), -1);
+    record.origin.checkpoint = 10;
+    assert_int_equal(checkpoint_check_folder(&sim->disk.fs, &record, &error), 0);
+}
+
 static void the_pause_counts_from_the_end_of_a_checkpoint(void **state)
 {
     struct sim *sim = script_cluster(state, 1, 1, 1);
@@ -196,6 +223,7 @@ int main(void)
         SCRIPT(a_damaged_checkpoint_is_not_passed_over_for_an_older_one),
         SCRIPT(what_an_ended_job_leaves_follows_its_retention),
         SCRIPT(disposing_of_one_retained_checkpoint_spares_the_other),
+        SCRIPT(a_job_with_an_earlier_one_s_id_must_go_on_from_its_checkpoint),
         SCRIPT(the_pause_counts_from_the_end_of_a_checkpoint),
         SCRIPT(only_checkpoints_are_at_least_once),
         SCRIPT(one_failure_more_than_is_tolerable_fails_the_job),
