@@ -1,7 +1,7 @@
 #include "task/output.h"
 
-#include "record/key.h"
 #include "record/slices.h"
+#include "task/partitioner.h"
 #include "task/task.h"
 
 enum {
@@ -26,7 +26,6 @@ struct output {
     struct task *task;
     const skink_type *type;
     struct slice_offsets slices;
-    uint32_t partitioner;
     int64_t watermark;
     bool idle;
     bool timed;   /* a record has had a timestamp; from then on all carry one */
@@ -34,19 +33,7 @@ struct output {
 
     struct lane *lanes;
     size_t lane_count;
-    size_t next_lane;
-
-    /* The current batch, sorted out: for each lane, the indices of its records. */
-    uint16_t *picks;
-    uint32_t *pick_counts;
-
-    struct key_selector key;
-    uint16_t *lane_of_group;
-    struct key *keys;
-    uint64_t *hashes;
-    struct key_scratch key_scratch;
-    skink_fn custom;
-    uint64_t dice;
+    struct partitioner partitioner;
 };
 
 static bool is_local(const struct lane *lane)
@@ -261,94 +248,6 @@ static void append(struct output *output, struct lane *lane, const struct batch 
     }
 }
 
-static void pick_by_key(struct output *output, const struct batch *batch)
-{
-    const uint32_t key_groups = output->task->host->graph->key_groups;
-    const uint16_t *lane_of_group = output->lane_of_group;
-    const uint64_t *hashes = output->hashes;
-    uint32_t *counts = output->pick_counts;
-    uint16_t *picks = output->picks;
-
-    keys_extract(&output->key, batch->records, output->type->value_size, batch->count, output->keys,
-                 &output->key_scratch);
-    keys_hash(output->key.form, output->keys, batch->count, output->hashes);
-    for (size_t i = 0; i < batch->count; i++) {
-        size_t lane = lane_of_group[key_group_of(hashes[i], key_groups)];
-
-        picks[lane * BATCH_RECORDS_MAX + counts[lane]++] = (uint16_t)i;
-    }
-}
-
-static void pick_in_turn(struct output *output, const struct batch *batch)
-{
-    CHECK(output->lane_count > 0);
-    for (size_t first = 0; first < output->lane_count && first < batch->count; first++) {
-        size_t lane = (output->next_lane + first) % output->lane_count, count = 0;
-
-        for (size_t i = first; i < batch->count; i += output->lane_count)
-            output->picks[lane * BATCH_RECORDS_MAX + count++] = (uint16_t)i;
-        output->pick_counts[lane] = (uint32_t)count;
-    }
-    output->next_lane = (output->next_lane + batch->count) % output->lane_count;
-}
-
-static void pick(struct output *output, size_t lane, size_t index)
-{
-    output->picks[lane * BATCH_RECORDS_MAX + output->pick_counts[lane]++] = (uint16_t)index;
-}
-
-static void pick_at_random(struct output *output, const struct batch *batch)
-{
-    for (size_t i = 0; i < batch->count; i++) {
-        output->dice = output->dice * 6364136223846793005 + 1442695040888963407;
-        pick(output, (output->dice >> 32) * output->lane_count >> 32, i);
-    }
-}
-
-static void pick_by_function(struct output *output, const struct batch *batch)
-{
-    for (size_t i = 0; i < batch->count; i++) {
-        int64_t lane = output->custom.measure(NULL, batch->records + i * output->type->value_size,
-                                              (int64_t)output->lane_count);
-        struct error error;
-
-        if ((uint64_t)lane >= output->lane_count) {
-            error_set(&error, ERROR_JOB,
-                      "the partitioner \"%s\" chose subtask %lld, and there are only 0 to %zu",
-                      output->custom.name, (long long)lane, output->lane_count - 1);
-            task_fail(output->task, &error);
-            return;
-        }
-        pick(output, (size_t)lane, i);
-    }
-}
-
-/* The whole batch for each of the first lanes. */
-static void pick_all(struct output *output, const struct batch *batch, size_t lanes)
-{
-    for (size_t lane = 0; lane < lanes; lane++) {
-        for (size_t i = 0; i < batch->count; i++)
-            output->picks[lane * BATCH_RECORDS_MAX + i] = (uint16_t)i;
-        output->pick_counts[lane] = (uint32_t)batch->count;
-    }
-}
-
-static void partition(struct output *output, const struct batch *batch)
-{
-    if (output->partitioner == SKINK_CUSTOM)
-        pick_by_function(output, batch);
-    else if (output->lane_count == 1 || output->partitioner == SKINK_GLOBAL)
-        pick_all(output, batch, 1);
-    else if (output->partitioner == SKINK_HASH)
-        pick_by_key(output, batch);
-    else if (output->partitioner == SKINK_BROADCAST)
-        pick_all(output, batch, output->lane_count);
-    else if (output->partitioner == SKINK_SHUFFLE)
-        pick_at_random(output, batch);
-    else
-        pick_in_turn(output, batch);
-}
-
 static void notice_timestamps(struct output *output, const struct batch *batch)
 {
     if (batch->timestamps == output->task->no_timestamps ||
@@ -362,15 +261,16 @@ static void notice_timestamps(struct output *output, const struct batch *batch)
 static void take(struct receiver *receiver, const struct batch *batch)
 {
     struct output *output = CONTAINER_OF(receiver, struct output, receiver);
+    const uint16_t *picks = output->partitioner.picks;
+    uint32_t *counts = output->partitioner.counts;
 
     if (!output->timed)
         notice_timestamps(output, batch);
-    partition(output, batch);
+    partitioner_sort(&output->partitioner, batch);
     for (size_t i = 0; i < output->lane_count; i++) {
-        if (output->pick_counts[i] > 0)
-            append(output, &output->lanes[i], batch, output->picks + i * BATCH_RECORDS_MAX,
-                   output->pick_counts[i]);
-        output->pick_counts[i] = 0;
+        if (counts[i] > 0)
+            append(output, &output->lanes[i], batch, picks + i * BATCH_RECORDS_MAX, counts[i]);
+        counts[i] = 0;
     }
 }
 
@@ -382,23 +282,6 @@ static void take_watermark(struct receiver *receiver, int64_t ms, bool idle)
     output->idle = idle;
 }
 
-static int set_up_keys(struct output *output, const graph_edge *edge, struct error *error)
-{
-    struct task *task = output->task;
-    const job_graph *graph = task->host->graph;
-    const graph_inputs inputs = graph->vertices.items[edge->to_vertex].operators.items[0].inputs;
-
-    output->keys = ARENA_NEW(&task->arena, struct key, task->capacity);
-    output->hashes = ARENA_NEW(&task->arena, uint64_t, task->capacity);
-    output->lane_of_group = ARENA_NEW(&task->arena, uint16_t, graph->key_groups);
-    for (uint32_t group = 0; group < graph->key_groups; group++)
-        output->lane_of_group[group] =
-            (uint16_t)key_group_owner(group, graph->key_groups, (uint32_t)output->lane_count);
-    if (edge->to_input >= inputs.len)
-        return error_set(error, ERROR_INVALID, "an edge of the JobGraph leads to no input");
-    return operator_key(task, &inputs.items[edge->to_input].key, output->type, &output->key, error);
-}
-
 struct output *output_new(struct task *task, const graph_edge *edge, const skink_type *type,
                           struct channel *const *channels, size_t count, struct error *error)
 {
@@ -408,31 +291,20 @@ struct output *output_new(struct task *task, const graph_edge *edge, const skink
                               .task = task,
                               .type = type,
                               .slices = slices_locate(type, &task->arena),
-                              .partitioner = edge->partitioner,
                               .watermark = INT64_MIN,
                               .lanes = ARENA_NEW(&task->arena, struct lane, count),
-                              .lane_count = count,
-                              .next_lane = task->subtask % count,
-                              .picks = arena_take(&task->arena,
-                                                  count * BATCH_RECORDS_MAX * sizeof(uint16_t),
-                                                  sizeof(uint16_t)),
-                              .pick_counts = ARENA_NEW(&task->arena, uint32_t, count)};
+                              .lane_count = count};
     for (size_t i = 0; i < count; i++)
         output->lanes[i] = (struct lane){.channel = channels[i], .watermark = INT64_MIN};
-    arc4random_buf(&output->dice, sizeof output->dice);
-    if ((edge->partitioner == SKINK_HASH && set_up_keys(output, edge, error) != 0) ||
-        (edge->partitioner == SKINK_CUSTOM &&
-         program_import_fn(task->host->program, edge->function, &output->custom, &task->arena,
-                           error) != 0))
-        return NULL;
-    return output;
+    return partitioner_init(&output->partitioner, task, edge, type, count, error) == 0 ? output
+                                                                                       : NULL;
 }
 
 void output_free(struct output *output)
 {
     for (size_t i = 0; i < output->lane_count; i++)
         parcel_free(output->lanes[i].parcel);
-    key_scratch_free(&output->key_scratch);
+    partitioner_free(&output->partitioner);
 }
 
 struct receiver *output_receiver(struct output *output)
