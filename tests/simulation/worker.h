@@ -1,4 +1,4 @@
-/* A simulated worker, between its host (host.c) and the model of what it runs (worker.c). */
+/* A simulated worker, between its host (host.c) and the model of what it runs (model.c). */
 #ifndef SKINK_TESTS_SIMULATION_WORKER_H
 #define SKINK_TESTS_SIMULATION_WORKER_H
 
@@ -20,10 +20,40 @@ struct sim_worker {
     struct sim_worker *prev, *next;
 };
 
+static inline struct sim_world *world_of(const struct sim_worker *worker)
+{
+    return worker->process->world;
+}
+
+static inline bool sim_worker_is_working(const struct sim_worker *worker)
+{
+    return !worker->frozen && !worker->closed && worker->signal == 0;
+}
+
 /* After as long as a worker takes to start, restore, snapshot or stop. */
 void sim_worker_soon(struct sim_worker *worker, loop_fn *fire, void *arg);
 
 void sim_worker_send(struct sim_worker *worker, uint32_t kind, skink_bytes body);
 void sim_worker_die(struct sim_worker *worker, int signal);
+
+/* ---- Between a worker and its models ---- */
+
+union worker_order {
+    deployment_plan plan;
+    deployment_id id;
+    checkpoint_trigger trigger;
+    checkpoint_notice notice;
+    deployment_steering steering;
+    uint64_t taken;
+};
+
+/* To its TaskManager. */
+void sim_worker_say(struct sim_worker *worker, uint32_t kind, const skink_type *type,
+                    const void *value);
+
+void models_obey(struct sim_worker *worker, uint32_t kind, const union worker_order *order);
+
+/* Their peers lose the connection. */
+void models_break(struct sim_worker *worker);
 
 #endif
