@@ -33,7 +33,7 @@ static void a_job_grows_and_shrinks_exactly_across_a_takeover_and_a_restart(void
 {
     struct scene *scene = *state;
     struct cluster *cluster = start_cluster(scene, true, "0");
-    const char *id = START_TALLY(cluster, 2, "-Dpipeline.name=Rescaled");
+    const char *id = START_TALLY(cluster, 2, ON_ROCKSDB);
 
     rescale(cluster, id, 4);
     cause_restart(scene, "begun");

@@ -58,7 +58,8 @@ static void nothing_is_repeated_or_lost_whichever_process_dies_in_a_stop(void **
         WAIT_UNTIL(job_is(cluster, id, "FINISHED"));
         assert_true(now > so_far);
         so_far = now;
-        id = START_TALLY(cluster, 3 + i % 2, "-s", savepoint);
+        id = i % 2 == 0 ? START_TALLY(cluster, 3, ON_ROCKSDB, "-s", savepoint)
+                        : START_TALLY(cluster, 4, "-s", savepoint);
     }
     assert_string_equal(committed(scene, "total"), "");
     finish_tally(cluster, id);

@@ -4,6 +4,10 @@
 
 #include "tests/client/pilot.h"
 
+/* Options for a cache that holds a small part of the job's state. */
+#define ON_ROCKSDB \
+    "-Dstate.backend.type=rocksdb", "-Dstate.backend.rocksdb.write-back-cache.size=64k"
+
 const char *tally_job(struct scene *scene);
 
 /* Waits for all slots, runs `skink run -d -p N OPTIONS`, and waits until each subtask has a record.

@@ -1,6 +1,7 @@
 /* Each way in which a function changes its state reaches a checkpoint that holds only changes. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/task/numbers.h"
 
@@ -175,11 +176,70 @@ static void a_long_window_keeps_its_records_in_order(void **state)
     assert_output(*state, "out", &expected);
 }
 
+/* Three times what may wait for the disk, so that the task has to be woken to go on. */
+enum { HEAVY_KEYS = 1500, HEAVY_BYTES = 16 << 10 };
+
+SKINK_VALUE_STATE(load, skink_str);
+
+static int64_t heavy_key(const int64_t *n)
+{
+    return *n % HEAVY_KEYS;
+}
+SKINK_KEY(heavy_key, int64_t, int64_t);
+
+static void carry(skink_ctx *ctx, const int64_t *n, skink_out(int64_t) out)
+{
+    const skink_str *held = skink_state_get(ctx, load);
+    skink_str text = skink_str_format(ctx, "%*" PRId64, HEAVY_BYTES, heavy_key(n));
+
+    if (held != NULL && str_equal(*held, text))
+        skink_emit(out, heavy_key(n));
+    skink_state_put(ctx, load, &text);
+}
+SKINK_PROCESS(carry, int64_t, int64_t, NULL, .state = {&load});
+
+SKINK_API int heavy(skink_env *env);
+int heavy(skink_env *env)
+{
+    skink_write_text(skink_process(skink_key_with(NUMBERS(env, 2 * HEAVY_KEYS), heavy_key), carry),
+                     "out");
+    return skink_execute(env, NULL);
+}
+
+static int write_slowly(struct fs_file *file, skink_bytes bytes, struct error *error)
+{
+    usleep(3000);
+    return fs_local()->ops->write(file, bytes, error);
+}
+
+static void a_task_with_no_input_finishes_a_large_snapshot_on_a_slow_disk(void **state)
+{
+    static struct fs_ops ops;
+    static struct fs slow = {&ops};
+    struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "heavy"});
+    struct buffer expected = {0};
+
+    ops = *fs_local()->ops;
+    ops.write = write_slowly;
+    rig->workers[0].host.fs = &slow;
+    assert_true(rig_deploy(rig));
+    rig_poll(rig, HEAVY_KEYS / NUMBERS_PER_POLL);
+    for (int halts = 0; halts < 2; halts++) {
+        rig_trigger_like(rig, (checkpoint_trigger){.halts = halts});
+        assert_true(rig_complete(rig));
+    }
+    rig_run(rig);
+    for (int key = 0; key < HEAVY_KEYS; key++)
+        buffer_printf(&expected, "%d\n", key);
+    assert_output(*state, "out", &expected);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(each_kind_of_change_survives_a_restart),
         SCENE_TEST(a_long_window_keeps_its_records_in_order),
+        SCENE_TEST(a_task_with_no_input_finishes_a_large_snapshot_on_a_slow_disk),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
