@@ -45,6 +45,9 @@ int key_selector_init(struct key_selector *selector, const skink_type *record, s
             return error_set(error, ERROR_INVALID,
                              "\"" STR_FORMAT "\" cannot be a key, since it holds floating point",
                              STR_ARG(str_trim(path)));
+        if (fields_overlap(parts, view->count))
+            return error_set(error, ERROR_INVALID, "the key has \"" STR_FORMAT "\" twice",
+                             STR_ARG(str_trim(path)));
     }
     if (view->count == 1)
         *selector = (struct key_selector){form_of(parts->type), parts->type, parts->offset, NULL};

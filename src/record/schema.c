@@ -1,5 +1,7 @@
 #include "record/schema.h"
 
+#include <sys/param.h>
+
 #include "base/limits.h"
 #include "record/json.h"
 
@@ -63,13 +65,46 @@ static bool is_width(const skink_type *type, size_t narrowest)
     return type->value_size == 8 || type->value_size == 4 || type->value_size == narrowest;
 }
 
-/* Whether reading a value by this description stays inside the value. */
+static int compare_offsets(const void *a, const void *b)
+{
+    const skink_field *x = a, *y = b;
+
+    return (x->offset > y->offset) - (x->offset < y->offset);
+}
+
+bool fields_overlap(const skink_field *fields, size_t count)
+{
+    skink_field *sorted = xmemdup(fields, count * sizeof *fields);
+    bool overlap = false;
+
+    qsort(sorted, count, sizeof *sorted, compare_offsets);
+    for (size_t i = 1; i < count; i++)
+        overlap |= sorted[i].offset - sorted[i - 1].offset < sorted[i - 1].type->value_size;
+    free(sorted);
+    return overlap;
+}
+
+static bool is_aligned(const skink_type *type)
+{
+    size_t align = type->value_align, least = _Alignof(skink_str);
+
+    if (type->kind < SKINK_TYPE_STR)
+        least = MIN(type->value_size, _Alignof(int64_t));
+    else if (type->kind == SKINK_TYPE_ARRAY || type->kind == SKINK_TYPE_OPTIONAL)
+        least = type->item->value_align;
+    else if (type->kind == SKINK_TYPE_RECORD)
+        least = 1; /* each field has been held against it */
+    return align >= least && align > 0 && align <= _Alignof(max_align_t) &&
+           (align & (align - 1)) == 0 && type->value_size % align == 0;
+}
+
+/*
+ * Whether reading a value by this description stays inside the value, and storing one field leaves
+ * the others alone: a number must not be able to pose as a pointer.
+ */
 static bool is_sound(const skink_type *type)
 {
-    size_t align = type->value_align;
-
-    if (align == 0 || align > _Alignof(max_align_t) || (align & (align - 1)) != 0 ||
-        type->value_size == 0 || type->value_size > LIMIT_RECORD_BYTES)
+    if (!is_aligned(type) || type->value_size == 0 || type->value_size > LIMIT_RECORD_BYTES)
         return false;
     switch (type->kind) {
     case SKINK_TYPE_BOOL:
@@ -88,7 +123,7 @@ static bool is_sound(const skink_type *type)
     case SKINK_TYPE_OPTIONAL: /* nil could not say which of two optionals is absent */
         return type->value_size > type->item->value_size && type->item->kind != type->kind;
     default:
-        return type->kind == SKINK_TYPE_RECORD;
+        return type->kind == SKINK_TYPE_RECORD && !fields_overlap(type->fields, type->count);
     }
 }
 
@@ -98,7 +133,7 @@ static bool build_fields(skink_type *type, schema_nodes *rest, int depth, struct
 {
     skink_field *fields;
 
-    if (type->count > rest->len)
+    if (type->count > (type->kind == SKINK_TYPE_RECORD ? rest->len : 0))
         return false;
     type->fields = fields = ARENA_NEW(arena, skink_field, type->count);
     for (size_t i = 0; i < type->count; i++) {
@@ -106,7 +141,8 @@ static bool build_fields(skink_type *type, schema_nodes *rest, int depth, struct
         const skink_type *inner = build_type(rest, depth + 1, arena);
 
         if (inner == NULL || node->offset > type->value_size ||
-            inner->value_size > type->value_size - node->offset)
+            inner->value_size > type->value_size - node->offset ||
+            inner->value_align > type->value_align || node->offset % inner->value_align != 0)
             return false;
         fields[i] = (skink_field){sizeof *fields,
                                   arena_str(arena, node->field).ptr,

@@ -48,6 +48,8 @@ bool type_is_theirs(const skink_type *ours, const skink_type *theirs);
 int type_find_field(const skink_type *type, skink_str path, skink_field *found,
                     struct error *error);
 
+bool fields_overlap(const skink_field *fields, size_t count);
+
 /* Whether that is its name, or one that its .was lists. */
 bool field_was_named(const skink_field *field, skink_str name);
 

@@ -80,7 +80,9 @@ char *pass_origin_proof(const struct pass_key *key, skink_str origin)
 bool pass_proves_origin(const struct pass_key *key, skink_str origin, skink_str target)
 {
     static const char name[] = PASS_ORIGIN_PARAMETER "=";
-    const char *found = origin.len > 0 ? memmem(target.ptr, target.len, name, strlen(name)) : NULL;
+    const char *found = origin.len > 0 && target.len > 0
+                            ? memmem(target.ptr, target.len, name, strlen(name))
+                            : NULL;
 
     if (found == NULL)
         return false;

@@ -1,5 +1,7 @@
 #include "state/restore.h"
 
+#include <sys/param.h>
+
 #include "record/migration.h"
 #include "record/schema.h"
 #include "state/snapshot_chain.h"
@@ -8,7 +10,10 @@ struct reader {
     struct restore *restore;
     struct backend *backend;
     const operator_snapshot *snapshot;
-    size_t file; /* the index of the one being read */
+    size_t file;        /* the index of the one being read */
+    size_t keys_before; /* in the backend, from other snapshots */
+    size_t counted_files;
+    uint64_t counted_bytes; /* of those that have turned out as large as the metadata says */
 
     /* The backend's, by their index in the snapshot. One that is dropped is NULL. */
     struct state *states[BACKEND_STATES_MAX];
@@ -203,6 +208,31 @@ static int read_rows(struct reader *reader, snapshot_block *block, skink_bytes *
     return 0;
 }
 
+static key_group_range common_groups(const struct reader *reader, key_group_range *theirs)
+{
+    const key_group_range ours = reader->backend->groups;
+
+    *theirs = key_groups_of(reader->snapshot->subtask, reader->snapshot->parallelism,
+                            reader->backend->table.key_groups);
+    return (key_group_range){MAX(ours.first, theirs->first), MIN(ours.end, theirs->end)};
+}
+
+/* The count of keys is only a claim, so it goes no further than the bytes that are there. */
+static void make_room(struct reader *reader)
+{
+    key_group_range theirs, common = common_groups(reader, &theirs);
+    uint64_t keys;
+
+    if (reader->counted_files > reader->file || reader->backend->cache != NULL)
+        return;
+    reader->counted_files = reader->file + 1;
+    reader->counted_bytes += reader->snapshot->files.items[reader->file].size;
+    keys = MIN(reader->snapshot->key_count, reader->counted_bytes);
+    key_table_reserve(&reader->backend->table,
+                      reader->keys_before +
+                          keys * (common.end - common.first) / (theirs.end - theirs.first));
+}
+
 static int read_keyed_block(void *arg, const snapshot_block *stored, struct error *error)
 {
     struct reader *reader = arg;
@@ -213,6 +243,7 @@ static int read_keyed_block(void *arg, const snapshot_block *stored, struct erro
     (void)error;
     if (check_columns(reader, &block) != 0)
         return -1;
+    make_room(reader);
     memcpy(columns, block.values.items, block.values.len * sizeof *columns);
     for (size_t count; block.count > 0; block.count -= count) {
         count = block.count < backend->batch_most ? block.count : backend->batch_most;
@@ -231,21 +262,11 @@ static bool wants_key_group(void *arg, uint32_t key_group)
            (reader->restore->goes_on == NULL || reader->restore->goes_on(reader->restore->arg));
 }
 
-/* Returns whether any of the snapshot's key groups are the backend's. */
-static bool make_room(const struct reader *reader)
+static bool has_common_groups(const struct reader *reader)
 {
-    const operator_snapshot *snapshot = reader->snapshot;
-    struct key_table *table = &reader->backend->table;
-    const key_group_range ours = reader->backend->groups,
-                          theirs = key_groups_of(snapshot->subtask, snapshot->parallelism,
-                                                 table->key_groups);
-    uint32_t first = ours.first > theirs.first ? ours.first : theirs.first,
-             end = ours.end < theirs.end ? ours.end : theirs.end;
-    uint64_t keys = snapshot->key_count < snapshot->size ? snapshot->key_count : snapshot->size;
+    key_group_range theirs, common = common_groups(reader, &theirs);
 
-    if (first < end && reader->backend->cache == NULL)
-        key_table_reserve(table, table->count + keys * (end - first) / (theirs.end - theirs.first));
-    return first < end;
+    return common.first < common.end;
 }
 
 /* ---- The other states ---- */
@@ -326,8 +347,9 @@ static int read_files(struct reader *reader)
 {
     const struct block_visitor keyed = {wants_key_group, read_keyed_block, reader},
                                unkeyed = {NULL, read_unkeyed_block, reader};
-    bool wants_keyed = has_scope(reader, SCOPE_KEY) && make_room(reader);
+    bool wants_keyed = has_scope(reader, SCOPE_KEY) && has_common_groups(reader);
 
+    reader->keys_before = reader->backend->table.count;
     for (; reader->file < reader->snapshot->files.len; reader->file++) {
         const snapshot_file *file = &reader->snapshot->files.items[reader->file];
 
