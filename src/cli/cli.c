@@ -321,7 +321,7 @@ static void fill_standard_descriptors(void)
             CHECK(open("/dev/null", O_RDWR) == fd);
 }
 
-int skink_cli_main(int argc, char **argv)
+int skinkp_cli_main(int argc, char **argv)
 {
     struct error error;
     int status;

@@ -9,6 +9,6 @@
 #include <skink/abi.h>
 
 /* Returns the exit status. It is exported for the program alone, and no part of the job API. */
-SKINK_API int skink_cli_main(int argc, char **argv);
+SKINK_API int skinkp_cli_main(int argc, char **argv);
 
 #endif

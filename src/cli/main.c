@@ -3,5 +3,5 @@
 
 int main(int argc, char **argv)
 {
-    return skink_cli_main(argc, argv);
+    return skinkp_cli_main(argc, argv);
 }
