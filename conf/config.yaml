@@ -43,6 +43,36 @@
 # The name by which a driver knows a TaskManager that it has started.
 #taskmanager.resource-id:
 
+# ---- External resources ----
+
+# The names of the resources whose devices a TaskManager offers, such as gpu, with semicolons
+# between. Each stands for NAME in the next keys.
+#external-resources:
+
+# How many devices a TaskManager offers. A discovery script needs it.
+# Default: all that OpenCL finds.
+#external-resource.NAME.amount:
+
+# How many slots may share a device. With 1, each has one to itself.
+# Default: all of the TaskManager's.
+#external-resource.NAME.slots-per-device:
+
+# Which OpenCL devices are offered. With any, it is those of the first of the other three types that
+# the machine has.
+# One of: gpu, accelerator, cpu, any.
+#external-resource.NAME.param.device-type: gpu
+
+# A program that finds the devices in place of OpenCL. It is given the amount, and prints a line of
+# their indexes with commas between.
+#external-resource.NAME.param.discovery-script.path:
+
+# What the discovery script is given after the amount, with spaces between.
+#external-resource.NAME.param.discovery-script.args:
+
+# The resource type, such as yarn.io/gpu, of which each TaskManager's container on YARN asks for the
+# amount.
+#external-resource.NAME.yarn.config-key:
+
 # ---- Deployment ----
 
 # Who starts TaskManagers: the operator, or with local the JobManager, as its own child processes

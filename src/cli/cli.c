@@ -7,6 +7,7 @@
 #include "admin/admin.h"
 #include "cli/console.h"
 #include "cli/daemon.h"
+#include "cli/discovery.h"
 #include "cli/target.h"
 #include "cli/verbs.h"
 #include "drill/drill.h"
@@ -117,6 +118,7 @@ static const struct verb verbs[] = {
      .example = "-Dtaskmanager.numberOfTaskSlots=4", .run = run_taskmanager},
     {"complete", .program = complete},
     {"deployed", .program = deployed_main},
+    {"devices", .program = discovery_main},
     {"worker", .program = run_worker},
     {"host", .program = admin_host_main},
 };

@@ -4,6 +4,7 @@
 
 #include "base/event_loop.h"
 #include "cli/daemon.h"
+#include "cli/discovery.h"
 #include "config/file_systems.h"
 #include "config/memory_size.h"
 #include "deploy/local_driver.h"
@@ -151,6 +152,8 @@ int node_add_taskmanager(struct node *node, struct error *error)
 {
     if (memory_size_complete(node->config, error) != 0)
         return -1;
+    if (node->devices == NULL)
+        node->devices = discovery_run(node->config, false, error);
     do
         node->host = node->own_program != NULL
                          ? thread_host_new(node->loop, node->own_program)
@@ -169,6 +172,7 @@ int node_add_taskmanager(struct node *node, struct error *error)
                                                     .host = node->host,
                                                     .config = node->config,
                                                     .modules = node->modules,
+                                                    .devices = *node->devices,
                                                     .dismissed = node->dismissed,
                                                     .dismissed_arg = node->dismissed_arg});
     return 0;
@@ -185,6 +189,7 @@ void node_close(struct node *node)
     ha_free(node->contender);
     taskmanager_free(node->taskmanager);
     free(node->modules);
+    free(node->devices);
     ha_free(node->follower);
     if (node->own_program != NULL && node->host != NULL)
         thread_host_free(node->host);

@@ -7,6 +7,7 @@
 
 #include "config/secret.h"
 #include "rest/office.h"
+#include "taskmanager/rpc.h"
 
 struct node {
     struct config *config;
@@ -30,6 +31,7 @@ struct node {
     loop_fn *dismissed; /* as in its seams */
     void *dismissed_arg;
     char *modules;
+    offered_devices *devices; /* discovered when the TaskManager is added, unless they are set */
 };
 
 /*

@@ -6,6 +6,7 @@
 #include "base/event_loop.h"
 #include "cli/console.h"
 #include "cli/daemon_node.h"
+#include "cli/discovery.h"
 #include "config/scratch.h"
 #include "net/address.h"
 #include "rest/server.h"
@@ -53,6 +54,25 @@ static struct config *cluster_config(const struct config *user, const char *fold
     return config;
 }
 
+/* Any OpenCL device will do, unless the user has a discovery script for the resource. */
+static void list_resource(struct config *config, const struct config *user, const char *name)
+{
+    static const char *const kept[] = {"amount", "param.discovery-script.path",
+                                       "param.discovery-script.args"};
+    const struct config *theirs = config_of_resource(user, str_of(name));
+    bool has_script = theirs != NULL && theirs->resource_script[0] != '\0';
+    struct arena arena = {0};
+
+    config_set_valid(config, "external-resources", "%s;%s", config->external_resources, name);
+    config_set_valid(
+        config, arena_printf(&arena, "external-resource.%s.param.device-type", name).ptr, "any");
+    for (size_t i = 0; has_script && i < COUNT_OF(kept); i++)
+        config_set_valid(
+            config, arena_printf(&arena, "external-resource.%s.%s", name, kept[i]).ptr, "%s",
+            config_text(theirs, arena_printf(&arena, "external-resource.NAME.%s", kept[i]).ptr));
+    arena_free(&arena);
+}
+
 static int print_link(const struct node *node, struct error *error)
 {
     char *token = secret_load_token(node->config, error), *link;
@@ -66,14 +86,17 @@ static int print_link(const struct node *node, struct error *error)
     return 0;
 }
 
-static int start_node(struct embedded *cluster, const struct config *user, uint32_t slots,
-                      struct error *error)
+static int start_node(struct embedded *cluster, const struct config *user,
+                      const struct topology *job, struct error *error)
 {
-    struct config *config = cluster_config(user, cluster->folder.path, slots);
+    struct config *config = cluster_config(user, cluster->folder.path, job->slot_count);
     uint16_t port;
 
     cluster->client = config_clone(config);
-    if (secret_make_file(config->secret_file, error) != 0 ||
+    for (uint32_t i = 0; i < job->need_count; i++)
+        list_resource(config, user, job->needs[i].resource.ptr);
+    cluster->node.devices = discovery_run(config, true, error);
+    if (cluster->node.devices == NULL || secret_make_file(config->secret_file, error) != 0 ||
         secret_make_file(config->token_file, error) != 0) {
         config_free(config);
         return -1;
@@ -98,21 +121,21 @@ static void *serve(void *arg)
     return NULL;
 }
 
-static int start(struct embedded *cluster, const struct config *config, uint32_t slots,
+static int start(struct embedded *cluster, const struct config *config, const struct topology *job,
                  struct error *error)
 {
     int number;
 
     if (scratch_make(&cluster->folder, config->io_tmp_dir, error) != 0)
         return error_hint(error, "Set TMPDIR or io.tmp.dirs to another folder.");
-    if (start_node(cluster, config, slots, error) != 0)
+    if (start_node(cluster, config, job, error) != 0)
         return -1;
     number = pthread_create(&cluster->thread, NULL, serve, &cluster->node);
     cluster->running = number == 0;
     return cluster->running ? 0 : error_system(error, number, "cannot start a thread");
 }
 
-struct embedded *embedded_start(const struct config *config, uint32_t slots,
+struct embedded *embedded_start(const struct config *config, const struct topology *job,
                                 const char *own_program, struct error *error)
 {
     struct embedded *cluster = NEW(struct embedded);
@@ -128,7 +151,7 @@ struct embedded *embedded_start(const struct config *config, uint32_t slots,
     cluster->node.is_dedicated = true;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    status = start(cluster, config, slots, error);
+    status = start(cluster, config, job, error);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (status == 0)
         return cluster;

@@ -7,15 +7,17 @@
 #define SKINK_CLI_EMBEDDED_H
 
 #include "config/config.h"
+#include "jobmanager/topology.h"
 
 struct embedded;
 
 /*
- * A job may be submitted as soon as this returns. Of `config` it takes io.tmp.dirs and the log
+ * It has the slots and devices that the job needs, which may be submitted as soon as this returns.
+ * Of `config` it takes io.tmp.dirs and the log
  * level, which is "error" unless it was set. The cluster's threads block all signals. With
  * `own_program`, a borrowed path, the worker is a thread that runs that file (thread_host.h).
  */
-struct embedded *embedded_start(const struct config *config, uint32_t slots,
+struct embedded *embedded_start(const struct config *config, const struct topology *job,
                                 const char *own_program, struct error *error);
 
 /* What a client needs to reach it: rest.address, rest.port and rest.token-file, and no HA. */

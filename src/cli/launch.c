@@ -255,7 +255,7 @@ static int start_cluster(struct launch *launch, struct error *error)
     if (topology_build(launch->graph, &arena, &topology, error) == 0)
         launch->cluster = launcher->target->start(
             &(struct cluster_request){launcher->invocation->config, &order, topology.slot_count,
-                                      launcher->executor.is_detached},
+                                      launcher->executor.is_detached, &topology},
             error);
     arena_free(&arena);
     if (launch->cluster != NULL && !launcher->target->is_embedded)

@@ -51,7 +51,7 @@ static struct target_cluster *start_embedded(const struct cluster_request *reque
                        (config->local_worker == CONFIG_WORKER_AUTO &&
                         (debugger_is_attached() || debugger_is_valgrind()));
     struct embedded *embedded = embedded_start(
-        config, request->slots, uses_thread ? request->order->program.ptr : NULL, error);
+        config, request->topology, uses_thread ? request->order->program.ptr : NULL, error);
     struct embedded_cluster *cluster;
 
     if (embedded == NULL) {

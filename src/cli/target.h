@@ -7,14 +7,16 @@
 #define SKINK_CLI_TARGET_H
 
 #include "deploy/order.h"
+#include "jobmanager/topology.h"
 
 enum target_mode { TARGET_SESSION, TARGET_PER_JOB, TARGET_APPLICATION };
 
 struct cluster_request {
     const struct config *config;
-    const process_order *order; /* for its JobManager, but for the settings */
-    uint32_t slots;             /* that the job needs; 0 for an application */
-    bool is_detached;           /* the command will not wait for its end */
+    const process_order *order;      /* for its JobManager, but for the settings */
+    uint32_t slots;                  /* that the job needs; 0 for an application */
+    bool is_detached;                /* the command will not wait for its end */
+    const struct topology *topology; /* of the job; NULL for an application */
 };
 
 /* A cluster that a target has started. An implementation's own struct begins with this. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/check.h"
+#include "base/limits.h"
 #include "base/redact.h"
 #include "config/option.h"
 #include "net/address.h"
@@ -11,15 +12,29 @@
 /* How much of a bad value a message repeats. */
 enum { VALUE_SHOWN_MAX = 200 };
 
+/* The options of an external resource are kept in a config of its own. */
+struct resource {
+    char *name;
+    struct config *config;
+};
+
 struct store {
     struct config config;
     char *texts[OPTION_COUNT]; /* the fields that hold text point here */
     bool is_set[OPTION_COUNT];
+    char *keys[OPTION_COUNT]; /* in a resource's config, those with its name in them */
+    struct resource resources[LIMIT_RESOURCES];
+    size_t resource_count;
 };
 
 static struct store *store_of(const struct config *config)
 {
     return CONTAINER_OF(config, struct store, config);
+}
+
+static const char *key_of(const struct store *store, size_t index)
+{
+    return store->keys[index] != NULL ? store->keys[index] : config_options[index].key;
 }
 
 static void keep_text(struct store *store, size_t index, char *text)
@@ -93,7 +108,12 @@ struct config *config_clone(const struct config *config)
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         keep_text(store, i, xstrdup(original->texts[i]));
         store->is_set[i] = original->is_set[i];
+        store->keys[i] = original->keys[i] != NULL ? xstrdup(original->keys[i]) : NULL;
     }
+    store->resource_count = original->resource_count;
+    for (size_t i = 0; i < store->resource_count; i++)
+        store->resources[i] = (struct resource){xstrdup(original->resources[i].name),
+                                                config_clone(original->resources[i].config)};
     return &store->config;
 }
 
@@ -101,8 +121,14 @@ void config_free(struct config *config)
 {
     if (config == NULL)
         return;
-    for (size_t i = 0; i < OPTION_COUNT; i++)
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
         free(store_of(config)->texts[i]);
+        free(store_of(config)->keys[i]);
+    }
+    for (size_t i = 0; i < store_of(config)->resource_count; i++) {
+        free(store_of(config)->resources[i].name);
+        config_free(store_of(config)->resources[i].config);
+    }
     free(store_of(config));
 }
 
@@ -119,17 +145,76 @@ int config_assign(struct config *config, const struct config_option *option, con
     }
     if (text == NULL)
         return error_prefix(error, "bad value \"%.*s\" for %s", VALUE_SHOWN_MAX, value,
-                            option->key);
+                            key_of(store, index));
     keep_text(store, index, text);
     store->is_set[index] = true;
     derive_defaults(store);
     return 0;
 }
 
+static struct config *find_resource(const struct config *config, skink_str name)
+{
+    const struct store *store = store_of(config);
+
+    for (size_t i = 0; i < store->resource_count; i++)
+        if (str_is(name, store->resources[i].name))
+            return store->resources[i].config;
+    return NULL;
+}
+
+int config_assign_to_resource(struct config *config, skink_str resource,
+                              const struct config_option *option, const char *value,
+                              const char *folder, struct error *error)
+{
+    struct config *own = find_resource(config, resource);
+    struct store *store = store_of(config);
+    char **key;
+
+    if (own == NULL) {
+        if (store->resource_count == LIMIT_RESOURCES)
+            return error_set(error, ERROR_INVALID,
+                             "there are options for over %d external resources", LIMIT_RESOURCES);
+        own = config_new();
+        store->resources[store->resource_count++] = (struct resource){str_dup(resource), own};
+    }
+    key = &store_of(own)->keys[option - config_options];
+    if (*key == NULL)
+        *key = xprintf(RESOURCE_PREFIX STR_FORMAT "%s", STR_ARG(resource),
+                       option->key + strlen(RESOURCE_PREFIX RESOURCE_NAME));
+    return config_assign(own, option, value, folder, error);
+}
+
+bool config_next_resource(skink_str *rest, skink_str *name)
+{
+    /* A list in YAML arrives with commas. */
+    while (rest->len > 0) {
+        str_cut(rest, rest->ptr[strcspn(rest->ptr, ";,")], name);
+        *name = str_trim(*name);
+        if (name->len > 0 && !str_is(*name, "none"))
+            return true;
+    }
+    return false;
+}
+
+const struct config *config_of_resource(const struct config *config, skink_str name)
+{
+    const struct config *own = find_resource(config, name);
+    skink_str rest = str_of(config->external_resources), listed;
+
+    while (config_next_resource(&rest, &listed))
+        if (str_equal(listed, name))
+            return own != NULL ? own : config; /* whose fields have the defaults */
+    return NULL;
+}
+
 int config_set(struct config *config, const char *key, const char *value, struct error *error)
 {
-    const struct config_option *option = option_find(key);
+    skink_str resource;
+    const struct config_option *option = option_find_of_resource(key, &resource);
 
+    if (option != NULL)
+        return config_assign_to_resource(config, resource, option, value, NULL, error);
+    option = option_find(key);
     if (option == NULL)
         return error_set(error, ERROR_NOT_FOUND, "unknown option \"%s\"; the nearest is %s", key,
                          option_nearest(key));
@@ -213,7 +298,37 @@ void config_visit_options(const struct config *config, config_visit_fn *visit, v
 
     for (size_t i = 0; i < OPTION_COUNT; i++)
         if (store->is_set[i])
-            visit(arg, config_options[i].key, store->texts[i]);
+            visit(arg, key_of(store, i), store->texts[i]);
+    for (size_t i = 0; i < store->resource_count; i++)
+        config_visit_options(store->resources[i].config, visit, arg);
+}
+
+static int check_resources(const struct config *config, struct error *error)
+{
+    skink_str rest = str_of(config->external_resources), name;
+
+    while (config_next_resource(&rest, &name)) {
+        const struct config *own = config_of_resource(config, name);
+        skink_str later = rest, other;
+
+        if (strcspn(name.ptr, ". ") < name.len)
+            return error_set(
+                error, ERROR_INVALID,
+                "external-resources takes names with semicolons between, and \"" STR_FORMAT
+                "\" is none",
+                STR_ARG(name));
+        while (config_next_resource(&later, &other))
+            if (str_equal(name, other))
+                return error_set(error, ERROR_INVALID,
+                                 "external-resources lists \"" STR_FORMAT "\" twice",
+                                 STR_ARG(name));
+        if (own->resource_amount == 0 && (own->resource_script[0] || own->resource_yarn_key[0]))
+            return error_set(error, ERROR_INVALID,
+                             RESOURCE_PREFIX STR_FORMAT ".amount is not set, which its %s needs",
+                             STR_ARG(name),
+                             own->resource_script[0] ? "discovery script" : "yarn.config-key");
+    }
+    return 0;
 }
 
 int config_check(const struct config *config, struct error *error)
@@ -227,5 +342,5 @@ int config_check(const struct config *config, struct error *error)
         return error_set(error, ERROR_INVALID,
                          "high-availability.type is zookeeper, but "
                          "high-availability.zookeeper.quorum is not set");
-    return 0;
+    return check_resources(config, error);
 }

@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "base/log.h"
+#include "base/str.h"
 
 /* Each is in the order of its option's words. */
 enum config_ha_type { CONFIG_HA_NONE, CONFIG_HA_ZOOKEEPER };
@@ -26,6 +27,12 @@ enum config_target {
     CONFIG_TARGET_LOCAL_APPLICATION,
 };
 enum config_driver { CONFIG_DRIVER_STANDALONE, CONFIG_DRIVER_LOCAL };
+enum config_device_type {
+    CONFIG_DEVICE_GPU,
+    CONFIG_DEVICE_ACCELERATOR,
+    CONFIG_DEVICE_CPU,
+    CONFIG_DEVICE_ANY,
+};
 enum config_runtime_mode { CONFIG_MODE_STREAMING, CONFIG_MODE_BATCH, CONFIG_MODE_AUTOMATIC };
 enum config_backend { CONFIG_BACKEND_HASHMAP, CONFIG_BACKEND_ROCKSDB };
 enum config_metric_names { CONFIG_NAMES_PROMETHEUS, CONFIG_NAMES_FLINK };
@@ -113,5 +120,15 @@ void config_visit_options(const struct config *config, config_visit_fn *visit, v
 /* As config_set, but any key other than a job option's is ERROR_INVALID. */
 int config_set_job_option(struct config *config, const char *key, const char *value,
                           struct error *error);
+
+/* Takes the next name off a C string such as that of external-resources. False when none is left.
+ */
+bool config_next_resource(skink_str *rest, skink_str *name);
+
+/*
+ * A config whose fields resource_... are those of that external resource, until this one changes.
+ * NULL unless external-resources lists it.
+ */
+const struct config *config_of_resource(const struct config *config, skink_str name);
 
 #endif

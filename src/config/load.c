@@ -41,8 +41,13 @@ static int take_entry(void *arg, const char *key, const char *value, struct erro
     struct load *load = arg;
     const struct config_option *option = option_find(key);
     struct origin now = {.line = load->reader.line}, *before;
+    skink_str resource;
+    const struct config_option *of_resource = option_find_of_resource(key, &resource);
     bool yields;
 
+    if (of_resource != NULL)
+        return config_assign_to_resource(load->config, resource, of_resource, value, load->folder,
+                                         error);
     if (option == NULL) {
         char *where = xprintf("%s:%zu", load->path, now.line);
 
@@ -107,19 +112,18 @@ static int read_folder(struct load *load, struct error *error)
 static int define(struct load *load, const char *definition, struct error *error)
 {
     const char *equals = strchr(definition, '=');
-    const struct config_option *option;
+    int status = 0;
     char *key;
 
     if (equals == NULL || equals == definition)
         return error_set(error, ERROR_INVALID, "-D%s is not of the form -Dkey=value", definition);
     key = xmemdup(definition, (size_t)(equals - definition));
-    option = option_find(key);
-    if (option == NULL)
+    if (option_find(key) == NULL && option_find_of_resource(key, &(skink_str){0}) == NULL)
         note_stranger(load, "-D", key);
+    else if (config_set(load->config, key, equals + 1, error) != 0)
+        status = error_prefix(error, "-D");
     free(key);
-    if (option != NULL && config_assign(load->config, option, equals + 1, NULL, error) != 0)
-        return error_prefix(error, "-D");
-    return 0;
+    return status;
 }
 
 static void log_warnings(struct load *load)

@@ -25,6 +25,8 @@ static const char *const ignored_patterns[] = {
     "env.java.*",
     "env.log.max",
     "execution.checkpointing.incremental",
+    "external-resource.*.driver-factory.class",
+    "external-resource.*.kubernetes.config-key",
     "jobmanager.execution.failover-strategy",
     "jobmanager.heap.*",
     "jobmanager.memory.*",
@@ -86,6 +88,21 @@ const struct config_option *option_find(const char *key)
         } while (str_cut(&rest, ' ', &name));
     }
     return NULL;
+}
+
+const struct config_option *option_find_of_resource(const char *key, skink_str *resource)
+{
+    const struct config_option *option;
+    char *general;
+
+    if (strncmp(key, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) != 0)
+        return NULL;
+    resource->ptr = key + strlen(RESOURCE_PREFIX);
+    resource->len = strcspn(resource->ptr, ".");
+    general = xprintf(RESOURCE_PREFIX RESOURCE_NAME "%s", resource->ptr + resource->len);
+    option = option_find(general);
+    free(general);
+    return option;
 }
 
 const char *option_nearest(const char *key)

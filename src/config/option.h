@@ -56,6 +56,13 @@ static inline bool option_holds_text(const struct config_option *option)
 /* By its key or an old one; NULL if there is none. */
 const struct config_option *option_find(const char *key);
 
+/* An external resource's keys have its name where those in the table have RESOURCE_NAME. */
+#define RESOURCE_PREFIX "external-resource."
+#define RESOURCE_NAME   "NAME"
+
+/* NULL if the key is none of them. */
+const struct config_option *option_find_of_resource(const char *key, skink_str *resource);
+
 /* The key that `key` most resembles. */
 const char *option_nearest(const char *key);
 
@@ -80,5 +87,10 @@ int option_parse_duration(const char *text, int64_t *ms, struct error *error);
 /* As config_set, for an option that has been found. */
 int config_assign(struct config *config, const struct config_option *option, const char *value,
                   const char *folder, struct error *error);
+
+/* The same for the option of an external resource. */
+int config_assign_to_resource(struct config *config, skink_str resource,
+                              const struct config_option *option, const char *value,
+                              const char *folder, struct error *error);
 
 #endif

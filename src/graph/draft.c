@@ -1,6 +1,7 @@
 #include "graph/draft.h"
 
 #include "base/limits.h"
+#include "config/config.h"
 
 bool draft_step(struct draft *draft, int status)
 {
@@ -60,6 +61,13 @@ void draft_check_spare(struct draft *draft, const int64_t *spare, size_t count)
             draft_refuse(draft, "the job uses an option of a newer Skink");
 }
 
+static bool is_resource_name(const char *text)
+{
+    skink_str rest = str_of(text), name;
+
+    return config_next_resource(&rest, &name) && str_is(name, text) && strpbrk(text, ". ") == NULL;
+}
+
 static bool check_options(struct draft *draft)
 {
     skink_opts *opts = &draft->op.opts;
@@ -70,6 +78,9 @@ static bool check_options(struct draft *draft)
                             (long long)opts->parallelism, LIMIT_PARALLELISM);
     if (opts->ttl_ms < 0)
         return draft_refuse(draft, ".ttl_ms is negative");
+    if (opts->resource != NULL && !is_resource_name(opts->resource))
+        return draft_refuse(draft, "\"%s\" cannot be the name of an external resource",
+                            opts->resource);
     if (opts->slot_group != NULL)
         opts->slot_group = draft_text(draft, opts->slot_group).ptr;
     return !draft->env->failed;
@@ -273,6 +284,7 @@ skink_node *draft_add(struct draft *draft, const char *kind, const char *name)
     op->spec.kind = draft_text(draft, kind);
     op->spec.name = draft_text(draft, op->opts.name != NULL ? op->opts.name : name);
     op->spec.uid = draft_text(draft, op->opts.uid);
+    op->spec.resource = draft_text(draft, op->opts.resource);
     op->spec.ttl_ms = op->opts.ttl_ms;
     add_inputs(draft);
     buffer_append(&env->operators, op, sizeof *op);

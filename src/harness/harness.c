@@ -179,7 +179,7 @@ static int take_graph(void *arg, const job_graph *graph, struct error *error)
     struct buffer sealed = {0};
 
     for (uint32_t i = 0; i < graph->vertices.len; i++)
-        tasks[i].vertex = i;
+        tasks[i] = (task_placement){i, .device = str_of("0")};
     test->plan = (deployment_plan){.tasks = {tasks, graph->vertices.len}, .peers = {&here, 1}};
     job_graph_seal(graph, &sealed);
     test->host.graph = job_graph_open(buffer_bytes(&sealed), error);

@@ -20,6 +20,7 @@
 #include <skink/build.h>
 #include <skink/client.h>
 #include <skink/connectors.h>
+#include <skink/devices.h>
 #include <skink/formats.h>
 #include <skink/kafka.h>
 #include <skink/state.h>

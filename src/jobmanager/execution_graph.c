@@ -17,7 +17,7 @@ void execution_graph_init(struct execution_graph *graph, struct job_context *con
                                       .regions = NEW_ARRAY(struct region, topology->region_count),
                                       .attempts = NEW_ARRAY(uint32_t, topology->region_count),
                                       .region_count = topology->region_count};
-    slot_pool_init(&graph->pool, slots, context->id, topology->slot_count);
+    slot_pool_init(&graph->pool, slots, context->id, topology);
     for (uint32_t r = 0; r < graph->region_count; r++) {
         graph->attempts[r] = attempts.len > 0 ? attempts.items[r] : 0;
         graph->regions[r] =
@@ -103,9 +103,24 @@ static str_list divide(struct execution_graph *graph, struct region *region, str
     return (str_list){peers, count};
 }
 
-static void send_plan(const struct job_context *context, const struct deployment *deployment,
+static device_grants grants_of(const struct slot_pool *pool, slot_list slots, struct arena *arena)
+{
+    device_grant *grants = ARENA_NEW(arena, device_grant, slots.len);
+    size_t count = 0;
+
+    for (size_t i = 0; i < slots.len; i++) {
+        const struct device *device = pool->slots[slots.items[i]].device;
+
+        if (device != NULL)
+            grants[count++] = (device_grant){slots.items[i], device - device->offer->devices};
+    }
+    return (device_grants){grants, count};
+}
+
+static void send_plan(const struct execution_graph *graph, const struct deployment *deployment,
                       const deployment_plan *plan)
 {
+    const struct job_context *context = graph->context;
     struct lease *lease = deployment->lease;
     struct buffer encoded = {0};
     struct arena arena = {0};
@@ -117,12 +132,13 @@ static void send_plan(const struct job_context *context, const struct deployment
                 .description = {buffer_bytes(&context->spec->sealed_graph->bytes),
                                 str_of(context->spec->program->hex), context->record->attached,
                                 graph_settings_of(context->spec->config, &arena)}));
-    arena_free(&arena);
     lease->knows_job = true;
     record_encode(skink_type_of(deployment_plan), plan, &encoded);
     rpc_link_send(lease->taskmanager->link,
                   RPC(RPC_DEPLOY, .job = context->id,
-                      .deploy = {plan->id, slots_of(deployment), buffer_bytes(&encoded)}));
+                      .deploy = {plan->id, slots_of(deployment), buffer_bytes(&encoded),
+                                 grants_of(&graph->pool, slots_of(deployment), &arena)}));
+    arena_free(&arena);
     buffer_free(&encoded);
 }
 
@@ -149,14 +165,16 @@ void region_deploy(struct execution_graph *graph, struct region *region, skink_s
     plan.peers = divide(graph, region, &arena);
     for (uint32_t t = 0; t < shape->task_count; t++) {
         const struct topology_task *task = &shape->tasks[t];
+        const struct pool_slot *slot = &graph->pool.slots[task->slot];
 
-        tasks[t] = (task_placement){task->vertex, task->subtask,
-                                    graph->pool.slots[task->slot].lease->newest->peer};
+        tasks[t] =
+            (task_placement){task->vertex, task->subtask, slot->lease->newest->peer,
+                             slot->device != NULL ? slot->device->offered->index : (skink_str){0}};
     }
     for (struct deployment *at = region->deployments; at != NULL; at = at->region_next) {
         plan.id = at->id;
         plan.self = at->peer;
-        send_plan(graph->context, at, &plan);
+        send_plan(graph, at, &plan);
         at->lease->newest = NULL;
     }
     region_move(graph, region, REGION_DEPLOYED);
@@ -164,9 +182,11 @@ void region_deploy(struct execution_graph *graph, struct region *region, skink_s
 }
 
 struct deployment *deployment_adopt(struct execution_graph *graph, struct region *region,
-                                    struct registration *taskmanager, slot_list slots)
+                                    struct registration *taskmanager,
+                                    const rpc_held_deployment *held)
 {
-    struct lease *lease = slot_pool_adopt(&graph->pool, taskmanager, slots);
+    slot_list slots = held->slots;
+    struct lease *lease = slot_pool_adopt(&graph->pool, taskmanager, slots, held->grants);
     struct deployment *deployment;
 
     if (lease == NULL)

@@ -89,7 +89,8 @@ void region_deploy(struct execution_graph *graph, struct region *region, skink_s
 
 /* Records one that a TaskManager runs already. NULL if its slots are known to be elsewhere. */
 struct deployment *deployment_adopt(struct execution_graph *graph, struct region *region,
-                                    struct registration *taskmanager, slot_list slots);
+                                    struct registration *taskmanager,
+                                    const rpc_held_deployment *held);
 
 /* Does nothing unless the region is RECONCILING or DEPLOYED. */
 void region_stop(struct execution_graph *graph, struct region *region);

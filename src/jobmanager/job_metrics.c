@@ -186,11 +186,15 @@ vertex_views job_metrics_describe(const struct job_metrics *self,
         for (uint32_t t = 0; t < region->shape->task_count; t++) {
             const struct topology_task *task = &region->shape->tasks[t];
             vertex_view *vertex = &vertices[task->vertex];
+            subtask_view *subtask = (subtask_view *)&vertex->subtasks.items[task->subtask];
+            const struct device *device = graph->pool.slots[task->slot].device;
             attempt_view attempt =
                 describe_attempt(graph, region, deployment_in_slot(graph, region, task->slot));
 
-            ((subtask_view *)vertex->subtasks.items)[task->subtask] =
+            *subtask =
                 describe_subtask(self, graph->context, attempt, task->vertex, task->subtask, arena);
+            if (device != NULL)
+                subtask->device = arena_str(arena, device->offered->index);
             task_counts_add(&vertex->tasks, attempt.state);
         }
     }

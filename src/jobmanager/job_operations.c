@@ -44,8 +44,9 @@ static ha_parallelisms *choose_parallelisms(const struct job *job,
                                             const struct operation_request *request,
                                             struct error *error)
 {
-    ha_parallelisms *chosen = rescaling_choose(job->context.spec->graph, request,
-                                               jobmaster_slots_in_reach(job->master), error);
+    ha_parallelisms *chosen =
+        rescaling_choose(job->context.spec->graph, request, job->dispatcher->seams,
+                         jobmaster_pool(job->master), error);
 
     /* A new leader has yet to hear of some slots. */
     if (chosen == NULL && error->code == ERROR_LIMIT && !job->dispatcher->settled)

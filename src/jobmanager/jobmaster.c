@@ -2,7 +2,6 @@
 
 #include "jobmanager/job_metrics.h"
 #include "jobmanager/operation_runner.h"
-#include "jobmanager/provisioner.h"
 
 struct jobmaster {
     struct job_context *context;
@@ -240,9 +239,9 @@ ha_checkpoints jobmaster_checkpoints(const struct jobmaster *master)
     return *master->checkpoints.retention.kept;
 }
 
-uint32_t jobmaster_slots_in_reach(const struct jobmaster *master)
+struct slot_pool *jobmaster_pool(struct jobmaster *master)
 {
-    return provisioner_slots_in_reach(master->context->seams, &master->graph.pool);
+    return &master->graph.pool;
 }
 
 enum job_state jobmaster_state(const struct jobmaster *master)

@@ -65,7 +65,7 @@ void jobmaster_give_back_slots(struct jobmaster *master);
 /* As they are stored, and borrowed until the next event. */
 ha_checkpoints jobmaster_checkpoints(const struct jobmaster *master);
 
-uint32_t jobmaster_slots_in_reach(const struct jobmaster *master);
+struct slot_pool *jobmaster_pool(struct jobmaster *master);
 
 /* CREATED, RUNNING, RESTARTING or RECONCILING. */
 enum job_state jobmaster_state(const struct jobmaster *master);

@@ -154,12 +154,10 @@ static struct job_spec *rescaled_spec(struct operation_runner *self)
     struct error error;
     struct job_spec *spec =
         rescaling_apply(context_of(self)->spec, *self->current->parallelisms, &error);
-    uint32_t slots = provisioner_slots_in_reach(context_of(self)->seams, &self->graph->pool);
 
-    if (spec != NULL && spec->topology.slot_count <= slots)
+    if (spec != NULL && provisioner_check_reach(context_of(self)->seams, &self->graph->pool,
+                                                &spec->topology, &error) == 0)
         return spec;
-    if (spec != NULL)
-        rescaling_lacks_slots(spec->topology.slot_count, slots, &error);
     fail(self, error.message);
     job_spec_release(spec);
     return NULL;
@@ -192,11 +190,10 @@ static bool has_new_shape(struct operation_runner *self)
 }
 
 /* A job that waits for slots can take no checkpoint, and may get by with fewer. */
-static bool is_stranded(const struct execution_graph *graph)
+static bool is_stranded(struct execution_graph *graph)
 {
     return graph->regions_in[REGION_WAITING] > 0 && graph->regions_in[REGION_STORING] == 0 &&
-           graph->regions_in[REGION_RECONCILING] == 0 &&
-           graph->pool.lacking > graph->pool.manager->free;
+           graph->regions_in[REGION_RECONCILING] == 0 && !slot_pool_can_fill(&graph->pool);
 }
 
 /* A job that keeps failing has its new parallelism all the same. */

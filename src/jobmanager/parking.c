@@ -40,6 +40,20 @@ static uint32_t count_slots(rpc_held_deployments deployments)
     return distinct;
 }
 
+/* Until the job is read, a device counts once for each region that shares its slot. */
+static void count_devices(const struct parked_worker *worker, int step)
+{
+    const struct slot_offer *offer = &worker->taskmanager->offer;
+
+    for (size_t d = 0; d < worker->held->deployments.len; d++) {
+        device_grants grants = worker->held->deployments.items[d].grants;
+
+        for (size_t i = 0; i < grants.len; i++)
+            if (grants.items[i].device < offer->device_count)
+                offer->devices[grants.items[i].device].used += (uint32_t)step;
+    }
+}
+
 bool parking_add(struct parking *parking, struct registration *taskmanager,
                  const rpc_held_job *held)
 {
@@ -53,6 +67,7 @@ bool parking_add(struct parking *parking, struct registration *taskmanager,
                                      .slots = count_slots(held->deployments)};
     for (uint32_t i = 0; i < worker->slots; i++)
         slot_manager_take(&taskmanager->manager->slots, &taskmanager->offer);
+    count_devices(worker, 1);
     DL_APPEND(parking->workers, worker);
     return true;
 }
@@ -111,6 +126,7 @@ static void unpark(struct parking *parking, struct parked_worker *worker, struct
 
     for (uint32_t i = 0; i < worker->slots; i++)
         slot_manager_give_back(&taskmanager->manager->slots, &taskmanager->offer);
+    count_devices(worker, -1);
     if (master != NULL && jobmaster_adopt(master, taskmanager, worker->held->deployments))
         replay(worker, master);
     else

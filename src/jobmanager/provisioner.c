@@ -1,17 +1,40 @@
 #include "jobmanager/provisioner.h"
 
+#include <sys/param.h>
+
+#include "jobmanager/devices.h"
 #include "jobmanager/job.h"
 
 enum { REVIEW_MS = 500 };
 
+static uint64_t count_wanted_for(const struct dispatcher *dispatcher, skink_str resource)
+{
+    uint64_t each = devices_slots_of_each(dispatcher->seams->config, resource), slots = 0;
+
+    for (const struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next) {
+        const struct topology *topology;
+
+        if (job->master == NULL || job->phase == PHASE_ENDED)
+            continue;
+        topology = &job->context.spec->topology;
+        for (uint32_t i = 0; i < topology->need_count; i++)
+            slots +=
+                str_equal(topology->needs[i].resource, resource) ? topology->needs[i].slots : 0;
+    }
+    return (slots + each - 1) / each;
+}
+
 static uint32_t count_wanted(const struct dispatcher *dispatcher)
 {
     uint64_t each = (uint64_t)dispatcher->seams->config->taskmanager_slots, slots = 0, count;
+    skink_str rest = str_of(dispatcher->seams->config->external_resources), resource;
 
     for (const struct job *job = dispatcher->jobs; job != NULL; job = job->hh.next)
         if (job->master != NULL && job->phase != PHASE_ENDED)
             slots += job->context.spec->topology.slot_count;
     count = (slots + each - 1) / each;
+    while (config_next_resource(&rest, &resource))
+        count = MAX(count, count_wanted_for(dispatcher, resource));
     return count < dispatcher->seams->driver->most ? (uint32_t)count
                                                    : dispatcher->seams->driver->most;
 }
@@ -96,11 +119,17 @@ static uint32_t slots_to_come(const struct jobmanager_seams *seams,
     return most > slots->slots ? (uint32_t)most - slots->slots : 0;
 }
 
-uint32_t provisioner_slots_in_reach(const struct jobmanager_seams *seams,
-                                    const struct slot_pool *pool)
+int provisioner_check_reach(const struct jobmanager_seams *seams, const struct slot_pool *pool,
+                            const struct topology *topology, struct error *error)
 {
-    return slot_pool_reach(pool) +
-           (seams->driver != NULL ? slots_to_come(seams, pool->manager) : 0);
+    uint32_t slots =
+        slot_pool_reach(pool) + (seams->driver != NULL ? slots_to_come(seams, pool->manager) : 0);
+
+    if (topology->slot_count <= slots)
+        return devices_check(pool, topology, seams, error);
+    error_set(error, ERROR_LIMIT, "too few slots: the job would need %u, and can have %u",
+              topology->slot_count, slots);
+    return error_hint(error, "Start another TaskManager first.");
 }
 
 bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t needed,

@@ -19,9 +19,9 @@ void provisioner_note_lost(struct dispatcher *dispatcher, const struct registrat
 bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t needed,
                                int64_t waited_ms);
 
-/* The most slots that the pool could have, with those that a driver could add. */
-uint32_t provisioner_slots_in_reach(const struct jobmanager_seams *seams,
-                                    const struct slot_pool *pool);
+/* ERROR_LIMIT unless the pool's job could have what that shape needs, counting what it has. */
+int provisioner_check_reach(const struct jobmanager_seams *seams, const struct slot_pool *pool,
+                            const struct topology *topology, struct error *error);
 
 /* Tells each TaskManager to exit, now and whenever one registers. */
 void provisioner_dismiss_all(struct dispatcher *dispatcher);

@@ -1,6 +1,6 @@
 #include "jobmanager/rescaling.h"
 
-#include "base/limits.h"
+#include "jobmanager/provisioner.h"
 
 /* It borrows all that stays the same. */
 static job_graph resized(const job_graph *graph, ha_parallelisms parallelisms, struct arena *arena)
@@ -60,6 +60,8 @@ struct job_spec *rescaling_apply(const struct job_spec *spec, ha_parallelisms pa
 
 struct choice {
     const job_graph *graph;
+    const struct jobmanager_seams *seams;
+    const struct slot_pool *pool;
     struct parallelism_range *ranges;
     uint32_t *chosen;
     struct arena arena;
@@ -110,13 +112,14 @@ static int read_ranges(struct choice *choice, const struct operation_request *re
                              "the job with a savepoint and start it at another parallelism.");
 }
 
-/* Gives each vertex what is nearest to `width` in its range. Returns the slots that it takes. */
-static uint32_t try_width(struct choice *choice, uint32_t width)
+/* Gives each vertex what is nearest to `width` in its range. Fails if that is out of reach. */
+static int try_width(struct choice *choice, uint32_t width, struct error *error)
 {
     size_t count = choice->graph->vertices.len;
     struct arena arena = {0};
     struct topology topology;
     job_graph graph;
+    int status;
 
     for (size_t v = 0; v < count; v++) {
         struct parallelism_range range = choice->ranges[v];
@@ -126,35 +129,25 @@ static uint32_t try_width(struct choice *choice, uint32_t width)
                                                  : width;
     }
     graph = resized(choice->graph, (ha_parallelisms){choice->chosen, count}, &arena);
-    if (topology_build(&graph, &arena, &topology, &(struct error){0}) != 0)
-        topology.slot_count = UINT32_MAX;
+    status = topology_build(&graph, &arena, &topology, error);
+    if (status == 0)
+        status = provisioner_check_reach(choice->seams, choice->pool, &topology, error);
     arena_free(&arena);
-    return topology.slot_count;
+    return status;
 }
 
-int rescaling_lacks_slots(uint32_t needed, uint32_t slots, struct error *error)
+static int choose_widest(struct choice *choice, struct error *error)
 {
-    error_set(error, ERROR_LIMIT, "too few slots: the job would need %u, and can have %u", needed,
-              slots);
-    return error_hint(error, "Start another TaskManager first.");
-}
+    uint32_t fits = 1, too_wide = choice->graph->key_groups + 1;
 
-static int choose_widest(struct choice *choice, uint32_t slots, struct error *error)
-{
-    uint32_t needed = try_width(choice, 1), fits = 1, too_wide = choice->graph->key_groups + 1;
-
-    if (needed == UINT32_MAX)
-        return error_set(error, ERROR_INVALID, "the job would have more than %d tasks",
-                         LIMIT_TASKS);
-    if (needed > slots)
-        return rescaling_lacks_slots(needed, slots, error);
+    if (try_width(choice, 1, error) != 0)
+        return -1;
     while (fits + 1 < too_wide) {
         uint32_t width = (fits + too_wide) / 2;
 
-        *(try_width(choice, width) <= slots ? &fits : &too_wide) = width;
+        *(try_width(choice, width, &(struct error){0}) == 0 ? &fits : &too_wide) = width;
     }
-    try_width(choice, fits);
-    return 0;
+    return try_width(choice, fits, error);
 }
 
 static bool has_loop_tail(const graph_vertex *vertex)
@@ -187,15 +180,16 @@ static int check_loops(const struct choice *choice, struct error *error)
 }
 
 ha_parallelisms *rescaling_choose(const job_graph *graph, const struct operation_request *request,
-                                  uint32_t slots, struct error *error)
+                                  const struct jobmanager_seams *seams,
+                                  const struct slot_pool *pool, struct error *error)
 {
     size_t count = graph->vertices.len;
-    struct choice choice = {.graph = graph};
+    struct choice choice = {.graph = graph, .seams = seams, .pool = pool};
     ha_parallelisms *chosen = NULL;
 
     choice.ranges = ARENA_NEW(&choice.arena, struct parallelism_range, count);
     choice.chosen = ARENA_NEW(&choice.arena, uint32_t, count);
-    if (read_ranges(&choice, request, error) == 0 && choose_widest(&choice, slots, error) == 0 &&
+    if (read_ranges(&choice, request, error) == 0 && choose_widest(&choice, error) == 0 &&
         check_loops(&choice, error) == 0)
         chosen = RECORD_CLONE(ha_parallelisms, &((ha_parallelisms){choice.chosen, count}));
     arena_free(&choice.arena);

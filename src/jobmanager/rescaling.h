@@ -4,18 +4,17 @@
 
 #include "ha/records.h"
 #include "jobmanager/job_spec.h"
-#include "jobmanager/jobmanager.h"
+#include "jobmanager/slot_pool.h"
 
-/* The widest that the request allows within so many slots, as one block. ERROR_LIMIT if none. */
+/* The widest that the request allows within the pool's reach, as one block. ERROR_LIMIT if none. */
 ha_parallelisms *rescaling_choose(const job_graph *graph, const struct operation_request *request,
-                                  uint32_t slots, struct error *error);
+                                  const struct jobmanager_seams *seams,
+                                  const struct slot_pool *pool, struct error *error);
 
 bool rescaling_changes(const job_graph *graph, ha_parallelisms parallelisms);
 
 /* `spec` is configured, and may be a rescaled one itself. */
 struct job_spec *rescaling_apply(const struct job_spec *spec, ha_parallelisms parallelisms,
                                  struct error *error);
-
-int rescaling_lacks_slots(uint32_t needed, uint32_t slots, struct error *error);
 
 #endif

@@ -46,6 +46,8 @@ static void free_registration(struct registration *taskmanager)
     free(taskmanager->resource_id);
     free(taskmanager->address);
     free(taskmanager->modules);
+    free(taskmanager->devices);
+    free(taskmanager->offer.devices);
     free(taskmanager);
 }
 
@@ -104,6 +106,17 @@ static void on_received(void *arg, const struct rpc_message *message)
         manager->handlers->received(manager->arg, taskmanager, message);
 }
 
+static void add_devices(struct registration *taskmanager, const offered_devices *devices)
+{
+    struct slot_offer *offer = &taskmanager->offer;
+
+    taskmanager->devices = RECORD_CLONE(offered_devices, devices);
+    offer->devices = NEW_ARRAY(struct device, devices->len);
+    offer->device_count = devices->len;
+    for (size_t i = 0; i < devices->len; i++)
+        offer->devices[i] = (struct device){&taskmanager->devices->items[i], offer, 0};
+}
+
 void resource_manager_register_taking(struct resource_manager *manager, struct rpc_link *link,
                                       const rpc_registration *request)
 {
@@ -125,6 +138,7 @@ void resource_manager_register_taking(struct resource_manager *manager, struct r
     rpc_link_set_handlers(link, &handlers, taskmanager);
     HASH_ADD(hh, manager->taskmanagers, id, sizeof taskmanager->id, taskmanager);
     slot_manager_add(&manager->slots, &taskmanager->offer, request->slots);
+    add_devices(taskmanager, &request->devices);
     log_info("TaskManager %s has registered (slots: %u, jobs: %zu)", taskmanager->address,
              request->slots, request->jobs.len);
     manager->handlers->registered(manager->arg, taskmanager, request->jobs);
@@ -145,6 +159,20 @@ uint32_t resource_manager_count(const struct resource_manager *manager)
     return HASH_COUNT(manager->taskmanagers);
 }
 
+static device_views describe_devices(const struct slot_offer *offer, struct arena *arena)
+{
+    device_view *items = ARENA_NEW(arena, device_view, offer->device_count);
+
+    for (size_t i = 0; i < offer->device_count; i++) {
+        const offered_device *device = offer->devices[i].offered;
+
+        items[i] =
+            (device_view){arena_str(arena, device->resource), arena_str(arena, device->index),
+                          arena_str(arena, device->name), device->slots, offer->devices[i].used};
+    }
+    return (device_views){items, offer->device_count};
+}
+
 void resource_manager_describe(const struct resource_manager *manager, struct arena *arena,
                                cluster_view *view)
 {
@@ -160,6 +188,7 @@ void resource_manager_describe(const struct resource_manager *manager, struct ar
                                .silent_ms = rpc_link_silent_ms(at->link),
                                .leaving = at->leaving,
                                .number = at->id,
+                               .devices = describe_devices(&at->offer, arena),
                                .vitals = at->vitals != NULL ? *at->vitals : (machine_vitals){0}};
     view->taskmanagers = (taskmanager_views){items, count};
     view->slots = manager->slots.slots;

@@ -20,7 +20,8 @@ struct registration {
     struct buffer readers;  /* of its transcripts, oldest first */
     char *modules;          /* those installed there, with spaces between */
     char *resource_id;      /* empty unless a driver has started it */
-    int64_t used_ms;        /* when the provisioner last saw a slot in use */
+    offered_devices *devices;
+    int64_t used_ms; /* when the provisioner last saw a slot in use */
     UT_hash_handle hh;
 };
 

@@ -217,7 +217,7 @@ struct deployment *scheduler_adopt(struct scheduler *scheduler, struct registrat
     if (id.region < graph->region_count && id.attempt == graph->attempts[id.region] &&
         graph->regions[id.region].state == REGION_RECONCILING) {
         region = &graph->regions[id.region];
-        deployment = deployment_adopt(graph, region, taskmanager, held->slots);
+        deployment = deployment_adopt(graph, region, taskmanager, held);
     }
     if (deployment == NULL) {
         if (region != NULL)
@@ -292,6 +292,24 @@ static void on_attempts_stored(void *arg, const struct error *refusal)
     checkpoints_note_restore(scheduler->checkpoints);
 }
 
+static void place_regions(struct execution_graph *graph, bool with_devices)
+{
+    for (uint32_t r = 0; r < graph->region_count; r++) {
+        struct region *region = &graph->regions[r];
+        slot_list slots = region->shape->slots;
+        bool needs_devices = false;
+
+        if (region->state != REGION_WAITING)
+            continue;
+        for (size_t i = 0; i < slots.len; i++)
+            needs_devices |= graph->pool.slots[slots.items[i]].resource.len > 0;
+        if (needs_devices == with_devices && slot_pool_hold(&graph->pool, slots)) {
+            graph->attempts[r]++;
+            region_move(graph, region, REGION_STORING);
+        }
+    }
+}
+
 static void place_waiting_regions(struct scheduler *scheduler)
 {
     struct execution_graph *graph = scheduler->graph;
@@ -301,14 +319,9 @@ static void place_waiting_regions(struct scheduler *scheduler)
     slot_pool_trim(&graph->pool, true);
     slot_pool_shun(&graph->pool, scheduler->to_shun);
     scheduler->to_shun = 0;
-    for (uint32_t r = 0; r < graph->region_count; r++) {
-        struct region *region = &graph->regions[r];
-
-        if (region->state == REGION_WAITING && slot_pool_hold(&graph->pool, region->shape->slots)) {
-            graph->attempts[r]++;
-            region_move(graph, region, REGION_STORING);
-        }
-    }
+    /* Any slot will do for the others, so they must not take those beside the devices first. */
+    place_regions(graph, true);
+    place_regions(graph, false);
     /* Two jobs that each kept half of what they need would wait for each other. */
     if (graph->regions_in[REGION_WAITING] > 0)
         slot_pool_trim(&graph->pool, false);

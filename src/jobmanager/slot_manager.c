@@ -39,11 +39,13 @@ struct slot_offer *slot_manager_pick(const struct slot_manager *manager, uint32_
 
     DL_FOREACH (manager->with_free, offer) {
         uint32_t has = slot_offer_free(offer), best_has = slot_offer_free(best);
+        bool spares = offer->device_count == 0;
 
         if (offer == last_resort)
             continue;
-        if (best == last_resort ||
-            (best_has < wanted ? has > best_has : has >= wanted && has < best_has))
+        if (best == last_resort || (spares != (best->device_count == 0) ? spares
+                                    : best_has < wanted                 ? has > best_has
+                                                        : has >= wanted && has < best_has))
             best = offer;
     }
     return best;

@@ -3,12 +3,23 @@
 #define SKINK_JOBMANAGER_SLOT_MANAGER_H
 
 #include "jobmanager/wakeup.h"
+#include "taskmanager/rpc.h"
+
+/* See devices.h. */
+struct device {
+    const offered_device *offered;
+    struct slot_offer *offer;
+    uint32_t used; /* by that many slots */
+};
 
 /* One TaskManager's. */
 struct slot_offer {
     uint32_t slots;
     uint32_t used;  /* may pass `slots` while it stops what an earlier leader had given up */
     bool withdrawn; /* no more of them are given out */
+    struct device *devices; /* by their numbers; the registration owns them */
+    size_t device_count;
+    uint32_t promised; /* free slots that a pool counts on while it looks for devices */
     struct slot_offer *prev, *next;
 };
 
@@ -31,7 +42,8 @@ void slot_manager_withdraw(struct slot_manager *manager, struct slot_offer *offe
 
 /*
  * The tightest offer that has `wanted` slots free, or else the largest; NULL if none is free.
- * `last_resort`, which may be NULL, is picked only if no other has a free slot.
+ * One with devices is picked only if none without has a free slot, and `last_resort`, which may be
+ * NULL, only if no other has.
  */
 struct slot_offer *slot_manager_pick(const struct slot_manager *manager, uint32_t wanted,
                                      const struct slot_offer *last_resort);

@@ -7,6 +7,7 @@
 #define SKINK_JOBMANAGER_SLOT_POOL_H
 
 #include "jobmanager/resource_manager.h"
+#include "jobmanager/topology.h"
 
 /* The job's share of one TaskManager. When its last slot goes, the TaskManager is released. */
 struct lease {
@@ -26,6 +27,8 @@ struct lease {
 struct pool_slot {
     struct lease *lease; /* NULL while the job lacks this slot */
     uint32_t holders;
+    skink_str resource;    /* of which it needs a device; usually empty */
+    struct device *device; /* while it has a lease */
 };
 
 struct slot_pool {
@@ -38,8 +41,9 @@ struct slot_pool {
     const struct slot_offer *shunned; /* only ever compared */
 };
 
+/* It borrows from the topology's graph. */
 void slot_pool_init(struct slot_pool *pool, struct slot_manager *manager, const char *job_id,
-                    uint32_t count);
+                    const struct topology *topology);
 
 /* Gives nothing back and tells nobody: it is for the end of a term, or after a last trim. */
 void slot_pool_release(struct slot_pool *pool);
@@ -49,15 +53,19 @@ struct lease *slot_pool_lease(const struct slot_pool *pool, const struct registr
 /* How many it could have: those that are free, and its own on TaskManagers that are staying. */
 uint32_t slot_pool_reach(const struct slot_pool *pool);
 
+/* Whether slot_pool_fill would succeed now. */
+bool slot_pool_can_fill(struct slot_pool *pool);
+
 /* Gets all slots that are lacking, on few TaskManagers; or none. */
 bool slot_pool_fill(struct slot_pool *pool);
 
 /* Gets those of these slots that are lacking and holds them all; or does neither. */
 bool slot_pool_hold(struct slot_pool *pool, slot_list slots);
 
-/* Holds slots that an earlier leader gave the job. NULL if one is known to be elsewhere. */
+/* Holds slots and devices that an earlier leader gave the job. NULL if one is known to be
+ * elsewhere. */
 struct lease *slot_pool_adopt(struct slot_pool *pool, struct registration *taskmanager,
-                              slot_list slots);
+                              slot_list slots, device_grants grants);
 
 void slot_pool_let_go(struct slot_pool *pool, slot_list slots);
 

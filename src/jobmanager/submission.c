@@ -1,6 +1,7 @@
 /* A new job: checked, given its slots, written to storage, and only then added to the HA store. */
 #include "base/limits.h"
 #include "jobmanager/checkpoint_files.h"
+#include "jobmanager/devices.h"
 #include "jobmanager/job.h"
 #include "jobmanager/needed_modules.h"
 #include "jobmanager/provisioner.h"
@@ -114,26 +115,47 @@ static bool are_slots_on_the_way(const struct dispatcher *dispatcher)
     return !dispatcher->settled;
 }
 
+static void explain_lack(const struct job *job, struct error *error)
+{
+    const struct slot_manager *slots = &job->dispatcher->resources.slots;
+    uint32_t needed = job->spec->topology.slot_count;
+
+    if (devices_check(jobmaster_pool(job->master), &job->spec->topology, NULL, error) != 0)
+        return;
+    if (needed <= slots->free) {
+        error_set(
+            error, ERROR_LIMIT,
+            "too few slots on the TaskManagers that offer several of the job's external resources");
+        error_hint(error, "Raise taskmanager.numberOfTaskSlots there.");
+        return;
+    }
+    error_set(error, ERROR_LIMIT,
+              "too few slots: the job needs %u, and %u of the cluster's %u %s free", needed,
+              slots->free, slots->slots, slots->free == 1 ? "is" : "are");
+    error_hint(error, slots->slots == 0
+                          ? "Start a TaskManager."
+                          : "Lower the parallelism, start another TaskManager, or raise "
+                            "taskmanager.numberOfTaskSlots.");
+}
+
 void submission_review(struct job *job)
 {
     const struct dispatcher *dispatcher = job->dispatcher;
-    const struct slot_manager *slots = &dispatcher->resources.slots;
-    uint32_t needed = job->spec->topology.slot_count;
+    const struct topology *topology = &job->spec->topology;
+    struct slot_pool *pool = jobmaster_pool(job->master);
     struct error error;
+    bool may_get_devices = dispatcher->seams->driver == NULL ||
+                           devices_check(pool, topology, dispatcher->seams, &error) == 0;
 
     job->waited_ms += SLOT_GRACE_MS;
-    if (needed <= slots->free || provisioner_expects_slots(dispatcher, needed, job->waited_ms) ||
+    if (slot_pool_can_fill(pool) ||
+        (may_get_devices &&
+         provisioner_expects_slots(dispatcher, topology->slot_count, job->waited_ms)) ||
         (job->waited_ms < SLOT_GRACE_MAX_MS && are_slots_on_the_way(dispatcher))) {
         timer_start(job->timer, SLOT_GRACE_MS);
         return;
     }
-    error_set(&error, ERROR_LIMIT,
-              "too few slots: the job needs %u, and %u of the cluster's %u %s free", needed,
-              slots->free, slots->slots, slots->free == 1 ? "is" : "are");
-    error_hint(&error, slots->slots == 0
-                           ? "Start a TaskManager."
-                           : "Lower the parallelism, start another TaskManager, or raise "
-                             "taskmanager.numberOfTaskSlots.");
+    explain_lack(job, &error);
     refuse(job, &error);
 }
 

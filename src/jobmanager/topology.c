@@ -115,10 +115,55 @@ static void gather_slots(struct builder *builder, struct arena *arena, struct to
     }
 }
 
+static int note_need(struct topology *topology, uint32_t slot, const graph_operator *op,
+                     struct error *error)
+{
+    skink_str *resource = &topology->resources[slot];
+    uint32_t i = 0;
+
+    if (str_equal(*resource, op->resource))
+        return 0;
+    if (resource->len > 0) {
+        error_set(error, ERROR_INVALID,
+                  "\"%s\" needs the external resource \"%s\", in a slot that has \"%s\" already",
+                  op->name.ptr, op->resource.ptr, resource->ptr);
+        return error_hint(error, "A slot has one device. Give the operator another .slot_group.");
+    }
+    while (i < topology->need_count && !str_equal(topology->needs[i].resource, op->resource))
+        i++;
+    if (i == LIMIT_RESOURCES)
+        return error_set(error, ERROR_INVALID, "the job needs over %d external resources",
+                         LIMIT_RESOURCES);
+    topology->need_count += i == topology->need_count;
+    topology->needs[i].resource = *resource = op->resource;
+    topology->needs[i].slots++;
+    return 0;
+}
+
+static int gather_needs(const struct builder *builder, struct arena *arena,
+                        struct topology *topology, struct error *error)
+{
+    topology->resources = ARENA_NEW(arena, skink_str, topology->slot_count);
+    topology->needs = ARENA_NEW(arena, struct topology_need, LIMIT_RESOURCES);
+    for (size_t v = 0; v < builder->graph->vertices.len; v++) {
+        const graph_vertex *vertex = &builder->graph->vertices.items[v];
+
+        for (size_t k = 0; k < vertex->operators.len; k++) {
+            const graph_operator *op = &vertex->operators.items[k];
+
+            for (uint32_t i = 0; op->resource.len > 0 && i < vertex->parallelism; i++)
+                if (note_need(topology, builder->first_slot[v] + i, op, error) != 0)
+                    return -1;
+        }
+    }
+    return 0;
+}
+
 int topology_build(const job_graph *graph, struct arena *arena, struct topology *topology,
                    struct error *error)
 {
     struct builder builder = {.graph = graph};
+    int status;
 
     for (size_t v = 0; v < graph->vertices.len; v++)
         builder.task_count += graph->vertices.items[v].parallelism;
@@ -140,6 +185,7 @@ int topology_build(const job_graph *graph, struct arena *arena, struct topology 
     *topology = (struct topology){.slot_count = number_slots(&builder)};
     gather_tasks(&builder, arena, topology);
     gather_slots(&builder, arena, topology);
+    status = gather_needs(&builder, arena, topology, error);
     arena_free(&builder.scratch);
-    return 0;
+    return status;
 }

@@ -23,10 +23,18 @@ struct topology_region {
     slot_list slots; /* each once */
 };
 
+struct topology_need {
+    skink_str resource; /* an external one; it borrows from the graph */
+    uint32_t slots;     /* that each need a device of it */
+};
+
 struct topology {
     struct topology_region *regions; /* in the order of their first tasks */
     uint32_t region_count;
     uint32_t slot_count;
+    skink_str *resources; /* by slot; empty for one that needs no device */
+    struct topology_need *needs;
+    uint32_t need_count;
 };
 
 /* The graph is one that job_graph_open has checked. The result lives in the arena. */

@@ -88,7 +88,8 @@ SKINK_LIST(attempt_views, attempt_view);
 /* The three lists of figures are empty until the attempt has reported. */
 SKINK_RECORD(subtask_view, (attempt_view, attempt), (metric_list, metrics),
              (operator_figures_list, operators), (input_figures_list, inputs),
-             (attempt_views, earlier) /* the latest few, newest first */
+             (attempt_views, earlier), /* the latest few, newest first */
+             (skink_str, device)       /* the index of its slot's, if that has one */
 );
 SKINK_LIST(subtask_views, subtask_view);
 
@@ -163,11 +164,15 @@ SKINK_LIST(jobmanager_views, jobmanager_view);
 
 #define TASKMANAGER_ID_FORMAT "%016" PRIx64
 
+SKINK_RECORD(device_view, (skink_str, resource), (skink_str, index), (skink_str, name),
+             (uint32_t, slots), (uint32_t, used_slots));
+SKINK_LIST(device_views, device_view);
+
 SKINK_RECORD(taskmanager_view, (skink_str, id), (skink_str, address), /* of its data port */
              (uint32_t, slots), (uint32_t, free_slots), (int64_t, silent_ms),
              (bool, leaving), /* told to stop, and waiting for its jobs' checkpoints */
-             (machine_vitals, vitals), (uint64_t, number) /* that its id spells */
-);
+             (machine_vitals, vitals), (uint64_t, number), /* that its id spells */
+             (device_views, devices));
 SKINK_LIST(taskmanager_views, taskmanager_view);
 
 SKINK_RECORD(cluster_view, (bool, highly_available), (bool, zookeeper_connected),

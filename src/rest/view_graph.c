@@ -123,7 +123,9 @@ static json_t *describe_subtask(const subtask_view *subtask, size_t index)
                                     {"status", json_string(task_state_name(attempt->state))},
                                     {"attempt", json_count(attempt->number)},
                                     {"endpoint", attempt_endpoint(attempt)},
-                                    {"taskmanager-id", attempt_taskmanager_id(attempt)}),
+                                    {"taskmanager-id", attempt_taskmanager_id(attempt)},
+                                    {"device", subtask->device.len > 0 ? json_text(subtask->device)
+                                                                       : json_null()}),
                      load_of(subtask, 1));
 }
 

@@ -19,6 +19,22 @@ static json_t *resource_of(const taskmanager_view *one, uint32_t slots)
         {"extendedResources", json_object()});
 }
 
+static json_t *list_devices(device_views devices)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < devices.len; i++) {
+        const device_view *device = &devices.items[i];
+
+        json_array_append_new(list, JSON_OBJECT_OF({"resource", json_text(device->resource)},
+                                                   {"index", json_text(device->index)},
+                                                   {"name", json_text(device->name)},
+                                                   {"slotsNumber", json_count(device->slots)},
+                                                   {"usedSlots", json_count(device->used_slots)}));
+    }
+    return list;
+}
+
 static json_t *describe(const taskmanager_view *one, int64_t now)
 {
     const machine_vitals *vitals = &one->vitals;
@@ -49,7 +65,7 @@ static json_t *describe(const taskmanager_view *one, int64_t now)
         {"memory", JSON_OBJECT_OF({"daemon", json_count(vitals->daemon.resident_bytes)},
                                   {"workers", json_count(worker_bytes)},
                                   {"managed", json_count(vitals->managed_used_bytes)})},
-        {"workers", workers});
+        {"workers", workers}, {"externalResources", list_devices(one->devices)});
 }
 
 json_t *view_taskmanagers(const cluster_view *cluster, int64_t now)

@@ -52,6 +52,7 @@ struct task {
     const deployment_plan *plan;
     const graph_vertex *vertex;
     uint32_t subtask;
+    skink_str device; /* as in its placement */
     struct channel **inputs;
     size_t input_count;
     struct task_edge *edges;

@@ -118,6 +118,7 @@ static void make_task(struct wiring *wiring, struct task_host *host, const deplo
                           .plan = plan,
                           .vertex = &graph->vertices.items[seat->placement.vertex],
                           .subtask = seat->placement.subtask,
+                          .device = seat->placement.device,
                           .inputs = ARENA_NEW(&wiring->arena, struct channel *, inputs),
                           .edges = ARENA_NEW(&wiring->arena, struct task_edge, edges)};
     mailbox_init(&task->mailbox);

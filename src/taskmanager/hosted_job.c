@@ -7,6 +7,7 @@ struct hosted_deployment {
     struct hosted_job *job;
     deployment_id id;
     slot_list *slots;
+    device_grants *grants;
     struct buffer plan; /* until the worker is given it */
     enum deployment_state state;
     task_failure *failure;
@@ -69,6 +70,7 @@ static void forget(struct hosted_job *job, struct hosted_deployment *deployment)
     timer_free(deployment->grace);
     buffer_free(&deployment->plan);
     free(deployment->slots);
+    free(deployment->grants);
     free(deployment->failure);
     free(deployment);
 }
@@ -229,8 +231,10 @@ static void on_deploy(struct hosted_job *job, const rpc_deploy *order)
         if (deployment->id.region == order->id.region)
             stop(job, deployment);
     deployment = NEW(struct hosted_deployment);
-    *deployment = (struct hosted_deployment){
-        .job = job, .id = order->id, .slots = RECORD_CLONE(slot_list, &order->slots)};
+    *deployment = (struct hosted_deployment){.job = job,
+                                             .id = order->id,
+                                             .slots = RECORD_CLONE(slot_list, &order->slots),
+                                             .grants = RECORD_CLONE(device_grants, &order->grants)};
     buffer_append(&deployment->plan, order->plan.ptr, order->plan.len);
     DL_APPEND(job->deployments, deployment);
     start_waiting_deployments(job);
@@ -300,7 +304,8 @@ rpc_held_job hosted_job_describe(const struct hosted_job *job, struct arena *are
         held[count++] = (rpc_held_deployment){
             {deployment->id, sound ? deployment->state : DEPLOYMENT_FAILED,
              deployment->failure != NULL ? *deployment->failure : (task_failure){0}},
-            *deployment->slots};
+            *deployment->slots,
+            *deployment->grants};
     }
     return (rpc_held_job){str_of(job->id), {held, count}};
 }

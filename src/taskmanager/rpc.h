@@ -23,8 +23,19 @@ enum { RPC_PROGRAM_PIECE_BYTES = 1 << 20 };
 /* Numbers within the job (topology.h), not on the TaskManager. */
 SKINK_LIST(slot_list, uint32_t);
 
+/* A device of an external resource. Its number is its place among those of its TaskManager. */
+SKINK_RECORD(offered_device, (skink_str, resource), (skink_str, index), (skink_str, name),
+             (uint32_t, slots) /* that may share it */
+);
+SKINK_LIST(offered_devices, offered_device);
+
+/* The number of the device that a slot has. */
+SKINK_RECORD(device_grant, (uint32_t, slot), (uint32_t, device));
+SKINK_LIST(device_grants, device_grant);
+
 /* One that is stopping or drained counts as FAILED, with no message if it was merely told to. */
-SKINK_RECORD(rpc_held_deployment, (deployment_report, report), (slot_list, slots));
+SKINK_RECORD(rpc_held_deployment, (deployment_report, report), (slot_list, slots),
+             (device_grants, grants));
 SKINK_LIST(rpc_held_deployments, rpc_held_deployment);
 
 SKINK_RECORD(rpc_held_job, (skink_str, id), (rpc_held_deployments, deployments));
@@ -33,7 +44,7 @@ SKINK_LIST(rpc_held_jobs, rpc_held_job);
 SKINK_RECORD(rpc_registration, (uint64_t, id), /* new with each process */
              (skink_str, data_address), (uint32_t, slots), (bool, leaving), (rpc_held_jobs, jobs),
              (skink_str, modules), /* with spaces between */
-             (skink_str, resource_id));
+             (skink_str, resource_id), (offered_devices, devices));
 
 /* What one event did to a worker's deployments. */
 SKINK_LIST(deployment_reports, deployment_report);
@@ -44,8 +55,8 @@ SKINK_RECORD(rpc_job, (skink_bytes, graph), (skink_str, program_sha256), (bool, 
 );
 
 SKINK_RECORD(rpc_deploy, (deployment_id, id), (slot_list, slots),
-             (skink_bytes, plan) /* an encoded deployment_plan */
-);
+             (skink_bytes, plan), /* an encoded deployment_plan */
+             (device_grants, grants));
 
 SKINK_RECORD(rpc_program, (uint64_t, offset), (uint64_t, total), (skink_bytes, piece));
 

@@ -87,7 +87,8 @@ static void send_registration(struct taskmanager *self)
                                            self->leaving,
                                            {held, count},
                                            str_of(seams->modules),
-                                           str_of(seams->config->taskmanager_resource_id)}));
+                                           str_of(seams->config->taskmanager_resource_id),
+                                           seams->devices}));
     arena_free(&arena);
 }
 

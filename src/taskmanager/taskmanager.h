@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #include "base/loop.h"
+#include "taskmanager/rpc.h"
 
 struct config;
 struct ha;
@@ -30,6 +31,8 @@ struct taskmanager_seams {
     /* The cluster has ended, and the owner may stop it. May be NULL. */
     loop_fn *dismissed;
     void *dismissed_arg;
+
+    offered_devices devices;
 };
 
 struct taskmanager *taskmanager_new(const struct taskmanager_seams *seams);

@@ -363,7 +363,7 @@ bool rig_deploy(struct rig *rig)
 
         for (uint32_t i = 0; i < chain->parallelism; i++, plan.tasks.len++)
             BUFFER_PUSH(&tasks, task_placement, vertex, i,
-                        (chain->loop != 0 ? i : plan.tasks.len) % rig->worker_count);
+                        .peer = (chain->loop != 0 ? i : plan.tasks.len) % rig->worker_count);
     }
     plan.tasks.items = BUFFER_ITEMS(&tasks, task_placement);
     if (rig->completed > 0)

@@ -21,17 +21,18 @@ typedef struct {
     int64_t line SKINKP_0
 
 /* The options of every operator. Those of a particular one follow. */
-#define SKINKP_OPERATOR                                                                  \
-    SKINKP_SITE;                                                                         \
-    const char *name SKINKP_0;                                                           \
-    const char *uid SKINKP_0; /* names the operator's state in checkpoints */            \
-    int64_t parallelism SKINKP_0;                                                        \
-    const char *slot_group SKINKP_0;                                                     \
-    const skink_any *params SKINKP_0;                                                    \
-    int64_t new_chain SKINKP_0;   /* it starts a chain */                                \
-    int64_t no_chaining SKINKP_0; /* it is a chain by itself */                          \
-    int64_t ttl_ms SKINKP_0;      /* replaces that of each of its states that has one */ \
-    int64_t skinkp_spare[4] SKINKP_0
+#define SKINKP_OPERATOR                                                                   \
+    SKINKP_SITE;                                                                          \
+    const char *name SKINKP_0;                                                            \
+    const char *uid SKINKP_0; /* names the operator's state in checkpoints */             \
+    int64_t parallelism SKINKP_0;                                                         \
+    const char *slot_group SKINKP_0;                                                      \
+    const skink_any *params SKINKP_0;                                                     \
+    int64_t new_chain SKINKP_0;    /* it starts a chain */                                \
+    int64_t no_chaining SKINKP_0;  /* it is a chain by itself */                          \
+    int64_t ttl_ms SKINKP_0;       /* replaces that of each of its states that has one */ \
+    const char *resource SKINKP_0; /* each subtask needs a device of it (devices.h) */    \
+    int64_t skinkp_spare[3] SKINKP_0
 
 typedef struct skink_opts {
     SKINKP_OPERATOR;
