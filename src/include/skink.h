@@ -23,6 +23,7 @@
 #include <skink/devices.h>
 #include <skink/formats.h>
 #include <skink/kafka.h>
+#include <skink/mariadb.h>
 #include <skink/state.h>
 #include <skink/windows.h>
 

@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "module/module.h"
 #include "state/walk.h"
 #include "task/poison.h"
 #include "task/weighing.h"
@@ -18,7 +19,9 @@ static bool same_type(const skink_type *graph_has, const skink_type *code_has)
 static int find_function(struct udf *udf, skink_str name, struct error *error)
 {
     struct op *op = udf->op;
-    const skink_fn *theirs = program_find_function(op->task->host->program, name, error);
+    const skink_fn *theirs = module_of(name).len > 0
+                                 ? module_find(name, error)
+                                 : program_find_function(op->task->host->program, name, error);
     const skink_fn *fn = &udf->function.fn;
 
     if (theirs == NULL || function_import(&udf->function, theirs, &op->task->arena, error) != 0)
