@@ -3,10 +3,14 @@
  * the file "change" is in --folder, it changes one key in a hundred. It writes what it has done,
  * and its longest pauses, into files there.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <inttypes.h>
 #include <skink.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -56,9 +60,12 @@ static skink_status visits(skink_ctx *ctx, skink_out(visit) out)
 }
 SKINK_SOURCE(visits, visit, .params = skink_type_of(plan), .state = {&position});
 
-/* By the wall clock, and by the thread's, which leaves out what the machine adds. */
+/*
+ * By the wall clock; and by the thread's, where no page fault fell in between. A virtual machine
+ * may take many milliseconds to find a page.
+ */
 struct pauses {
-    int64_t records, last_ns[2], longest_ns[2];
+    int64_t records, faults, last_ns[2], longest_ns[2];
 };
 
 static void *open_pauses(skink_ctx *ctx)
@@ -80,6 +87,12 @@ static void watch_clocks(skink_ctx *ctx, struct pauses *pauses)
 {
     static const clockid_t clocks[] = {CLOCK_MONOTONIC, CLOCK_THREAD_CPUTIME_ID};
     bool is_record = false;
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    if (usage.ru_minflt != pauses->faults)
+        pauses->last_ns[1] = 0;
+    pauses->faults = usage.ru_minflt;
 
     for (size_t i = 0; i < 2; i++) {
         struct timespec time;
