@@ -5,7 +5,9 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -30,6 +32,7 @@ struct relay {
 /* A process has one stdout and one stderr. Pages that are never written to cost nothing. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ring rings[TRANSCRIPT_COUNT];
+static bool stderr_is_journal;
 
 /* How much of `wanted` bytes from that position lies before the ring's end. */
 static size_t stretch(uint64_t position, uint64_t wanted)
@@ -55,11 +58,8 @@ void transcript_add(enum transcript stream, skink_bytes text)
     pthread_mutex_unlock(&lock);
 }
 
-void transcript_write(enum transcript stream, skink_bytes text)
+static void write_all(int fd, skink_bytes text)
 {
-    int fd = stream == TRANSCRIPT_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
-
-    transcript_add(stream, text);
     while (text.len > 0) {
         ssize_t size = write(fd, text.ptr, text.len);
 
@@ -70,6 +70,70 @@ void transcript_write(enum transcript stream, skink_bytes text)
         else if (errno != EINTR)
             return;
     }
+}
+
+/* The variable is inherited by those whose stderr goes elsewhere, so it names the stream. */
+void transcript_look_for_journal(void)
+{
+    struct stat status = {0};
+    char stream[48];
+
+    fstat(STDERR_FILENO, &status);
+    snprintf(stream, sizeof stream, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    stderr_is_journal = str_is(str_of(getenv("JOURNAL_STREAM")), stream);
+}
+
+static bool has_at(skink_bytes line, size_t at, const char *text)
+{
+    return line.len >= at + strlen(text) && memcmp(line.ptr + at, text, strlen(text)) == 0;
+}
+
+/* A line of the log gets its priority, and as text leaves time and level to the journal. */
+static void put_for_journal(struct buffer *out, skink_bytes line)
+{
+    static const struct {
+        const char *in_text, *in_json, *priority;
+    } levels[] = {{"Z DEBUG ", "Z\",\"level\":\"DEBUG\"", "<7>"},
+                  {"Z INFO  ", "Z\",\"level\":\"INFO\"", "<6>"},
+                  {"Z WARN  ", "Z\",\"level\":\"WARN\"", "<4>"},
+                  {"Z ERROR ", "Z\",\"level\":\"ERROR\"", "<3>"}};
+    const size_t stamp = strlen("1970-01-01T00:00:00.000");
+    size_t skipped = 0;
+
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        bool is_text = has_at(line, stamp, levels[i].in_text);
+
+        if (is_text || has_at(line, strlen("{\"time\":\"") + stamp, levels[i].in_json)) {
+            buffer_printf(out, "%s", levels[i].priority);
+            skipped = is_text ? stamp + strlen(levels[i].in_text) : 0;
+            break;
+        }
+    }
+    buffer_append(out, line.ptr + skipped, line.len - skipped);
+}
+
+static void write_to_journal(skink_bytes text)
+{
+    struct buffer out = {0};
+
+    while (text.len > 0) {
+        const uint8_t *end = memchr(text.ptr, '\n', text.len);
+        size_t size = end != NULL ? (size_t)(end + 1 - text.ptr) : text.len;
+
+        put_for_journal(&out, bytes_of(text.ptr, size));
+        text = bytes_of(text.ptr + size, text.len - size);
+    }
+    write_all(STDERR_FILENO, buffer_bytes(&out));
+    buffer_free(&out);
+}
+
+void transcript_write(enum transcript stream, skink_bytes text)
+{
+    transcript_add(stream, text);
+    if (stream == TRANSCRIPT_STDERR && stderr_is_journal)
+        write_to_journal(text);
+    else
+        write_all(stream == TRANSCRIPT_STDOUT ? STDOUT_FILENO : STDERR_FILENO, text);
 }
 
 static uint64_t first_line_from(const struct ring *ring, uint64_t position)

@@ -17,6 +17,12 @@ enum transcript { TRANSCRIPT_STDOUT, TRANSCRIPT_STDERR, TRANSCRIPT_COUNT };
 void transcript_add(enum transcript stream, skink_bytes text);
 void transcript_write(enum transcript stream, skink_bytes text);
 
+/*
+ * If stderr is systemd's journal, lines of the log go there with their priority from now on, those
+ * of children too. For the start of a process, before it has threads.
+ */
+void transcript_look_for_journal(void);
+
 /* Appends the last `limit` bytes at most, from the start of a line if one starts there. */
 void transcript_read(enum transcript stream, size_t limit, struct buffer *out);
 

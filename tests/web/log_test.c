@@ -5,12 +5,13 @@
 
 #include "base/log.h"
 #include "base/redact.h"
+#include "base/transcript.h"
 #include "tests/cli/probing.h"
 
 #define JOB "0123456789abcdef0123456789abcdef"
 
-/* What a warning from a task's thread puts on stderr. */
-static const char *warning_of_task(struct scene *scene, enum log_format format, bool to_journal)
+/* Returns the descriptor that `captured` puts back. */
+static int capture_stderr(struct scene *scene, enum log_format format, bool to_journal)
 {
     const char *path = scene_write(scene, "stderr", "");
     int before = dup(STDERR_FILENO), file = open(path, O_WRONLY | O_CLOEXEC);
@@ -23,15 +24,28 @@ static const char *warning_of_task(struct scene *scene, enum log_format format, 
            1);
     dup2(file, STDERR_FILENO);
     log_set_format(format);
+    close(file);
+    return before;
+}
+
+static const char *captured(struct scene *scene, int before)
+{
+    dup2(before, STDERR_FILENO);
+    close(before);
+    unsetenv("JOURNAL_STREAM");
+    log_set_format(LOG_FORMAT_TEXT);
+    return scene_read(scene, scene_path(scene, "stderr"));
+}
+
+/* What a warning from a task's thread puts on stderr. */
+static const char *warning_of_task(struct scene *scene, enum log_format format, bool to_journal)
+{
+    int before = capture_stderr(scene, format, to_journal);
+
     log_enter_task(JOB, "Map\n\"x\" (1/2)");
     log_warn("bad \xff\nbyte");
     log_enter_task(NULL, NULL);
-    dup2(before, STDERR_FILENO);
-    close(before);
-    close(file);
-    unsetenv("JOURNAL_STREAM");
-    log_set_format(LOG_FORMAT_TEXT);
-    return scene_read(scene, path);
+    return captured(scene, before);
 }
 
 static void a_tasks_line_names_its_job_and_task(void **state)
@@ -46,6 +60,21 @@ static void a_tasks_line_names_its_job_and_task(void **state)
         warning_of_task(*state, LOG_FORMAT_JSON, false) + strlen("{\"time\":\"") + stamp,
         "\",\"level\":\"WARN\",\"job\":\"" JOB "\",\"task\":\"Map\\n\\\"x\\\" (1/2)\","
         "\"message\":\"bad ? byte\"}\n");
+}
+
+static void a_childs_lines_reach_the_journal_with_their_priority(void **state)
+{
+    static const char lines[] = "2027-01-01T00:00:00.000Z ERROR one\nits own\n"
+                                "{\"time\":\"2027-01-01T00:00:00.000Z\",\"level\":\"DEBUG\"}\nhalf";
+    int before = capture_stderr(*state, LOG_FORMAT_TEXT, true);
+    struct relay *relay = relay_new(TRANSCRIPT_STDERR, &(struct error){0});
+    ssize_t size = write(relay_fd(relay), lines, strlen(lines));
+
+    relay_free(relay);
+    assert_string_equal(captured(*state, before),
+                        "<3>one\nits own\n"
+                        "<7>{\"time\":\"2027-01-01T00:00:00.000Z\",\"level\":\"DEBUG\"}\nhalf");
+    assert_int_equal(size, strlen(lines));
 }
 
 static void secrets_are_found_by_value_and_by_place(void **state)
@@ -123,6 +152,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_tasks_line_names_its_job_and_task),
+        SCENE_TEST(a_childs_lines_reach_the_journal_with_their_priority),
         SCENE_TEST(secrets_are_found_by_value_and_by_place),
         SCENE_TEST(daemons_log_json_and_no_secret_even_at_the_debug_level),
     };
