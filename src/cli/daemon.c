@@ -180,8 +180,7 @@ static int start(struct daemon *daemon, const struct config *given, struct error
         daemon->node.driver->arg = daemon;
     }
     if (daemon->node.is_dedicated) {
-        daemon->mission = mission_new(&daemon->node, daemon->order, on_mission_done, daemon, error);
-        return daemon->mission != NULL ? 0 : -1;
+        daemon->mission = mission_new(&daemon->node, daemon->order, on_mission_done, daemon);
     }
     return daemon->node.host != NULL ? process_host_relay_output(daemon->node.host, error) : 0;
 }

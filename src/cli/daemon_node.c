@@ -92,6 +92,22 @@ static struct rest_server *open_rest(struct node *node, struct error *error)
     return server;
 }
 
+static int prepare_for_entry_functions(struct node *node, struct error *error)
+{
+    if (!node->is_dedicated && !node->config->takes_uploads)
+        return 0;
+    for (enum transcript stream = 0; stream < TRANSCRIPT_COUNT; stream++)
+        if ((node->relays[stream] = relay_new(stream, error)) == NULL)
+            return -1;
+    node->entry_files = (struct child_files){.out = relay_fd(node->relays[TRANSCRIPT_STDOUT]),
+                                             .err = relay_fd(node->relays[TRANSCRIPT_STDERR])};
+    if (node->is_dedicated)
+        return 0;
+    node->office.jars = jars_new(node->loop, node->fs, node->config,
+                                 rest_server_address(node->rest), &node->entry_files, error);
+    return node->office.jars != NULL ? 0 : -1;
+}
+
 int node_add_jobmanager(struct node *node, struct error *error)
 {
     struct jobmanager_seams seams = {
@@ -105,12 +121,8 @@ int node_add_jobmanager(struct node *node, struct error *error)
                           : ha_new_embedded(node->loop);
     if (node->contender == NULL)
         return -1;
-    if (node->config->takes_uploads && !node->is_dedicated) {
-        node->office.jars =
-            jars_new(node->loop, node->fs, node->config, rest_server_address(node->rest), error);
-        if (node->office.jars == NULL)
-            return -1;
-    }
+    if (prepare_for_entry_functions(node, error) != 0)
+        return -1;
     if (node->config->resource_driver == CONFIG_DRIVER_LOCAL)
         node->driver = local_driver_new(node->loop, node->config);
     seams.ha = node->contender;
@@ -197,6 +209,8 @@ void node_close(struct node *node)
         process_host_free(node->host);
     tcp_net_free(node->net);
     event_loop_free(node->loop);
+    for (size_t i = 0; i < COUNT_OF(node->relays); i++)
+        relay_free(node->relays[i]);
     fs_router_free(node->fs);
     config_free(node->config);
     explicit_bzero(node, sizeof *node);

@@ -5,7 +5,9 @@
 #ifndef SKINK_CLI_DAEMON_NODE_H
 #define SKINK_CLI_DAEMON_NODE_H
 
+#include "base/transcript.h"
 #include "config/secret.h"
+#include "deploy/child.h"
 #include "rest/office.h"
 #include "taskmanager/rpc.h"
 
@@ -23,6 +25,8 @@ struct node {
     struct rest_office office;
     struct resource_driver *driver;
     struct prometheus_port *reporter;
+    struct relay *relays[TRANSCRIPT_COUNT];
+    struct child_files entry_files; /* their ends, for entry functions to write to */
 
     struct ha *follower;
     struct worker_host *host;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -83,6 +84,7 @@ static int run_entry(process_order *order, struct config *config)
     enum order_outcome outcome = OUTCOME_SUCCEEDED;
     struct error error = {0};
 
+    setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t i = 0; i < order->arguments.len; i++)
         operands[i + 1] = order->arguments.items[i].ptr;
     /* The JobManager ends this process when it is of no more use. */

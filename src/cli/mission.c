@@ -208,7 +208,8 @@ static void call_entry_function(struct mission *mission)
     order.job_id = str_of(mission->job_id);
     order.rest_address = str_of(rest_server_address(mission->node->rest));
     log_info("calling the entry function of %s", order.program.ptr);
-    mission->child = child_start(mission->node->loop, &order, NULL, &handlers, mission, &error);
+    mission->child = child_start(mission->node->loop, &order, &mission->node->entry_files,
+                                 &handlers, mission, &error);
     arena_free(&arena);
     if (mission->child == NULL)
         give_up(mission, &error);
@@ -289,9 +290,32 @@ static void finish(struct mission *mission)
     mission->done(mission->arg, has_failed ? &mission->reason : NULL, true);
 }
 
+/* To go on would end that job's cluster under it, or run a changed command beside the old one. */
+static int check_for_strangers(const struct mission *mission, job_summaries jobs,
+                               struct error *error)
+{
+    for (size_t i = 0; i < jobs.len; i++) {
+        const job_summary *job = &jobs.items[i];
+
+        if (job_state_has_ended(job->state) || order_covers_job(mission->job_id, job->id.ptr))
+            continue;
+        error_set(error, ERROR_EXISTS,
+                  "the cluster \"%s\" has the unfinished job %s (%s), which is not this command's",
+                  mission->node->config->ha_cluster_id, job->id.ptr, job->name.ptr);
+        return error_hint(error,
+                          "Use another high-availability.cluster-id. To go on with that job, "
+                          "start its own command, or give its application's first id as --job-id.");
+    }
+    return 0;
+}
+
 static void take_step(struct mission *mission, const cluster_view *cluster)
 {
-    if (mission->step == STEP_READING || mission->step == STEP_STORING) {
+    struct error error;
+
+    if (mission->step == STEP_READING && check_for_strangers(mission, cluster->jobs, &error) != 0) {
+        give_up(mission, &error);
+    } else if (mission->step == STEP_READING || mission->step == STEP_STORING) {
         consult_storage(mission);
     } else if (mission->step == STEP_WORKING && mission->order->kind == ORDER_PER_JOB) {
         await_job(mission, cluster->jobs);
@@ -341,30 +365,26 @@ static void advance(void *arg)
     arena_free(&arena);
 }
 
-static int choose_job_id(struct mission *mission, struct error *error)
+static void choose_job_id(struct mission *mission)
 {
     if (mission->order->job_id.len > 0)
         snprintf(mission->job_id, sizeof mission->job_id, "%s", mission->order->job_id.ptr);
     else if (stores_ending(mission))
-        return ending_choose_job_id(mission->errands.fs, mission->node->config,
-                                    mission->fingerprint, mission->job_id, error);
+        ending_choose_job_id(mission->node->config->ha_cluster_id, mission->fingerprint,
+                             mission->job_id);
     else
         rest_choose_id(mission->node->loop, mission->job_id);
-    return 0;
 }
 
 struct mission *mission_new(struct node *node, const process_order *order, mission_done_fn *done,
-                            void *arg, struct error *error)
+                            void *arg)
 {
     struct mission *mission = NEW(struct mission);
 
     *mission = (struct mission){node, order, done, arg,
                                 .errands = {node->loop, node->fs, .owner = mission}};
     mission->fingerprint = ending_fingerprint(order, &mission->arena);
-    if (choose_job_id(mission, error) != 0) {
-        mission_free(mission);
-        return NULL;
-    }
+    choose_job_id(mission);
     node->office.first_job_id = mission->job_id;
     mission->timer = timer_new(node->loop, advance, mission);
     mission->watch = jobmanager_watch(

@@ -17,9 +17,9 @@ struct mission;
  * It may free the mission. */
 typedef void mission_done_fn(void *arg, const struct error *failure, bool is_final);
 
-/* It blocks. The node has its JobManager, and must outlast the mission, as must the order. */
+/* The node has its JobManager, and must outlast the mission, as must the order. */
 struct mission *mission_new(struct node *node, const process_order *order, mission_done_fn *done,
-                            void *arg, struct error *error);
+                            void *arg);
 
 /* Kills the entry function, and leaves the jobs as they are. Takes NULL. */
 void mission_free(struct mission *mission);

@@ -92,7 +92,7 @@ static int spawn(struct local_cluster *cluster, process_order order, struct erro
         return -1;
     order.settings = order_settings_of(cluster->config, &arena);
     cluster->child =
-        child_start(cluster->loop, &order, log >= 0 ? &(struct child_files){log, log} : NULL,
+        child_start(cluster->loop, &order, log >= 0 ? &(struct child_files){log, log, true} : NULL,
                     &handlers, cluster, error);
     arena_free(&arena);
     if (log >= 0)

@@ -194,7 +194,7 @@ struct child *child_start(struct loop *loop, const process_order *order,
     process_order complete = *order;
 
     *child = (struct child){loop, handlers, arg, .pidfd = -1, .pipe = -1};
-    complete.parent = files == NULL ? getpid() : 0;
+    complete.parent = files != NULL && files->outlives_parent ? 0 : getpid();
     complete.reports = true;
     if (start_process(child, &complete, files, error) != 0) {
         destroy(child);

@@ -18,12 +18,13 @@ struct child_handlers {
     void (*exited)(void *arg, int status);
 };
 
-/* With these for its stdout and stderr, a child outlives this process. */
+/* A child's stdout and stderr. */
 struct child_files {
     int out, err;
+    bool outlives_parent;
 };
 
-/* `loop` is an event loop, and `files` usually NULL. It fills in `parent` and `reports`. */
+/* `loop` is an event loop, and NULL `files` are this process's. Sets `parent` and `reports`. */
 struct child *child_start(struct loop *loop, const process_order *order,
                           const struct child_files *files, const struct child_handlers *handlers,
                           void *arg, struct error *error);

@@ -27,38 +27,18 @@ skink_bytes ending_fingerprint(const process_order *application, struct arena *a
     return bytes_of(digest, SHA256_DIGEST_LENGTH);
 }
 
-static void derive_job_id(const char *cluster_id, uint32_t generation, char *id)
+void ending_choose_job_id(const char *cluster_id, skink_bytes fingerprint, char *id)
 {
-    char *seed = xprintf("%u %s", generation, cluster_id);
     uint8_t digest[SHA256_DIGEST_LENGTH];
+    struct buffer seed = {0};
 
-    SHA256((const uint8_t *)seed, strlen(seed), digest);
+    buffer_append(&seed, fingerprint.ptr, fingerprint.len);
+    buffer_append(&seed, cluster_id, strlen(cluster_id));
+    SHA256(seed.data, seed.size, digest);
     memset(digest + STEM_BYTES, 0, JOB_ID_LENGTH / 2 - STEM_BYTES);
     for (size_t i = 0; i < JOB_ID_LENGTH / 2; i++)
         snprintf(id + 2 * i, 3, "%02x", digest[i]);
-    free(seed);
-}
-
-int ending_choose_job_id(struct fs *fs, const struct config *config, skink_bytes fingerprint,
-                         char *id, struct error *error)
-{
-    uint32_t generation = 0;
-    bool is_latest = false;
-
-    for (;; generation++) {
-        application_ending *ending;
-
-        derive_job_id(config->ha_cluster_id, generation, id);
-        if (ending_read(fs, config->ha_storage_dir, id, &ending, error) != 0)
-            return -1;
-        if (ending == NULL)
-            break;
-        is_latest = ending_is_of(ending, fingerprint);
-        free(ending);
-    }
-    if (is_latest)
-        derive_job_id(config->ha_cluster_id, generation - 1, id);
-    return 0;
+    buffer_free(&seed);
 }
 
 int ending_read(struct fs *fs, const char *storage, const char *job_id, application_ending **ending,

@@ -23,12 +23,8 @@ static inline bool ending_is_of(const application_ending *ending, skink_bytes fi
            memcmp(ending->fingerprint.ptr, fingerprint.ptr, fingerprint.len) == 0;
 }
 
-/*
- * The id of the application's first job, which all its JobManagers agree on. It follows from the
- * cluster's id, and from how many other applications have ended under that. `id` gets a NUL.
- */
-int ending_choose_job_id(struct fs *fs, const struct config *config, skink_bytes fingerprint,
-                         char *id, struct error *error);
+/* The id of the application's first job, which all its JobManagers agree on. `id` gets a NUL. */
+void ending_choose_job_id(const char *cluster_id, skink_bytes fingerprint, char *id);
 
 /* Leaves `*ending` NULL if the application has not ended, and otherwise sets it for free(). */
 int ending_read(struct fs *fs, const char *storage, const char *job_id, application_ending **ending,

@@ -96,7 +96,7 @@ void jar_run_start(struct jars *jars, struct exchange *exchange, const process_o
                             .deadline = timer_new(jars->errands.loop, on_deadline, run)};
     DL_APPEND(jars->runs, run);
     timer_start(run->deadline, jars->config->client_timeout_ms);
-    run->child = child_start(jars->errands.loop, order, NULL, &handlers, run, &error);
+    run->child = child_start(jars->errands.loop, order, jars->entry_files, &handlers, run, &error);
     if (run->child == NULL)
         end(jars, run, HTTP_INTERNAL, error.message);
 }

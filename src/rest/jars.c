@@ -21,11 +21,13 @@ struct jar_errand {
 };
 
 struct jars *jars_new(struct loop *loop, struct fs *fs, const struct config *config,
-                      const char *rest_address, struct error *error)
+                      const char *rest_address, const struct child_files *entry_files,
+                      struct error *error)
 {
     struct jars *jars = NEW(struct jars);
 
-    *jars = (struct jars){{loop, fs, .owner = jars}, config, .rest_address = rest_address};
+    *jars =
+        (struct jars){{loop, fs, .owner = jars}, config, rest_address, .entry_files = entry_files};
     if (config->upload_dir[0] != '\0')
         jars->folder = xprintf("%s/skink-web-upload", config->upload_dir);
     else if (config->ha_type != CONFIG_HA_NONE)

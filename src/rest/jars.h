@@ -6,6 +6,7 @@
 #define SKINK_REST_JARS_H
 
 #include "config/scratch.h"
+#include "deploy/child.h"
 #include "deploy/jar_store.h"
 #include "deploy/order.h"
 #include "jobmanager/errand.h"
@@ -15,6 +16,7 @@ struct jars {
     struct errands errands;
     const struct config *config;
     const char *rest_address;
+    const struct child_files *entry_files;
     char *folder;
     struct scratch scratch; /* holds the folder, if no lasting one is configured */
     struct jar_run *runs;
@@ -22,7 +24,8 @@ struct jars {
 
 /* It blocks. The arguments must outlast it, and `fs` the loop. */
 struct jars *jars_new(struct loop *loop, struct fs *fs, const struct config *config,
-                      const char *rest_address, struct error *error);
+                      const char *rest_address, const struct child_files *entry_files,
+                      struct error *error);
 
 /* Kills the entry functions that still run. Takes NULL. */
 void jars_free(struct jars *jars);

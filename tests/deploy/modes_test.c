@@ -191,6 +191,11 @@ static void a_takeover_neither_repeats_nor_loses_a_job(void **state)
     await_job(again, "(One) is accepted");
     process_signal(&again->process, SIGTERM);
     assert_status(scene_finish(scene, again), 128 + SIGTERM);
+
+    /* Nor does yet another take that unfinished job for its own. */
+    again = scene_finish(scene, start_application(cluster, "7"));
+    assert_status(again, 1);
+    assert_contains(again->err, "(One), which is not this command's");
 }
 
 static void a_cancelled_application_ends_in_peace(void **state)
@@ -202,6 +207,12 @@ static void a_cancelled_application_ends_in_peace(void **state)
                                        "-jid", id, steps(scene));
 
     await_job(jobmanager, "(One) is accepted");
+    WAIT_UNTIL(strstr(RUN(scene, "curl", "-s", "--noproxy", "*", "-H",
+                          scene_printf(scene, "Authorization: Bearer %s", cluster->token),
+                          scene_printf(scene, "127.0.0.1:%u/jobmanager/stdout",
+                                       cluster->sandbox->rest.number))
+                          ->out,
+                      id) != NULL);
     assert_status(SKINK(cluster, "cancel", id), 0);
     assert_status(scene_finish(scene, jobmanager), 0);
     assert_contains(jobmanager->err, "the application was cancelled");
