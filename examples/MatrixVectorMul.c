@@ -13,6 +13,7 @@
 
 #include <clblast_c.h>
 #include <math.h>
+#include <pthread.h>
 #include <skink.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,20 @@ static void check(skink_ctx *ctx, const struct multiplier *self, vector in, cons
                        skink_device_index(ctx), product[row], row, self->sums[row]);
 }
 
+/* CLBlast 1.5 fills its tables on first use without a lock, and subtasks share a process. */
+static int enqueue_product(struct multiplier *self, size_t n, size_t count)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    int status;
+
+    pthread_mutex_lock(&lock);
+    status = CLBlastSgemm(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, count,
+                          n, 1, self->device_matrix, 0, n, self->device_in, 0, n, 0,
+                          self->device_out, 0, n, &self->queue, NULL);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
 /* Leaves the products in `staged`. */
 static bool run_on_device(skink_ctx *ctx, struct multiplier *self, const vector *in, size_t count)
 {
@@ -164,10 +179,7 @@ static bool run_on_device(skink_ctx *ctx, struct multiplier *self, const vector 
     for (size_t i = 0; i < count; i++)
         memcpy(&self->staged[i * n], in[i].items, n * sizeof(float));
     return upload(ctx, self, self->staged, n * count, self->device_in) &&
-           succeeded(ctx, "CLBlastSgemm",
-                     CLBlastSgemm(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, n,
-                                  count, n, 1, self->device_matrix, 0, n, self->device_in, 0, n, 0,
-                                  self->device_out, 0, n, &self->queue, NULL)) &&
+           succeeded(ctx, "CLBlastSgemm", enqueue_product(self, n, count)) &&
            succeeded(ctx, "clEnqueueReadBuffer",
                      clEnqueueReadBuffer(self->queue, self->device_out, CL_TRUE, 0,
                                          n * count * sizeof(float), self->staged, 0, NULL, NULL));
