@@ -176,7 +176,7 @@ static void a_long_window_keeps_its_records_in_order(void **state)
     assert_output(*state, "out", &expected);
 }
 
-/* Three times what may wait for the disk, so that the task has to be woken to go on. */
+/* Three times what may wait for the disk, so that the task has to stop and go on again. */
 enum { HEAVY_KEYS = 1500, HEAVY_BYTES = 16 << 10 };
 
 SKINK_VALUE_STATE(load, skink_str);
@@ -206,9 +206,12 @@ int heavy(skink_env *env)
     return skink_execute(env, NULL);
 }
 
+static atomic_bool stalls; /* the next write */
+
 static int write_slowly(struct fs_file *file, skink_bytes bytes, struct error *error)
 {
-    usleep(3000);
+    if (atomic_exchange(&stalls, false))
+        usleep(400000);
     return fs_local()->ops->write(file, bytes, error);
 }
 
@@ -225,6 +228,7 @@ static void a_task_with_no_input_finishes_a_large_snapshot_on_a_slow_disk(void *
     assert_true(rig_deploy(rig));
     rig_poll(rig, HEAVY_KEYS / NUMBERS_PER_POLL);
     for (int halts = 0; halts < 2; halts++) {
+        stalls = true;
         rig_trigger_like(rig, (checkpoint_trigger){.halts = halts});
         assert_true(rig_complete(rig));
     }
