@@ -3,12 +3,14 @@
  * SKINK_SOAK_JOBS=2000 that history fills first, and then memory is compared too.
  */
 #include <signal.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
-#include "base/limits.h"
+#include "base/transcript.h"
 #include "tests/cli/probing.h"
 #include "tests/hardening/gauges.h"
 
-enum { DEFAULT_JOBS = 30, KINDS = 10, DAEMONS = 3, MEMORY_SLACK_KIB = 1024 };
+enum { DEFAULT_JOBS = 30, KINDS = 10, DAEMONS = 3, MEMORY_SLACK_KIB = 256 };
 
 struct soak {
     struct cluster *cluster;
@@ -17,8 +19,9 @@ struct soak {
 };
 
 struct holdings {
-    long descriptors[DAEMONS], memory_kib[DAEMONS];
-    long znodes; /* beside the history's */
+    long descriptors[DAEMONS];
+    long memory_kib[DAEMONS]; /* beside the end of the log, which is kept for REST */
+    long znodes;              /* beside the history's */
     long watches, files, workers;
 };
 
@@ -29,6 +32,14 @@ static long count_lines(const struct command *command)
     for (const char *at = command->out; *at != '\0'; at++)
         count += *at == '\n';
     return count;
+}
+
+static long kept_log_kib(const struct sandbox_daemon *daemon)
+{
+    struct stat log;
+
+    assert_int_equal(stat(daemon->log, &log), 0);
+    return (long)(MIN((size_t)log.st_size, TRANSCRIPT_BYTES) / KIB);
 }
 
 static struct holdings take_stock(const struct soak *soak)
@@ -42,7 +53,7 @@ static struct holdings take_stock(const struct soak *soak)
         pid_t pid = soak->daemons[i]->process.pid;
 
         now.descriptors[i] = count_lines(RUN(scene, "ls", scene_printf(scene, "/proc/%d/fd", pid)));
-        now.memory_kib[i] = status_figure(scene, pid, "RssAnon:");
+        now.memory_kib[i] = status_figure(scene, pid, "RssAnon:") - kept_log_kib(soak->daemons[i]);
         process_children(pid, &children);
     }
     now.workers = (long)BUFFER_COUNT(&children, pid_t);
@@ -66,8 +77,8 @@ static void print_holdings(const char *when, const struct holdings *held)
     print_message("%s: %ld znodes beside the history, %ld watches, %ld files, %ld workers\n", when,
                   held->znodes, held->watches, held->files, held->workers);
     for (size_t i = 0; i < DAEMONS; i++)
-        print_message("    %-11s %3ld descriptors, %6ld KiB\n", names[i], held->descriptors[i],
-                      held->memory_kib[i]);
+        print_message("    %-11s %3ld descriptors, %6ld KiB beside its log\n", names[i],
+                      held->descriptors[i], held->memory_kib[i]);
 }
 
 /* Of every ten, one fails, one is cancelled, and one prints through an exchange. */
