@@ -1,4 +1,4 @@
-/* What another process holds. */
+/* What the daemons of a steady cluster hold. */
 #ifndef SKINK_TESTS_HARDENING_GAUGES_H
 #define SKINK_TESTS_HARDENING_GAUGES_H
 
@@ -10,6 +10,10 @@ enum { MEMORY_IS_MEASURABLE = false };
 #else
 enum { MEMORY_IS_MEASURABLE = true };
 #endif
+
+/* For config.yaml. On a busy machine, no connection or session is to end by itself. */
+#define STEADY_LINES \
+    "heartbeat.timeout: 60 s", "high-availability.zookeeper.client.session-timeout: 60 s"
 
 /* The number that follows the label in a text. */
 static inline long figure_after(const char *text, const char *label)

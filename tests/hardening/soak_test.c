@@ -125,7 +125,8 @@ static void short_jobs_leave_nothing_behind(void **state)
     const long jobs = asked != NULL ? strtol(asked, NULL, 10) : DEFAULT_JOBS;
     const bool fills_history = jobs > LIMIT_ENDED_JOBS;
     struct cluster *cluster = cluster_start(
-        *state, &(struct cluster_plan){1, 2, 1, WORDS("taskmanager.numberOfTaskSlots: 4")});
+        *state,
+        &(struct cluster_plan){1, 2, 1, WORDS(STEADY_LINES, "taskmanager.numberOfTaskSlots: 4")});
     struct soak soak = {
         cluster, {cluster->jobmanagers[0], cluster->jobmanagers[1], cluster->taskmanagers[0]}, 0};
     const long idle_znodes = take_stock(&soak).znodes;

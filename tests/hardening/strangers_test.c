@@ -58,7 +58,7 @@ static int set_up(void **state)
     site->cluster = cluster_start(
         scene, &(struct cluster_plan){
                    1, 2, 2,
-                   WORDS("taskmanager.numberOfTaskSlots: 2",
+                   WORDS(STEADY_LINES, "taskmanager.numberOfTaskSlots: 2",
                          scene_printf(scene, "metrics.reporter.prom.port: %u,%u",
                                       site->prometheus[0], site->prometheus[1]),
                          scene_printf(scene, "metrics.reporter.prom.token-file: %s",
