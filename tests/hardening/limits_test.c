@@ -49,7 +49,7 @@ static void assert_row(struct scene *scene, const char *name, const char *value)
 
 static void the_page_has_each_limit_of_the_header_and_no_other(void **state)
 {
-    skink_str rest = lines_of(*state, "^(#define| +) ?LIMIT_", "src/base/limits.h"), line;
+    skink_str rest = lines_of(*state, "^(#define|enum \\{| +) ?LIMIT_", "src/base/limits.h"), line;
     size_t limits = 0, rows = 0;
 
     for (; str_cut(&rest, '\n', &line); limits++) {
