@@ -2,7 +2,7 @@
 #include "tests/rest/touring.h"
 #include "tests/support/browser.h"
 
-#define FLINK(tour, jobmanager, ...) flink(tour, jobmanager, NULL, WORDS(__VA_ARGS__))
+#define FLINK(tour, jobmanager, ...) start_flink(tour, jobmanager, NULL, WORDS(__VA_ARGS__))
 
 static const char *fetched(struct scene *scene, const char *name)
 {
@@ -13,8 +13,8 @@ static const char *fetched(struct scene *scene, const char *name)
 }
 
 /* With the cluster's token, unless another is given. */
-static struct command *flink(struct tour *tour, size_t jobmanager, const char *token,
-                             const char *const *arguments)
+static struct command *start_flink(struct tour *tour, size_t jobmanager, const char *token,
+                                   const char *const *arguments)
 {
     struct scene *scene = tour->scene;
     const char *words[16] = {
@@ -34,59 +34,61 @@ static struct command *flink(struct tour *tour, size_t jobmanager, const char *t
                            token != NULL ? token : tour->cluster->token));
     size_t count = 0;
 
-    scene_write(scene, "flink/config.yaml", "rest.retry.max-attempts: 0\n");
     while (words[count] != NULL)
         count++;
     while (*arguments != NULL)
         words[count++] = *arguments++;
-    return scene_finish(scene, scene_start(scene, variables, words));
+    return scene_start(scene, variables, words);
 }
 
-static void assert_savepoint_made(struct scene *scene, const struct command *command)
+static void assert_says(struct scene *scene, struct command *command, int status, const char *text)
+{
+    assert_status(scene_finish(scene, command), status);
+    assert_contains(status == 0 ? command->out : command->err, text);
+}
+
+static void assert_savepoint_made(struct scene *scene, struct command *command)
 {
     const char *label = "Savepoint completed. Path: file:", *path;
 
-    assert_status(command, 0);
-    assert_contains(command->out, label);
+    assert_says(scene, command, 0, label);
     path = strstr(command->out, label) + strlen(label);
     path = scene_printf(scene, "%.*s/_metadata", (int)strcspn(path, "\n"), path);
     assert_true(scene_read(scene, path)[0] != '\0');
 }
 
+/* Most of the time goes into starting JVMs, so those that can run side by side do. */
 static void the_command_line_works_at_the_leader_and_at_a_standby(void **state)
 {
-    struct tour *tour = tour_prepare(*state, 2, 1);
-    const char *saved = scene_path(*state, "saved");
-    struct command *command;
+    struct scene *scene = *state;
+    struct tour *tour = tour_prepare(scene, 2, 1);
+    const char *saved = scene_path(scene, "saved");
+    struct command *first, *second;
 
+    scene_write(scene, "flink/config.yaml", "rest.retry.max-attempts: 0\n");
     for (size_t jobmanager = 0; jobmanager < 2; jobmanager++) {
+        const char *stopped;
+
         tour_run(tour, "2");
-        command = FLINK(tour, jobmanager, "list");
-        assert_status(command, 0);
-        assert_contains(command->out, scene_printf(*state, " : %s : Tour (RUNNING)", tour->id));
-        assert_savepoint_made(*state, FLINK(tour, jobmanager, "savepoint", tour->id, saved));
-        assert_savepoint_made(*state, FLINK(tour, jobmanager, "stop", "-p", saved, tour->id));
-        WAIT_UNTIL(tour_has(tour, "/status", "status", "\"FINISHED\""));
-
+        stopped = tour->id;
+        first = FLINK(tour, jobmanager, "list");
+        second = FLINK(tour, jobmanager, "savepoint", stopped, saved);
         tour_run(tour, "1");
-        command = FLINK(tour, jobmanager, "cancel", tour->id);
-        assert_status(command, 0);
-        assert_contains(command->out, scene_printf(*state, "Cancelled job %s.", tour->id));
-        WAIT_UNTIL(tour_has(tour, "/status", "status", "\"CANCELED\""));
+        assert_says(scene, first, 0, scene_printf(scene, " : %s : Tour (RUNNING)", stopped));
+        assert_savepoint_made(scene, second);
+
+        first = FLINK(tour, jobmanager, "stop", "-p", saved, stopped);
+        second = FLINK(tour, jobmanager, "cancel", tour->id);
+        assert_savepoint_made(scene, first);
+        assert_says(scene, second, 0, scene_printf(scene, "Cancelled job %s.", tour->id));
+        WAIT_UNTIL(job_is(tour->cluster, stopped, "FINISHED") &&
+                   job_is(tour->cluster, tour->id, "CANCELED"));
     }
-}
-
-static void the_command_line_says_why_it_failed(void **state)
-{
-    struct tour *tour = tour_prepare(*state, 1, 1);
-    struct command *command = flink(tour, 0, "wrong", WORDS("list"));
-
-    assert_status(command, 1);
-    assert_contains(command->err, "the token is wrong");
     tour_run(tour, "1");
-    command = FLINK(tour, 0, "savepoint", tour->id, "/dev/null/saved");
-    assert_status(command, 1);
-    assert_contains(command->err, "\"/dev/null\" is a file, not a folder");
+    first = start_flink(tour, 0, "wrong", WORDS("list"));
+    second = FLINK(tour, 0, "savepoint", tour->id, "/dev/null/saved");
+    assert_says(scene, first, 1, "the token is wrong");
+    assert_says(scene, second, 1, "\"/dev/null\" is a file, not a folder");
 }
 
 /* ---- The dashboard ---- */
@@ -188,7 +190,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(the_command_line_works_at_the_leader_and_at_a_standby),
-        SCENE_TEST(the_command_line_says_why_it_failed),
         SCENE_TEST(the_dashboard_shows_graph_subtasks_and_checkpoints),
     };
 
