@@ -27,6 +27,8 @@ static const char *const ignored_patterns[] = {
     "execution.checkpointing.incremental",
     "external-resource.*.driver-factory.class",
     "external-resource.*.kubernetes.config-key",
+    "historyserver.*",
+    "jobmanager.archive.*",
     "jobmanager.execution.failover-strategy",
     "jobmanager.heap.*",
     "jobmanager.memory.*",
