@@ -120,10 +120,11 @@ static void set_part(struct ha *ha, const char *id, enum job_part part, stored_p
 }
 
 void ha_set_attempts(struct ha *ha, const char *id, ha_attempts attempts,
-                     ha_parallelisms parallelisms, ha_done_fn *done, void *arg)
+                     ha_parallelisms parallelisms, skink_bytes history, ha_done_fn *done, void *arg)
 {
     set_part(ha, id, PART_ATTEMPTS,
-             (stored_part){.attempts = attempts, .parallelisms = parallelisms}, done, arg);
+             (stored_part){.attempts = attempts, .parallelisms = parallelisms, .history = history},
+             done, arg);
 }
 
 void ha_set_checkpoint_counter(struct ha *ha, const char *id, uint64_t counter, ha_done_fn *done,

@@ -80,6 +80,7 @@ struct ha_job {
     uint64_t checkpoint_counter;
     ha_checkpoints checkpoints;
     ha_parallelisms parallelisms; /* whose regions the attempts are for */
+    skink_bytes history;          /* the JobManager's own account of what led to them */
 };
 
 struct ha_result {
@@ -154,7 +155,8 @@ void ha_add_job(struct ha *ha, const char *id, const ha_job_record *record, ha_d
 
 /* Each replaces the whole of what was stored. The counter is the highest id that is reserved. */
 void ha_set_attempts(struct ha *ha, const char *id, ha_attempts attempts,
-                     ha_parallelisms parallelisms, ha_done_fn *done, void *arg);
+                     ha_parallelisms parallelisms, skink_bytes history, ha_done_fn *done,
+                     void *arg);
 void ha_set_checkpoint_counter(struct ha *ha, const char *id, uint64_t counter, ha_done_fn *done,
                                void *arg);
 void ha_set_checkpoints(struct ha *ha, const char *id, ha_checkpoints checkpoints, ha_done_fn *done,

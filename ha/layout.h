@@ -34,7 +34,8 @@ SKINK_RECORD(stored_leader, (ha_epoch, epoch), (skink_str, candidate), (ha_membe
 
 /* One type for all parts; each fills its own field. */
 SKINK_RECORD(stored_part, (uint64_t, epoch), (ha_attempts, attempts), (uint64_t, counter),
-             (ha_checkpoints, checkpoints), (ha_parallelisms, parallelisms) /* with the attempts */
+             (ha_checkpoints, checkpoints), (ha_parallelisms, parallelisms), /* with the attempts */
+             (skink_bytes, history)                                          /* likewise */
 );
 
 enum job_part { PART_ATTEMPTS, PART_COUNTER, PART_CHECKPOINTS, PART_COUNT };

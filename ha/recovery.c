@@ -116,6 +116,7 @@ static struct ha_job recover_job(struct round *round, const struct found *found,
     }
     job.attempts = parts[PART_ATTEMPTS].attempts;
     job.parallelisms = parts[PART_ATTEMPTS].parallelisms;
+    job.history = parts[PART_ATTEMPTS].history;
     job.checkpoint_counter = parts[PART_COUNTER].counter;
     job.checkpoints = parts[PART_CHECKPOINTS].checkpoints;
     store_remember(store, found->id, &nodes);

@@ -1,7 +1,15 @@
 #include "jobmanager/job_context.h"
 
+#include "record/envelope.h"
+
 /* The failures that are kept have to fit in the job's stored result. */
 enum { FAILURE_TEXT_MAX = 8192 };
+
+/* It is stored: it may grow at its end, and must not change otherwise. */
+SKINK_RECORD(job_history, (uint64_t, restarts), (failure_views, failures));
+
+static const struct envelope_format history_format = {"SKJH", 1, "job's history",
+                                                      skink_type_of(job_history)};
 
 static skink_str shortened(skink_str text)
 {
@@ -69,6 +77,37 @@ void job_context_fail(struct job_context *context, const struct error *error)
         context, &(task_failure){RETRY_NEVER, str_of(error->message), str_of(error->hint)}, NULL,
         0);
     job_context_doom(context, "trying again cannot help");
+}
+
+failure_views job_context_failures(const struct job_context *context, struct arena *arena)
+{
+    failure_view *failures = ARENA_NEW(arena, failure_view, JOB_FAILURES_KEPT);
+    size_t count = 0;
+
+    for (; count < JOB_FAILURES_KEPT && context->failures[count] != NULL; count++)
+        failures[count] = *context->failures[count];
+    return (failure_views){failures, count};
+}
+
+void job_context_seal_history(const struct job_context *context, struct buffer *out)
+{
+    struct arena arena = {0};
+
+    envelope_seal(&history_format,
+                  &(job_history){context->restarts, job_context_failures(context, &arena)}, out);
+    arena_free(&arena);
+}
+
+void job_context_take_history(struct job_context *context, skink_bytes sealed)
+{
+    job_history *history = envelope_open(&history_format, sealed, &(struct error){0});
+
+    if (history == NULL)
+        return;
+    context->restarts = history->restarts;
+    for (size_t i = 0; i < history->failures.len && i < JOB_FAILURES_KEPT; i++)
+        context->failures[i] = RECORD_CLONE(failure_view, &history->failures.items[i]);
+    free(history);
 }
 
 void job_context_release(struct job_context *context)

@@ -26,6 +26,7 @@ struct job_context {
     bool closed; /* the job is ending: nothing new is begun */
     bool doomed; /* the newest failure is for good */
     struct checkpoint_stats checkpoint_stats;
+    uint64_t restarts;
     uint64_t failure_count;
     failure_view *failures[JOB_FAILURES_KEPT]; /* newest first */
     struct operations operations;
@@ -40,6 +41,14 @@ void job_context_doom(struct job_context *context, const char *reason);
 
 /* Both in one, for an error of the JobManager's own. */
 void job_context_fail(struct job_context *context, const struct error *error);
+
+failure_views job_context_failures(const struct job_context *context, struct arena *arena);
+
+/* The restarts and failures, which are stored with the attempts so that they outlast the leader. */
+void job_context_seal_history(const struct job_context *context, struct buffer *out);
+
+/* The job runs as well without a history, so one that is empty or damaged is passed over. */
+void job_context_take_history(struct job_context *context, skink_bytes sealed);
 
 void job_context_release(struct job_context *context);
 

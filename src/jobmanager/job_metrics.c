@@ -49,13 +49,16 @@ static attempt_view describe_attempt(const struct execution_graph *graph,
 static attempt_view conclude(const struct job_context *context, attempt_view attempt,
                              uint32_t vertex, uint32_t subtask)
 {
+    /* When an earlier leader deployed it is not known. */
+    int64_t began = attempt.times.deploying != 0 ? attempt.times.deploying : attempt.times.running;
+
     attempt.state = TASK_STATE_CANCELED;
     attempt.times.ended = attempt.figures.time;
     for (size_t i = 0; i < JOB_FAILURES_KEPT && context->failures[i] != NULL; i++) {
         const failure_view *failure = context->failures[i];
 
         if (failure->task.len > 0 && failure->vertex == vertex && failure->subtask == subtask &&
-            failure->time > attempt.times.deploying) {
+            failure->time > began) {
             attempt.state = TASK_STATE_FAILED;
             attempt.times.ended = failure->time;
         }

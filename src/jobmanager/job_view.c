@@ -22,16 +22,6 @@ enum job_state job_state_of(const struct job *job)
     return job->end == JOB_FAILED ? JOB_FAILING : JOB_CANCELLING;
 }
 
-static failure_views list_failures(const struct job_context *context, struct arena *arena)
-{
-    failure_view *failures = ARENA_NEW(arena, failure_view, JOB_FAILURES_KEPT);
-    size_t count = 0;
-
-    for (; count < JOB_FAILURES_KEPT && context->failures[count] != NULL; count++)
-        failures[count] = *context->failures[count];
-    return (failure_views){failures, count};
-}
-
 static void describe_unread(const struct job *job, job_summary *summary)
 {
     ha_checkpoints stored =
@@ -83,7 +73,7 @@ static job_details details_of_living(const struct job *job, struct arena *arena)
     const struct job_context *context = &job->context;
     job_details details = outline_of_living(job, arena);
 
-    details.failures = list_failures(context, arena);
+    details.failures = job_context_failures(context, arena);
 
     details.state_times = (time_list){job->state_times, JOB_STATE_COUNT};
     details.history = checkpoint_stats_view(&context->checkpoint_stats);

@@ -275,7 +275,7 @@ void jobmaster_describe(const struct jobmaster *master, struct arena *arena, job
     details->summary.tasks = job_metrics_count(&master->graph);
     details->key_groups = graph->key_groups;
     details->summary.note = note_of(master, arena);
-    details->summary.restarts = master->scheduler.restarts;
+    details->summary.restarts = master->context->restarts;
     details->summary.checkpoints = master->checkpoints.view;
 }
 

@@ -104,6 +104,7 @@ void recovery_add_job(struct dispatcher *dispatcher, const struct ha_job *stored
 
     job->record = RECORD_CLONE(ha_job_record, &stored->record);
     job->progress = RECORD_CLONE(job_progress, &progress);
+    job_context_take_history(&job->context, stored->history);
     if (stored->damage != NULL) {
         set_aside(job, stored->damage);
         return;

@@ -310,10 +310,22 @@ static void place_regions(struct execution_graph *graph, bool with_devices)
     }
 }
 
+static void store_attempts(struct scheduler *scheduler)
+{
+    const struct execution_graph *graph = scheduler->graph;
+    const struct job_context *context = graph->context;
+    struct buffer history = {0};
+
+    job_context_seal_history(context, &history);
+    ha_set_attempts(
+        context->seams->ha, context->id, (ha_attempts){graph->attempts, graph->region_count},
+        context->spec->parallelisms, buffer_bytes(&history), on_attempts_stored, scheduler);
+    buffer_free(&history);
+}
+
 static void place_waiting_regions(struct scheduler *scheduler)
 {
     struct execution_graph *graph = scheduler->graph;
-    struct job_context *context = graph->context;
 
     scheduler->may_place = false;
     slot_pool_trim(&graph->pool, true);
@@ -326,16 +338,14 @@ static void place_waiting_regions(struct scheduler *scheduler)
     if (graph->regions_in[REGION_WAITING] > 0)
         slot_pool_trim(&graph->pool, false);
     if (graph->regions_in[REGION_STORING] > 0)
-        ha_set_attempts(context->seams->ha, context->id,
-                        (ha_attempts){graph->attempts, graph->region_count},
-                        context->spec->parallelisms, on_attempts_stored, scheduler);
+        store_attempts(scheduler);
 }
 
 static void restart_stopped_regions(struct scheduler *scheduler)
 {
     struct execution_graph *graph = scheduler->graph;
 
-    scheduler->restarts++;
+    graph->context->restarts++;
     scheduler->may_place = true;
     for (uint32_t r = 0; r < graph->region_count; r++)
         if (graph->regions[r].state == REGION_STOPPED)

@@ -34,11 +34,10 @@ struct scheduler {
     struct heartbeat reconciliation;
     struct timer *pause;
     bool pausing;
-    bool is_held;      /* no region starts, since the job is about to change its shape */
-    bool may_place;    /* something has changed for the regions that wait */
-    uint64_t to_shun;  /* the TaskManager that they had better leave, or 0 */
-    uint64_t troubles; /* failures of that weight, with no checkpoint between */
-    uint64_t restarts;
+    bool is_held;          /* no region starts, since the job is about to change its shape */
+    bool may_place;        /* something has changed for the regions that wait */
+    uint64_t to_shun;      /* the TaskManager that they had better leave, or 0 */
+    uint64_t troubles;     /* failures of that weight, with no checkpoint between */
     uint32_t own_failures; /* the most of any region */
 
     /* For telling a first retry: the latest checkpoint when the last failure was judged. */

@@ -97,8 +97,8 @@ static void the_next_leader_finds_what_was_stored(void **state)
     ha_add_job(a->ha, "y", &(ha_job_record){.name = str_of("why")}, NULL, NULL);
     for (uint64_t counter = 1; counter <= 20; counter++)
         ha_set_checkpoint_counter(a->ha, "y", counter, NULL, NULL);
-    ha_set_attempts(a->ha, "y", (ha_attempts){(uint32_t[]){3, 4}, 2}, (ha_parallelisms){0}, NULL,
-                    NULL);
+    ha_set_attempts(a->ha, "y", (ha_attempts){(uint32_t[]){3, 4}, 2}, (ha_parallelisms){0},
+                    (skink_bytes){0}, NULL, NULL);
     assert_int_equal(WRITE(a, ha_set_checkpoints, "y", (ha_checkpoints){&pointer, 1}), ERROR_NONE);
     node_quit(a);
 

@@ -42,9 +42,9 @@ static void lose_every_write_once(struct scene *scene, enum proxy_loss loss)
     proxy->loss = loss;
     node_add_job(a, "j");
     node_add_job(a, "over");
-    assert_int_equal(
-        WRITE(a, ha_set_attempts, "j", (ha_attempts){&(uint32_t){2}, 1}, (ha_parallelisms){0}),
-        ERROR_NONE);
+    assert_int_equal(WRITE(a, ha_set_attempts, "j", (ha_attempts){&(uint32_t){2}, 1},
+                           (ha_parallelisms){0}, (skink_bytes){0}),
+                     ERROR_NONE);
     assert_int_equal(WRITE(a, ha_set_checkpoint_counter, "j", 9), ERROR_NONE);
     assert_int_equal(WRITE(a, ha_set_checkpoints, "j", (ha_checkpoints){&pointer, 1}), ERROR_NONE);
     assert_int_equal(WRITE(a, ha_end_job, "over", &(ha_job_result){0}), ERROR_NONE);

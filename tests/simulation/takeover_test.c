@@ -32,6 +32,23 @@ static void step_down(struct sim *sim)
     AWAIT(sim, sim_leader(sim) == successor, 100);
 }
 
+static void restarts_and_failures_outlast_the_leader(void **state)
+{
+    struct sim *sim = script_cluster(state, 2, 4, 1);
+    struct sim_job *job = script_running_job(sim, PLAN(.parallelism = 2, .shuffles = true));
+
+    for (uint64_t round = 1; round <= 2; round++) {
+        sim_kill(sim_host_of(job));
+        AWAIT(sim, job->task_starts == 2 + 2 * round, MINUTE_MS);
+        sim_run_for(sim, MINUTE_MS);
+        step_down(sim);
+        sim_run_for(sim, MINUTE_MS);
+        assert_int_equal(sim_details(job).summary.restarts, round);
+        assert_int_equal(sim_details(job).failures.len, round);
+        ASSERT_CONTAINS(sim_details(job).failures.items[round - 1].message.ptr, "lost TaskManager");
+    }
+}
+
 static void a_killed_leader_is_replaced_at_once(void **state)
 {
     struct sim_job *job = job_on_pair(state);
@@ -303,6 +320,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRIPT(a_killed_leader_is_replaced_at_once),
+        SCRIPT(restarts_and_failures_outlast_the_leader),
         SCRIPT(the_second_standby_steps_in_if_the_first_dies_with_the_leader),
         SCRIPT(a_frozen_leader_is_replaced_and_does_no_harm_when_it_wakes),
         SCRIPT(a_lone_leader_that_was_paused_carries_on),
