@@ -1,11 +1,15 @@
 #include "task/chain.h"
 
+#include "base/clock.h"
 #include "task/input_gate.h"
 #include "task/output.h"
 #include "task/poison.h"
 
 /* Large records make shorter batches. */
 enum { BATCH_BYTES_MOST = 256 << 10 };
+
+/* A call to a device may take a millisecond even for one record, and batches would never grow. */
+enum { STEP_NS = NS_PER_MS, DEVICE_STEP_NS = 50 * NS_PER_MS };
 
 static void fit_capacity(struct task *task, const skink_type *type)
 {
@@ -20,12 +24,15 @@ static int make_operators(struct task *task, struct error *error)
 
     task->capacity = BATCH_RECORDS_MAX;
     task->stride = 1;
+    task->step_ns = STEP_NS;
     task->operators = ARENA_NEW(&task->arena, struct op *, specs.len);
     for (size_t i = 0; i < specs.len; i++) {
         struct op *op = operator_new(task, &specs.items[i], error);
 
         if (op == NULL)
             return error_prefix(error, "operator \"%s\"", specs.items[i].name.ptr);
+        if (op->spec->resource.len > 0)
+            task->step_ns = DEVICE_STEP_NS;
         task->operators[task->operator_count++] = op;
         for (size_t j = 0; j < OPERATOR_INPUTS_MAX; j++)
             fit_capacity(task, op->inputs[j].type);

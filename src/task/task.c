@@ -12,7 +12,7 @@
 #include "task/task_loop.h"
 #include "task/weighing.h"
 
-enum { FLUSH_INTERVAL_NS = NS_PER_MS, STEP_TARGET_NS = NS_PER_MS };
+enum { FLUSH_INTERVAL_NS = NS_PER_MS };
 
 void task_tell(struct task *task, struct task_news news)
 {
@@ -46,9 +46,9 @@ void task_adjust_stride(struct task *task, size_t count)
 {
     int64_t took_ns = clock_monotonic_ns() - task->now_ns;
 
-    if (took_ns > 2 * (int64_t)STEP_TARGET_NS)
+    if (took_ns > 2 * task->step_ns)
         task->stride = (count + 1) / 2;
-    else if (took_ns < STEP_TARGET_NS && count == task->stride)
+    else if (took_ns < task->step_ns && count == task->stride)
         task->stride = 2 * count < task->capacity ? 2 * count : task->capacity;
 }
 

@@ -72,6 +72,7 @@ struct task {
     struct background background;
     size_t capacity; /* of each batch */
     size_t stride;   /* the records to take in one step: fewer when they take long */
+    int64_t step_ns; /* how long a step should take */
     size_t polled;   /* those of this step, if the source goes by the stride; otherwise 0 */
     const int64_t *no_timestamps;
     struct lasting constants;

@@ -4,10 +4,11 @@
 #include "tests/support/cluster.h"
 
 #define EXAMPLE(scene) scene_installed(scene, "lib/skink/examples/MatrixVectorMul.so")
-#define RUN_LOCALLY(scene, ...) \
-    RUN(scene, scene_installed(scene, "bin/skink"), "run", "-t", "local", __VA_ARGS__)
 
 enum { DIMENSION = 10, VECTORS = 1500, SEED = 7 };
+
+/* LLVM is slow under a sanitizer. */
+enum { COMPILING_MS = 4 * PATIENCE_MS };
 
 /* The numbers that the example draws for its matrix, which is series 0, and for each vector. */
 static void draw(double *numbers, size_t count, uint64_t series)
@@ -38,12 +39,14 @@ static bool is_product(const double *row_values, size_t vector)
 }
 
 /* Each product once, in any order. */
-static void assert_products(const char *text)
+static void assert_products(struct scene *scene, struct command *run)
 {
     bool seen[VECTORS] = {0};
     size_t count = 0;
 
-    for (char *at = strchr(text, '['); at != NULL; at = strchr(at, '['), count++) {
+    process_wait(&run->process, COMPILING_MS);
+    assert_status(scene_finish(scene, run), 0);
+    for (char *at = strchr(run->out, '['); at != NULL; at = strchr(at, '['), count++) {
         double values[DIMENSION];
         size_t vector = 0;
 
@@ -60,30 +63,32 @@ static void assert_products(const char *text)
 
 static void local_subtasks_share_the_device_and_agree_with_a_plain_loop(void **state)
 {
-    struct command *run = RUN_LOCALLY(*state, "-p", "2", EXAMPLE(*state), "--seed", "7",
-                                      "--data-size", "1500", "--resource-name", "card");
+    struct scene *scene = *state;
 
-    assert_status(run, 0);
-    assert_products(run->out);
+    assert_products(
+        scene, scene_start(scene, NULL,
+                           WORDS(scene_installed(scene, "bin/skink"), "run", "-t", "local",
+                                 "-Drestart-strategy.type=none", "-p", "2", EXAMPLE(scene),
+                                 "--seed", "7", "--data-size", "1500", "--resource-name", "card")));
 }
 
 static void a_cluster_offers_a_processor_only_when_told_and_loads_no_driver(void **state)
 {
     struct scene *scene = *state;
     struct cluster *cluster = cluster_start(
-        scene, &(struct cluster_plan){0, 1, 1,
-                                      WORDS("external-resources: gpu;pocl",
-                                            "external-resource.pocl.param.device-type: any")});
+        scene,
+        &(struct cluster_plan){0, 1, 1,
+                               WORDS("external-resources: gpu;pocl", "heartbeat.timeout: 60 s",
+                                     "external-resource.pocl.param.device-type: any")});
     const char *resource, *index, *name;
     struct command *run = SKINK(cluster, "run", EXAMPLE(scene));
     json_t *answer;
 
     assert_status(run, 1);
     assert_contains(run->err, "external resource \"gpu\", which no TaskManager offers");
-    run = SKINK(cluster, "run", EXAMPLE(scene), "--seed", "7", "--data-size", "1500",
-                "--resource-name", "pocl");
-    assert_status(run, 0);
-    assert_products(run->out);
+    assert_products(
+        scene, cluster_client(cluster, WORDS("run", EXAMPLE(scene), "--seed", "7", "--data-size",
+                                             "1500", "--resource-name", "pocl")));
 
     WAIT_UNTIL((answer = cluster_get(cluster, NULL, "/taskmanagers")) != NULL);
     assert_int_equal(json_unpack(answer, "{s:[{s:[{s:s, s:s, s:s}!]}]}", "taskmanagers",

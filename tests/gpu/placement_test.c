@@ -124,6 +124,7 @@ static void a_slot_keeps_its_device_through_a_takeover_and_gets_another_after_a_
     WAIT_UNTIL(cluster_count(cluster, "taskmanagers") == 1);
     add_taskmanager(cluster, "c,d", 2);
     WAIT_UNTIL(has_claims(scene, file, "0:b\n0:c\n"));
+    WAIT_UNTIL(strstr(SKINK(cluster, "list")->out, "(RUNNING)") != NULL);
 
     assert_refused(SKINK(cluster, "rescale", second, "-p", "3"), "needs 3, and can have 2");
     assert_status(SKINK(cluster, "rescale", second, "-p", "2"), 0);
@@ -153,12 +154,30 @@ static void a_driver_starts_taskmanagers_until_there_are_enough_devices(void **s
     assert_refused(RUN_ON("local", "--second", ""), "asks for its device, and has no .resource");
 }
 
+static void batches_grow_although_each_call_to_a_device_is_slow(void **state)
+{
+    struct scene *scene = *state;
+
+    scene_write(scene, "config.yaml",
+                scene_printf(scene,
+                             "%s\nexternal-resources: gpu\nexternal-resource.gpu.amount: 1\n",
+                             plug_in(scene, "x")));
+    assert_refused(
+        scene_finish(scene,
+                     scene_start(scene,
+                                 WORDS(scene_printf(scene, "SKINK_CONF_DIR=%s", scene->folder)),
+                                 WORDS(scene_installed(scene, "bin/skink"), "run", "-t", "local",
+                                       "-c", "slow_calls", CLAIM(scene)))),
+        "the batches have grown");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(slots_spread_over_the_devices_and_other_jobs_keep_away),
         SCENE_TEST(a_slot_keeps_its_device_through_a_takeover_and_gets_another_after_a_loss),
         SCENE_TEST(a_driver_starts_taskmanagers_until_there_are_enough_devices),
+        SCENE_TEST(batches_grow_although_each_call_to_a_device_is_slow),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

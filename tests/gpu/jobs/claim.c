@@ -7,6 +7,8 @@
  */
 #include <skink.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 static void number(skink_ctx *ctx, int64_t index, int64_t *out)
 {
@@ -50,4 +52,23 @@ int skink_main(skink_env *env)
         skink_add_sink(numbers, drop, .params = file, .resource = second[0] ? second : NULL,
                        .slot_group = group, .parallelism = 1);
     return skink_execute(env, "Claim");
+}
+
+static void call_slowly(skink_ctx *ctx, const int64_t *in, int64_t *out, size_t count)
+{
+    usleep(3000);
+    memcpy(out, in, count * sizeof *in);
+    if (count >= 16)
+        skink_fail(ctx, "the batches have grown");
+}
+SKINK_BATCH_MAP(call_slowly, int64_t, int64_t);
+
+/* Another entry: a device whose every call is slow. It runs until it is given a large batch. */
+SKINK_API int slow_calls(skink_env *env);
+
+int slow_calls(skink_env *env)
+{
+    skink_print(
+        skink_map(skink_generate(env, number, SKINK_ENDLESS), call_slowly, .resource = "gpu"));
+    return skink_execute(env, "Slow calls");
 }
