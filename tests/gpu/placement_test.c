@@ -1,7 +1,7 @@
 /* Slots and devices on real clusters. A discovery script makes the devices up. */
 #include <sys/stat.h>
 
-#include "tests/support/cluster.h"
+#include "tests/savepoints/tallying.h"
 
 #define CLAIM(scene) scene_built(scene, "tests/gpu/jobs/.libs/claim.so")
 #define SUBMIT(cluster, parallelism, ...) \
@@ -77,11 +77,12 @@ static void slots_spread_over_the_devices_and_other_jobs_keep_away(void **state)
     struct scene *scene = *state;
     struct cluster *cluster = start(scene, false, "9");
     const char *file = scene_path(scene, "claims");
+    struct command *too_wide = cluster_client(cluster, WORDS("run", "-d", "-p", "4", CLAIM(scene)));
 
-    assert_refused(SUBMIT(cluster, "4", "--file", file),
-                   "needs 4, and can have 3 on the cluster's 2 devices");
     assert_refused(SUBMIT(cluster, "1", "--resource", "fpga"),
                    "\"fpga\", which no TaskManager offers");
+    assert_refused(scene_finish(scene, too_wide),
+                   "needs 4, and can have 3 on the cluster's 2 devices");
     assert_refused(SUBMIT(cluster, "1", "--resource", "a;b"),
                    "cannot be the name of an external resource");
     assert_refused(SUBMIT(cluster, "1", "--second", "fpga"), "in a slot that has \"gpu\" already");
@@ -108,6 +109,9 @@ static void a_slot_keeps_its_device_through_a_takeover_and_gets_another_after_a_
     assert_refused(SUBMIT(cluster, "1", "--file", other), "needs 1, and can have 0");
     assert_status(SKINK(cluster, "cancel", first), 0);
     WAIT_UNTIL(users_of(cluster, "a") == 0);
+    WAIT_UNTIL(strstr(request(cluster, "PATCH",
+                              scene_printf(scene, "/jobs/%s/rescaling?parallelism=3", second), ""),
+                      "needs 3, and can have 2") != NULL);
 
     process_kill(&cluster->jobmanagers[0]->process);
     WAIT_UNTIL(users_of(cluster, "b") == 1 && users_of(cluster, "a") == 0);
@@ -126,7 +130,6 @@ static void a_slot_keeps_its_device_through_a_takeover_and_gets_another_after_a_
     WAIT_UNTIL(has_claims(scene, file, "0:b\n0:c\n"));
     WAIT_UNTIL(strstr(SKINK(cluster, "list")->out, "(RUNNING)") != NULL);
 
-    assert_refused(SKINK(cluster, "rescale", second, "-p", "3"), "needs 3, and can have 2");
     assert_status(SKINK(cluster, "rescale", second, "-p", "2"), 0);
     WAIT_UNTIL(has_claims(scene, file, "0:b\n0:c\n0:c\n1:d\n"));
 }
