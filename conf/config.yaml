@@ -76,8 +76,8 @@
 # ---- Deployment ----
 
 # Who starts TaskManagers: the operator, or with local the JobManager, as its own child processes
-# and as many as its jobs need.
-# One of: standalone, local.
+# and as many as its jobs need. The targets on YARN set yarn.
+# One of: standalone, local, yarn.
 #resourcemanager.driver: standalone
 
 # How long a driver keeps a TaskManager that no job needs.
@@ -142,8 +142,9 @@
 
 # Where a job runs: on the configured cluster; on a private one inside skink run; or on a cluster of
 # processes on this machine that is started for one job, or by skink run-application for one entry
-# function.
-# One of: remote, local, local-per-job, local-application.
+# function; or on YARN, as skink-yarn(7) describes.
+# One of: remote, local, local-per-job, local-application, yarn-session, yarn-per-job,
+# yarn-application.
 #execution.target: remote
 
 # Where the local target runs a job's code: in a process of its own, or on threads of skink run,
@@ -246,7 +247,7 @@
 #taskmanager.memory.managed.fraction: 0.8
 
 # The total memory of a TaskManager with its workers.
-# Default: the limit of its cgroup, or else the machine's memory.
+# Default: the limit of its cgroup, or else the machine's memory; on YARN, 1 gb.
 #taskmanager.memory.process.size:
 
 # ---- Restarts ----
@@ -378,6 +379,46 @@
 # The folder of Hadoop's configuration files.
 # Default: $YARN_CONF_DIR, $HADOOP_CONF_DIR, $HADOOP_CONF_PATH or in $HADOOP_HOME.
 #env.hadoop.conf.dir:
+
+# ---- YARN ----
+
+# The size of the JobManager's container. It has no effect outside YARN.
+#jobmanager.memory.process.size: 1 gb
+
+# The virtual cores of the JobManager's container.
+#yarn.appmaster.vcores: 1
+
+# The virtual cores of a TaskManager's container. Below 1, one for each slot.
+#yarn.containers.vcores: -1
+
+# How many TaskManagers a new cluster asks for before any job needs them.
+#yarn.containers.initial: 0
+
+# The application that a client means.
+#yarn.application.id:
+
+# The name of a new application.
+# Default: one that tells the mode.
+#yarn.application.name:
+
+# The queue of a new application.
+# Default: the one that YARN chooses.
+#yarn.application.queue:
+
+# With ZooKeeper, how many JobManagers may fail within the next option's time before YARN ends the
+# application. YARN's own limit applies too.
+#yarn.application-attempts: 2
+
+# How long a JobManager's failure counts.
+#yarn.application-attempt-failures-validity-interval: 10 s
+
+# A folder of the user's own in HDFS, in which each application gets one.
+# Default: hdfs:///user/USER/.skink.
+#yarn.staging-directory:
+
+# The folder of the file .yarn-properties-USER, which names the user's session.
+# Default: $TMPDIR, or else /tmp.
+#yarn.properties-file.location:
 
 # ---- Init scripts ----
 

@@ -91,49 +91,26 @@ static bool identify(X509 *certificate)
                 X509_NAME_add_entry_by_txt(subject, "O", MBSTRING_ASC, (const uint8_t *)ISSUER, -1,
                                            -1, 0) == 1 &&
                 X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_ASC, (const uint8_t *)name, -1,
-                                           -1, 0) == 1 &&
-                X509_set_issuer_name(certificate, subject) == 1;
+                                           -1, 0) == 1;
 
     BN_free(serial);
     free(name);
     return done;
 }
 
-/* It is valid from yesterday, for hosts whose clocks are behind. */
-static bool fill(X509 *certificate, EVP_PKEY *key, const char *names)
+/* It is valid from yesterday, for hosts whose clocks are behind. An authority has no names. */
+static bool fill(X509 *certificate, EVP_PKEY *key, const X509 *issuer, const char *names)
 {
     return X509_set_version(certificate, X509_VERSION_3) == 1 && identify(certificate) &&
+           X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) == 1 &&
            X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, NULL) != NULL &&
            X509_time_adj_ex(X509_getm_notAfter(certificate), LIFETIME_DAYS, 0, NULL) != NULL &&
            X509_set_pubkey(certificate, key) == 1 &&
-           extend(certificate, NID_basic_constraints, "critical,CA:FALSE") &&
+           extend(certificate, NID_basic_constraints,
+                  names != NULL ? "critical,CA:FALSE" : "critical,CA:TRUE,pathlen:0") &&
            extend(certificate, NID_ext_key_usage, "serverAuth") &&
-           extend(certificate, NID_subject_alt_name, names) &&
+           (names == NULL || extend(certificate, NID_subject_alt_name, names)) &&
            X509_sign(certificate, key, EVP_sha256()) > 0;
-}
-
-int certificate_make(skink_bytes key, struct roster hosts, struct buffer *certificate,
-                     struct error *error)
-{
-    BIO *reader = reader_of(key), *pem = BIO_new(BIO_s_mem());
-    EVP_PKEY *parsed = PEM_read_bio_PrivateKey(reader, NULL, NULL, "");
-    X509 *made = X509_new();
-    struct buffer names = {0};
-    int status = 0;
-
-    for (size_t i = 0; i < hosts.count; i++)
-        append_host(&names, hosts.entries[i].host);
-    append_host(&names, "localhost");
-    names.size--; /* the last comma */
-    if (parsed == NULL || !fill(made, parsed, buffer_text(&names)) ||
-        PEM_write_bio_X509(pem, made) != 1)
-        status = error_set(error, ERROR_INVALID, "cannot sign a certificate with that key");
-    append_taking(certificate, pem);
-    buffer_free(&names);
-    X509_free(made);
-    EVP_PKEY_free(parsed);
-    BIO_free(reader);
-    return status;
 }
 
 static X509 *parse(skink_bytes pem)
@@ -143,6 +120,53 @@ static X509 *parse(skink_bytes pem)
 
     BIO_free(reader);
     return certificate;
+}
+
+/* With an empty authority it signs itself. */
+static int make(skink_bytes key, skink_bytes authority, const char *names,
+                struct buffer *certificate, struct error *error)
+{
+    BIO *reader = reader_of(key), *pem = BIO_new(BIO_s_mem());
+    EVP_PKEY *parsed = PEM_read_bio_PrivateKey(reader, NULL, NULL, "");
+    X509 *made = X509_new(), *issuer = authority.len > 0 ? parse(authority) : NULL;
+    int status = 0;
+
+    if (parsed == NULL || (authority.len > 0 && issuer == NULL) ||
+        !fill(made, parsed, issuer != NULL ? issuer : made, names) ||
+        PEM_write_bio_X509(pem, made) != 1)
+        status = error_set(error, ERROR_INVALID, "cannot sign a certificate with that key");
+    append_taking(certificate, pem);
+    X509_free(issuer);
+    X509_free(made);
+    EVP_PKEY_free(parsed);
+    BIO_free(reader);
+    return status;
+}
+
+int certificate_make_authority(skink_bytes key, struct buffer *certificate, struct error *error)
+{
+    return make(key, (skink_bytes){0}, NULL, certificate, error);
+}
+
+int certificate_issue(skink_bytes key, skink_bytes authority, struct roster hosts,
+                      struct buffer *certificate, struct error *error)
+{
+    struct buffer names = {0};
+    int status;
+
+    for (size_t i = 0; i < hosts.count; i++)
+        append_host(&names, hosts.entries[i].host);
+    append_host(&names, "localhost");
+    names.size--; /* the last comma */
+    status = make(key, authority, buffer_text(&names), certificate, error);
+    buffer_free(&names);
+    return status;
+}
+
+int certificate_make(skink_bytes key, struct roster hosts, struct buffer *certificate,
+                     struct error *error)
+{
+    return certificate_issue(key, (skink_bytes){0}, hosts, certificate, error);
 }
 
 bool certificate_is_own(skink_bytes certificate)

@@ -15,6 +15,11 @@ void certificate_make_key(struct buffer *key);
 int certificate_make(skink_bytes key, struct roster hosts, struct buffer *certificate,
                      struct error *error);
 
+/* For a cluster whose hosts are not known yet: one that signs, and one that it has signed. */
+int certificate_make_authority(skink_bytes key, struct buffer *certificate, struct error *error);
+int certificate_issue(skink_bytes key, skink_bytes authority, struct roster hosts,
+                      struct buffer *certificate, struct error *error);
+
 /* Whether certificate_make made it. */
 bool certificate_is_own(skink_bytes certificate);
 

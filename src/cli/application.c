@@ -4,6 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/daemon.h"
+#include "cli/interrupts.h"
 #include "cli/job_file.h"
 #include "cli/session.h"
 #include "cli/target.h"
@@ -52,12 +53,25 @@ int verb_standalone_job(const struct invocation *invocation)
     return status;
 }
 
-static int deploy(const struct execution_target *target, const struct cluster_request *request)
+static int deploy(const struct execution_target *target, struct cluster_request *request)
 {
+    struct signals *signals = signals_hold(SPARE_NONE);
+    struct interrupts interrupts;
+    struct target_cluster *cluster;
     struct error error;
-    struct target_cluster *cluster = target->start(request, &error);
-    int status;
+    int status, signal;
 
+    interrupts_open(&interrupts, signals);
+    request->interrupts = &interrupts;
+    cluster = target->start(request, &error);
+    request->interrupts = NULL;
+    interrupts_retire(&interrupts);
+    interrupts_close(&interrupts);
+    signal = signals_release(signals);
+    if (signal != 0 && cluster != NULL)
+        target->close(cluster, true);
+    if (signal != 0)
+        return EXIT_BY_SIGNAL + signal;
     if (cluster == NULL)
         return console_error(&error);
     target_announce(cluster);
@@ -80,7 +94,8 @@ int verb_run_application(const struct invocation *invocation)
     if (target->mode != TARGET_APPLICATION) {
         error_set(&error, ERROR_INVALID, "the target %s starts no cluster for an application",
                   config_text(invocation->config, "execution.target"));
-        error_hint(&error, "Add \"-t local-application\", or use \"skink standalone-job\".");
+        error_hint(&error, "Add \"-t local-application\" or \"-t yarn-application\", or use "
+                           "\"skink standalone-job\".");
         console_error(&error);
         return EXIT_USAGE;
     }

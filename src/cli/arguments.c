@@ -11,7 +11,7 @@ struct flag_spelling {
 static const struct flag_spelling spellings[FLAG_COUNT] = {
     [FLAG_DETACHED] = {"-d", "--detached", NULL, "return once the job or application has started"},
     [FLAG_PARALLELISM] = {"-p", "--parallelism", "N", "the default parallelism"},
-    [FLAG_TARGET] = {"-t", "--target", "TARGET", "remote, local, local-per-job, local-application"},
+    [FLAG_TARGET] = {"-t", "--target", "TARGET", "remote, local, local-MODE or yarn-MODE"},
     [FLAG_ENTRY] = {"-c", "--class", "ENTRY", "the entry function, if not skink_main"},
     [FLAG_CANCEL_ON_EXIT] = {"-sae", "--shutdownOnAttachedExit", NULL,
                              "cancel the job if this command is interrupted"},
@@ -47,7 +47,25 @@ static const struct flag_spelling spellings[FLAG_COUNT] = {
     [FLAG_STATE] = {"", "--state", "NAME", "only the states of this name"},
     [FLAG_JOB_CLASS] = {"-j", "--job-classname", "ENTRY", "the same as -c"},
     [FLAG_JOB_ID] = {"-jid", "--job-id", "ID", "the id of the first job: 32 hex digits"},
-    [FLAG_JOBMANAGER] = {"-m", "--jobmanager", "HOST:PORT", "the REST address of a JobManager"},
+    [FLAG_JOBMANAGER_MEMORY] = {"-jm", "--jobManagerMemory", "SIZE",
+                                "of its container; MB if bare"},
+    [FLAG_TASKMANAGER_MEMORY] = {"-tm", "--taskManagerMemory", "SIZE", "of each one's container"},
+    [FLAG_SLOTS] = {"-s", "--slots", "N", "of each TaskManager"},
+    [FLAG_NAME] = {"-nm", "--name", "NAME", "of the application"},
+    [FLAG_QUEUE] = {"-qu", "--queue", "QUEUE", "of the application"},
+    [FLAG_APPLICATION] = {"-id", "--applicationId", "ID", "attach to this session"},
+    [FLAG_QUERY] = {"-q", "--query", NULL, "only show YARN's nodes and queues"},
+    [FLAG_Y_JOBMANAGER_MEMORY] = {"-yjm", "--yarnjobManagerMemory", "SIZE",
+                                  "of its container on YARN; MB if bare"},
+    [FLAG_Y_TASKMANAGER_MEMORY] = {"-ytm", "--yarntaskManagerMemory", "SIZE",
+                                   "of each one's container on YARN"},
+    [FLAG_Y_SLOTS] = {"-ys", "--yarnslots", "N", "of each TaskManager on YARN"},
+    [FLAG_Y_CONTAINERS] = {"-yn", "--yarncontainer", "N", "TaskManagers to start with on YARN"},
+    [FLAG_Y_NAME] = {"-ynm", "--yarnname", "NAME", "of the application on YARN"},
+    [FLAG_Y_QUEUE] = {"-yqu", "--yarnqueue", "QUEUE", "of the application on YARN"},
+    [FLAG_Y_APPLICATION] = {"-yid", "--yarnapplicationId", "ID", "the cluster on YARN"},
+    [FLAG_JOBMANAGER] = {"-m", "--jobmanager", "HOST:PORT",
+                         "a JobManager's REST address, or yarn-cluster"},
     [FLAG_DEFINE] = {"-D", "", "KEY=VALUE", "override a setting; see skink-config(5)"},
     [FLAG_HELP] = {"-h", "--help", NULL, "show this help"},
 };
@@ -139,6 +157,11 @@ void arguments_free(struct arguments *arguments)
     buffer_free(&arguments->operands);
 }
 
+const char *arguments_name(enum flag flag)
+{
+    return spellings[flag].brief;
+}
+
 void arguments_explain(uint64_t allowed)
 {
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
@@ -150,7 +173,7 @@ void arguments_explain(uint64_t allowed)
             continue;
         snprintf(names, sizeof names, "%s%s%s %s", spelling->brief, has_both ? ", " : "",
                  spelling->full, spelling->value != NULL ? spelling->value : "");
-        printf("  %-32s%s\n", names, spelling->help);
+        printf("  %-31s %s\n", names, spelling->help);
     }
 }
 

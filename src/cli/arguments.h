@@ -39,13 +39,28 @@ enum flag {
     FLAG_STATE,
     FLAG_JOB_ID,
     FLAG_JOB_CLASS,
+    FLAG_JOBMANAGER_MEMORY,
+    FLAG_TASKMANAGER_MEMORY,
+    FLAG_SLOTS,
+    FLAG_NAME,
+    FLAG_QUEUE,
+    FLAG_APPLICATION,
+    FLAG_QUERY,
+    FLAG_Y_JOBMANAGER_MEMORY,
+    FLAG_Y_TASKMANAGER_MEMORY,
+    FLAG_Y_SLOTS,
+    FLAG_Y_CONTAINERS,
+    FLAG_Y_NAME,
+    FLAG_Y_QUEUE,
+    FLAG_Y_APPLICATION,
     FLAG_JOBMANAGER,
     FLAG_DEFINE,
     FLAG_HELP,
     FLAG_COUNT,
 };
 
-#define FLAG_BIT(flag) (UINT64_C(1) << (flag))
+#define FLAG_BIT(flag)         (UINT64_C(1) << (flag))
+#define FLAG_BITS(first, last) (2 * FLAG_BIT(last) - FLAG_BIT(first))
 _Static_assert(FLAG_COUNT <= 64, "a set of flags is one word");
 
 /* The texts are those of argv. */
@@ -62,6 +77,9 @@ struct arguments {
 int arguments_parse(char **words, uint64_t allowed, bool stops_at_operand,
                     struct arguments *arguments, struct error *error);
 void arguments_free(struct arguments *arguments);
+
+/* Its brief spelling. */
+const char *arguments_name(enum flag flag);
 
 /* Prints a line of help for each flag. */
 void arguments_explain(uint64_t allowed);

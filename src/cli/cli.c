@@ -8,13 +8,18 @@
 #include "cli/console.h"
 #include "cli/daemon.h"
 #include "cli/discovery.h"
+#include "cli/on_yarn.h"
 #include "cli/target.h"
 #include "cli/verbs.h"
+#include "config/option.h"
 #include "drill/drill.h"
 #include "worker/worker.h"
 
 #define COMMON_FLAGS (FLAG_BIT(FLAG_DEFINE) | FLAG_BIT(FLAG_HELP))
-#define CLIENT_FLAGS (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_TARGET))
+#define CLIENT_FLAGS                                                    \
+    (COMMON_FLAGS | FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_TARGET) | \
+     FLAG_BIT(FLAG_Y_APPLICATION))
+#define YARN_FLAGS FLAG_BITS(FLAG_Y_JOBMANAGER_MEMORY, FLAG_Y_QUEUE)
 #define JOB_FLAGS                                                                        \
     (FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_FROM_SAVEPOINT) | \
      FLAG_BIT(FLAG_DROP_STATE) | FLAG_BIT(FLAG_CLAIM_MODE) | FLAG_BIT(FLAG_RESTORE_MODE))
@@ -40,17 +45,23 @@ static int run_worker(int argc, char **argv)
 
 static const struct verb verbs[] = {
     {"run", "Run a job",
-     CLIENT_FLAGS | JOB_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_CANCEL_ON_EXIT), "JOB.so",
-     .passes_on = true,
-     .example = "-t local -p 2 WordCount.so --input texts\n-d -Dpipeline.name=orders ./orders.so\n"
-                "-t local-per-job -c nightly ./orders.so",
+     CLIENT_FLAGS | JOB_FLAGS | YARN_FLAGS | FLAG_BIT(FLAG_DETACHED) |
+         FLAG_BIT(FLAG_CANCEL_ON_EXIT),
+     "JOB.so", .passes_on = true,
+     .example =
+         "-t local -p 2 WordCount.so --input texts\n-d -Dpipeline.name=orders ./orders.so\n"
+         "-t local-per-job -c nightly ./orders.so\n-m yarn-cluster -ytm 4g -ys 2 ./orders.so",
      .run = verb_run},
     {"run-application", "Start a cluster that runs an entry function, and ends with it",
-     COMMON_FLAGS | JOB_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_TARGET), "JOB.so",
-     .passes_on = true,
+     COMMON_FLAGS | JOB_FLAGS | YARN_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BIT(FLAG_TARGET),
+     "JOB.so", .passes_on = true,
      .example = "-t local-application -p 2 WordCount.so --input texts\n"
-                "-t local-application -d ./orders.so",
+                "-t yarn-application -d ./orders.so",
      .run = verb_run_application},
+    {"yarn-session", "Start a session cluster on YARN, or attach to one",
+     COMMON_FLAGS | FLAG_BIT(FLAG_DETACHED) | FLAG_BITS(FLAG_JOBMANAGER_MEMORY, FLAG_QUERY),
+     .example = "-d -tm 4g -s 2 -qu streaming\n-id application_1700000000000_0001\n-q",
+     .run = verb_yarn_session},
     {"info", "Show a job's plan, and run nothing",
      COMMON_FLAGS | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_ENTRY) | FLAG_BIT(FLAG_JSON) |
          FLAG_BIT(FLAG_DOT),
@@ -166,37 +177,69 @@ static int refuse_usage(const struct verb *verb, struct error *error)
 
 /* ---- Running a verb ---- */
 
-static struct config *load_config(const struct arguments *arguments, struct error *error)
+/* Of the flags that stand for a setting. */
+static const char *const keys_of_flags[FLAG_COUNT] = {
+    [FLAG_PARALLELISM] = "parallelism.default",
+    [FLAG_TARGET] = "execution.target",
+    [FLAG_FROM_SAVEPOINT] = "execution.state-recovery.path",
+    [FLAG_DROP_STATE] = "execution.state-recovery.ignore-unclaimed-state",
+    [FLAG_CLAIM_MODE] = "execution.state-recovery.claim-mode",
+    [FLAG_RESTORE_MODE] = "execution.state-recovery.claim-mode",
+    [FLAG_JOBMANAGER_MEMORY] = "jobmanager.memory.process.size",
+    [FLAG_TASKMANAGER_MEMORY] = "taskmanager.memory.process.size",
+    [FLAG_SLOTS] = "taskmanager.numberOfTaskSlots",
+    [FLAG_NAME] = "yarn.application.name",
+    [FLAG_QUEUE] = "yarn.application.queue",
+    [FLAG_APPLICATION] = "yarn.application.id",
+    [FLAG_Y_JOBMANAGER_MEMORY] = "jobmanager.memory.process.size",
+    [FLAG_Y_TASKMANAGER_MEMORY] = "taskmanager.memory.process.size",
+    [FLAG_Y_SLOTS] = "taskmanager.numberOfTaskSlots",
+    [FLAG_Y_CONTAINERS] = "yarn.containers.initial",
+    [FLAG_Y_NAME] = "yarn.application.name",
+    [FLAG_Y_QUEUE] = "yarn.application.queue",
+    [FLAG_Y_APPLICATION] = "yarn.application.id",
+};
+
+static int apply_flag(enum flag flag, const char *given, struct config *config, struct error *error)
 {
-    static const struct {
-        enum flag flag;
-        const char *name, *key;
-    } shorthands[] = {{FLAG_PARALLELISM, "-p", "parallelism.default"},
-                      {FLAG_TARGET, "-t", "execution.target"},
-                      {FLAG_FROM_SAVEPOINT, "-s", "execution.state-recovery.path"},
-                      {FLAG_RESTORE_MODE, "-rm", "execution.state-recovery.claim-mode"},
-                      {FLAG_CLAIM_MODE, "-cm", "execution.state-recovery.claim-mode"},
-                      {FLAG_DROP_STATE, "-n", "execution.state-recovery.ignore-unclaimed-state"}};
+    const char *key = keys_of_flags[flag], *value = flag == FLAG_DROP_STATE ? "true" : given;
+    bool is_in_mb =
+        option_find(key)->kind == OPTION_SIZE && value[strspn(value, "0123456789")] == '\0';
+    char *text;
+    int status;
+
+    if (value[0] == '\0')
+        return error_set(error, ERROR_INVALID, "option \"%s\" has an empty value",
+                         arguments_name(flag));
+    text = xprintf("%s%s", value, is_in_mb ? "m" : "");
+    status = config_set(config, key, text, error);
+    free(text);
+    return status != 0 ? error_prefix(error, "option \"%s\"", arguments_name(flag)) : 0;
+}
+
+/* The verbs about a cluster's hosts, and that of an application, never mean the user's session. */
+static bool may_mean_session(const struct verb *verb)
+{
+    return (verb->flags & FLAG_BIT(FLAG_JOBMANAGER)) != 0 && strchr(verb->name, ' ') == NULL;
+}
+
+static struct config *load_config(const struct verb *verb, struct arguments *arguments,
+                                  struct error *error)
+{
     struct config *config = config_load(BUFFER_ITEMS(&arguments->definitions, const char *),
                                         BUFFER_COUNT(&arguments->definitions, const char *), error);
+    int status = config != NULL ? 0 : -1;
 
-    for (size_t i = 0; config != NULL && i < COUNT_OF(shorthands); i++) {
-        const char *value = arguments->flags[shorthands[i].flag];
-
-        if (value != NULL && shorthands[i].flag == FLAG_DROP_STATE)
-            value = "true";
-        if (value != NULL && value[0] == '\0') {
-            error_set(error, ERROR_INVALID, "option \"%s\" has an empty value", shorthands[i].name);
-            config_free(config);
-            return NULL;
-        }
-        if (value != NULL && config_set(config, shorthands[i].key, value, error) != 0) {
-            error_prefix(error, "option \"%s\"", shorthands[i].name);
-            config_free(config);
-            return NULL;
-        }
-    }
-    return config;
+    /* Backwards, so that -cm outweighs its older name. */
+    for (enum flag flag = FLAG_COUNT; status == 0 && flag-- > 0;)
+        if (keys_of_flags[flag] != NULL && arguments->flags[flag] != NULL)
+            status = apply_flag(flag, arguments->flags[flag], config, error);
+    if (status == 0 && (verb->flags & FLAG_BIT(FLAG_TARGET)) != 0)
+        status = on_yarn_choose_target(arguments->flags, may_mean_session(verb), config, error);
+    if (status == 0)
+        return config;
+    config_free(config);
+    return NULL;
 }
 
 /* Points the config at the cluster that a client means, unless it names one or will start one. */
@@ -213,9 +256,10 @@ static int find_cluster(const struct verb *verb, const struct arguments *argumen
     return target->find(config, error);
 }
 
-static int run_configured(const struct verb *verb, const struct arguments *arguments)
+static int run_configured(const struct verb *verb, struct arguments *arguments)
 {
-    bool is_client = (verb->flags & FLAG_BIT(FLAG_TARGET)) != 0;
+    bool has_target = (verb->flags & FLAG_BIT(FLAG_TARGET)) != 0;
+    bool is_client = has_target || verb->run == verb_yarn_session;
     struct config *config;
     struct error error;
     int status;
@@ -223,14 +267,14 @@ static int run_configured(const struct verb *verb, const struct arguments *argum
     /* A client passes on warnings about the config, and after that has its own words. */
     if (is_client)
         log_set_level(LOG_LEVEL_WARN);
-    config = load_config(arguments, &error);
+    config = load_config(verb, arguments, &error);
     if (config == NULL) {
         console_error(&error);
         return EXIT_USAGE;
     }
     if (is_client)
         log_set_level(config->log_level == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
-    if (is_client && find_cluster(verb, arguments, config, &error) != 0)
+    if (has_target && find_cluster(verb, arguments, config, &error) != 0)
         status = console_error(&error);
     else
         status = verb->run(&(struct invocation){

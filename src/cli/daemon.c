@@ -65,6 +65,13 @@ static void stop_jobmanager(void *arg)
     jobmanager_stop(node->jobmanager, on_stopped, node->loop);
 }
 
+static const char *failure_of(const struct daemon *daemon, bool is_final)
+{
+    if (daemon->exit_status == EXIT_FAILURE)
+        return daemon->failure.message;
+    return is_final ? NULL : "a signal has stopped the JobManager";
+}
+
 /* A driver's TaskManagers are left to a successor, if there can be one. */
 static void stop(struct daemon *daemon, bool is_final)
 {
@@ -76,9 +83,10 @@ static void stop(struct daemon *daemon, bool is_final)
         taskmanager_stop(node->taskmanager, on_stopped, node->loop);
     } else if (node->driver != NULL && (is_final || node->config->ha_type == CONFIG_HA_NONE)) {
         jobmanager_dismiss_taskmanagers(node->jobmanager);
-        node->driver->ops->finish(
-            node->driver, daemon->exit_status == EXIT_FAILURE ? daemon->failure.message : NULL,
-            stop_jobmanager, node);
+        node->driver->ops->finish(node->driver, failure_of(daemon, is_final), stop_jobmanager,
+                                  node);
+    } else if (node->driver != NULL && node->driver->ops->leave != NULL) {
+        node->driver->ops->leave(node->driver, stop_jobmanager, node);
     } else {
         stop_jobmanager(node);
     }

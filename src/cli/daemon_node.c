@@ -108,11 +108,26 @@ static int prepare_for_entry_functions(struct node *node, struct error *error)
     return node->office.jars != NULL ? 0 : -1;
 }
 
+static int make_driver(struct node *node, struct error *error)
+{
+    const struct resource_driver_maker *maker;
+
+    if (node->config->resource_driver == CONFIG_DRIVER_LOCAL)
+        node->driver = local_driver_new(node->loop, node->config);
+    if (node->config->resource_driver != CONFIG_DRIVER_YARN)
+        return 0;
+    maker = module_find(str_of("hadoop/yarn-driver"), error);
+    node->driver = maker != NULL ? maker->make(node->loop, node->config, error) : NULL;
+    return node->driver != NULL ? 0 : -1;
+}
+
 int node_add_jobmanager(struct node *node, struct error *error)
 {
     struct jobmanager_seams seams = {
         .loop = node->loop, .net = node->net, .fs = node->fs, .config = node->config};
 
+    if (make_driver(node, error) != 0)
+        return -1;
     node->rest = open_rest(node, error);
     if (node->rest == NULL)
         return -1;
@@ -123,8 +138,6 @@ int node_add_jobmanager(struct node *node, struct error *error)
         return -1;
     if (prepare_for_entry_functions(node, error) != 0)
         return -1;
-    if (node->config->resource_driver == CONFIG_DRIVER_LOCAL)
-        node->driver = local_driver_new(node->loop, node->config);
     seams.ha = node->contender;
     seams.driver = node->driver;
     seams.is_dedicated = node->is_dedicated;

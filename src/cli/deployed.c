@@ -107,15 +107,33 @@ static int run_entry(process_order *order, struct config *config)
     return outcome == OUTCOME_SUCCEEDED ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+/* Settings that only the place where it runs can tell come as KEY=VALUE, after the role. */
+static struct config *configure(const process_order *order, int argc, char **argv,
+                                struct error *error)
+{
+    struct config *config = order_config(order, error);
+
+    for (int i = 2; config != NULL && i < argc; i++) {
+        skink_str value = str_of(argv[i]), key = {0};
+        char *name = str_cut(&value, '=', &key) ? str_dup(key) : xstrdup("");
+
+        if (config_set(config, name, value.len > 0 ? value.ptr : "", error) != 0) {
+            config_free(config);
+            config = NULL;
+        }
+        free(name);
+    }
+    return config;
+}
+
 int deployed_main(int argc, char **argv)
 {
     struct error error;
     process_order *order = order_read(STDIN_FILENO, &error);
-    struct config *config = order != NULL ? order_config(order, &error) : NULL;
+    struct config *config = order != NULL ? configure(order, argc, argv, &error) : NULL;
     bool is_entry = order != NULL && order->kind > ORDER_TASKMANAGER;
     int status = EXIT_FAILURE;
 
-    (void)argc, (void)argv;
     if (config == NULL) {
         console_error(&error);
     } else if (order->parent == 0 || (prctl(PR_SET_PDEATHSIG, is_entry ? SIGKILL : SIGTERM) == 0 &&

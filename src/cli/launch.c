@@ -44,7 +44,8 @@ static bool is_private(const struct launcher *launcher)
            !launcher->executor.is_detached;
 }
 
-/* A job's own cluster is named as -m would, since a client then outwaits a stop at a breakpoint. */
+/* A cluster on this machine is named as -m would, since a client then outwaits a stop at a
+ * breakpoint. */
 static int open_session(const struct launch *launch, struct session *session, struct error *error)
 {
     const struct invocation *invocation = launch->launcher->invocation;
@@ -57,7 +58,7 @@ static int open_session(const struct launch *launch, struct session *session, st
     config = launch->cluster->config;
     address = address_join(config->rest_address, config->rest_port);
     status =
-        session_open(session, config, config->ha_type == CONFIG_HA_NONE ? address : NULL, error);
+        session_open(session, config, launch->launcher->target->is_private ? address : NULL, error);
     free(address);
     return status;
 }
@@ -255,7 +256,8 @@ static int start_cluster(struct launch *launch, struct error *error)
     if (topology_build(launch->graph, &arena, &topology, error) == 0)
         launch->cluster = launcher->target->start(
             &(struct cluster_request){launcher->invocation->config, &order, topology.slot_count,
-                                      launcher->executor.is_detached, &topology},
+                                      launcher->executor.is_detached, &topology,
+                                      &launch->interrupts},
             error);
     arena_free(&arena);
     if (launch->cluster != NULL && !launcher->target->is_embedded)

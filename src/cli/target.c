@@ -19,6 +19,9 @@ const struct execution_target *target_of(const struct config *config, struct err
         [CONFIG_TARGET_LOCAL] = {.built_in = &target_embedded},
         [CONFIG_TARGET_LOCAL_PER_JOB] = {.built_in = &target_local_per_job},
         [CONFIG_TARGET_LOCAL_APPLICATION] = {.built_in = &target_local_application},
+        [CONFIG_TARGET_YARN_SESSION] = {.offer = "hadoop/yarn-session"},
+        [CONFIG_TARGET_YARN_PER_JOB] = {.offer = "hadoop/yarn-per-job"},
+        [CONFIG_TARGET_YARN_APPLICATION] = {.offer = "hadoop/yarn-application"},
     };
     const char *offer = targets[config->execution_target].offer;
 

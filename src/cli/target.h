@@ -17,6 +17,7 @@ struct cluster_request {
     uint32_t slots;                  /* that the job needs; 0 for an application */
     bool is_detached;                /* the command will not wait for its end */
     const struct topology *topology; /* of the job; NULL for an application */
+    struct interrupts *interrupts;   /* a start that takes long gives up on one */
 };
 
 /* A cluster that a target has started. An implementation's own struct begins with this. */

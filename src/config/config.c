@@ -65,13 +65,15 @@ static void derive_defaults(struct store *store)
     bool rest_is_public = config->rest_tls || config->rest_behind_tls_proxy;
     const char *temporary = getenv("TMPDIR");
 
+    if (temporary == NULL || temporary[0] != '/')
+        temporary = "/tmp";
     derive(store, OPTION_INDEX_jobmanager_bind_host, bind_host_for(config->jobmanager_rpc_address));
     derive(store, OPTION_INDEX_taskmanager_bind_host, bind_host_for(config->taskmanager_host));
     derive(store, OPTION_INDEX_rest_address,
            rest_is_public ? config->jobmanager_rpc_address : config->rest_bind_address);
     derive(store, OPTION_INDEX_prometheus_bind_address, config->rest_bind_address);
-    derive(store, OPTION_INDEX_io_tmp_dir,
-           temporary != NULL && temporary[0] == '/' ? temporary : "/tmp");
+    derive(store, OPTION_INDEX_io_tmp_dir, temporary);
+    derive(store, OPTION_INDEX_yarn_properties_dir, temporary);
     derive(store, OPTION_INDEX_rocksdb_dir, config->io_tmp_dir);
     if (config->ha_storage_dir[0] != '\0') {
         char *folder = xprintf("%s/checkpoints", config->ha_storage_dir);

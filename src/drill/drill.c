@@ -199,6 +199,7 @@ static int run_client(struct drill *drill, const char *verb, const char *const *
 
     BUFFER_PUSH(&all, const char *, "/proc/self/exe");
     BUFFER_PUSH(&all, const char *, verb);
+    BUFFER_PUSH(&all, const char *, "--target=remote");
     for (const char *const *word = drill->plan->definitions; *word != NULL; word++)
         BUFFER_PUSH(&all, const char *, *word);
     do

@@ -105,10 +105,10 @@ static int fetch(struct fs *fs, const char *path, const struct remote_original *
 
 /* A broken upload leaves a shorter file, which the next try replaces. Data nodes sync each block.
  */
-static int upload(struct fs *fs, const char *path, skink_bytes bytes, struct error *error)
+static int upload(struct fs *fs, const char *path, const struct spool *spool, struct error *error)
 {
     struct webhdfs_request request = {"PUT",        path, "CREATE&createflag=create,sync_block",
-                                      ",overwrite", true, .body = bytes};
+                                      ",overwrite", true, .spool = spool};
     struct http_answer answer = {0};
     int status = webhdfs_send((struct hdfs *)fs, &request, &answer, error);
 

@@ -13,6 +13,8 @@ enum { FILE_BYTES_MAX = 16 << 20, REPLACEMENTS_MOST = 20 /* as in Hadoop */ };
 
 #define USER_KEY "user.name" /* a property of the JVM, which values often refer to */
 
+const char *const site_files[] = {"core-site.xml", "hdfs-site.xml", "yarn-site.xml"};
+
 struct setting {
     const char *key, *value;
 };
@@ -126,19 +128,18 @@ static int note_user(struct site *site, struct error *error)
 
 int site_load(struct site *site, const char *folder, struct error *error)
 {
-    static const char *const files[] = {"core-site.xml", "hdfs-site.xml", "yarn-site.xml"};
     const char *authentication;
     size_t found = 0;
 
     *site = (struct site){0};
     site->folder = find_folder(site, folder);
-    for (size_t i = 0; site->folder != NULL && i < COUNT_OF(files); i++)
-        if (read_file(site, files[i], &found, error) != 0)
+    for (size_t i = 0; site->folder != NULL && i < COUNT_OF(site_files); i++)
+        if (read_file(site, site_files[i], &found, error) != 0)
             return -1;
     if (site->folder != NULL && found == 0)
         return error_set(error, ERROR_INVALID,
                          "\"%s\" has none of Hadoop's configuration files, such as %s",
-                         site->folder, files[0]);
+                         site->folder, site_files[0]);
     if (note_user(site, error) != 0)
         return -1;
     for (size_t i = 0; i < BUFFER_COUNT(&site->settings, struct setting); i++) {

@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 
+extern const char *const site_files[3];
+
 /* Any thread may read one. */
 struct site {
     const char *folder; /* NULL if none was found; then it has no settings */

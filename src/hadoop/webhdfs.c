@@ -125,11 +125,12 @@ static int go_to_data_node(struct hdfs *hdfs, const struct webhdfs_request *requ
 {
     json_t *body = json_loadb((const char *)answer->body.data, answer->body.size, 0, NULL);
     const char *url = json_string_value(json_object_get(body, "Location"));
-    int status =
-        url != NULL
-            ? perform(hdfs, &(struct http_call){request->method, url, .body = request->body},
-                      answer, error)
-            : error_set(error, ERROR_IO, "the name node names no data node");
+    int status = url != NULL
+                     ? perform(hdfs,
+                               &(struct http_call){request->method, url, .body = request->body,
+                                                   .spool = request->spool},
+                               answer, error)
+                     : error_set(error, ERROR_IO, "the name node names no data node");
 
     json_decref(body);
     return status;

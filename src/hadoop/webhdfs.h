@@ -23,6 +23,7 @@ struct webhdfs_request {
     const char *if_repeated; /* goes on from that, if an earlier try may have had an effect */
     bool to_data_node;
     skink_bytes body;
+    const struct spool *spool; /* in its place, or NULL */
 
     bool repeated; /* a result: that was so */
 };

@@ -141,8 +141,9 @@ bool provisioner_expects_slots(const struct dispatcher *dispatcher, uint32_t nee
         return false;
     if (seams->driver == NULL)
         return seams->is_dedicated;
-    return needed <=
-           dispatcher->resources.slots.slots + slots_to_come(seams, &dispatcher->resources.slots);
+    return seams->driver->trouble == NULL &&
+           needed <= dispatcher->resources.slots.slots +
+                         slots_to_come(seams, &dispatcher->resources.slots);
 }
 
 void provisioner_dismiss_all(struct dispatcher *dispatcher)

@@ -17,6 +17,9 @@ struct resource_driver {
     /* Set by the owner. The driver calls it when it can go on no more, which ends the cluster. */
     void (*failed)(void *arg, const struct error *why);
     void *arg;
+
+    /* Set by the driver while TaskManagers keep failing to start. New jobs do not wait then. */
+    const struct error *trouble;
 };
 
 /* Each TaskManager is started with a taskmanager.resource-id, by which these name it. */
@@ -42,6 +45,16 @@ struct resource_driver_ops {
 
     /* Without `finish` before, TaskManagers that can serve the next JobManager are left to it. */
     void (*free)(struct resource_driver *driver);
+
+    /* In place of `finish`, if a successor may go on. NULL if there is nothing to do then. */
+    void (*leave)(struct resource_driver *driver, loop_fn *done, void *arg);
+};
+
+struct config;
+
+/* What a module offers. It blocks, and may complete the config, which is not in use yet. */
+struct resource_driver_maker {
+    struct resource_driver *(*make)(struct loop *loop, struct config *config, struct error *error);
 };
 
 #endif

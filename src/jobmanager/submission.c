@@ -141,11 +141,12 @@ static void explain_lack(const struct job *job, struct error *error)
 void submission_review(struct job *job)
 {
     const struct dispatcher *dispatcher = job->dispatcher;
+    const struct resource_driver *driver = dispatcher->seams->driver;
     const struct topology *topology = &job->spec->topology;
     struct slot_pool *pool = jobmaster_pool(job->master);
     struct error error;
-    bool may_get_devices = dispatcher->seams->driver == NULL ||
-                           devices_check(pool, topology, dispatcher->seams, &error) == 0;
+    bool may_get_devices =
+        driver == NULL || devices_check(pool, topology, dispatcher->seams, &error) == 0;
 
     job->waited_ms += SLOT_GRACE_MS;
     if (slot_pool_can_fill(pool) ||
@@ -156,6 +157,11 @@ void submission_review(struct job *job)
         return;
     }
     explain_lack(job, &error);
+    if (driver != NULL && driver->trouble != NULL) {
+        error = *driver->trouble;
+        error.code = ERROR_LIMIT;
+        error_prefix(&error, "TaskManagers keep failing to start");
+    }
     refuse(job, &error);
 }
 

@@ -1,6 +1,7 @@
 #include "remote/http.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -70,6 +71,56 @@ static size_t take_bytes(char *bytes, size_t one, size_t count, void *arg)
     return count;
 }
 
+int spool_read(const struct spool *spool, uint64_t offset, void *bytes, size_t size,
+               struct error *error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(spool->fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
+
+        if (got <= 0)
+            return error_system(error, got < 0 ? errno : EIO, "cannot read the local copy");
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+struct reading {
+    const struct spool *spool;
+    uint64_t offset;
+    struct error *error;
+};
+
+static size_t give_bytes(char *bytes, size_t one, size_t count, void *arg)
+{
+    struct reading *reading = arg;
+    uint64_t left = reading->spool->size - reading->offset;
+
+    (void)one;
+    count = count < left ? count : left;
+    if (spool_read(reading->spool, reading->offset, bytes, count, reading->error) != 0)
+        return CURL_READFUNC_ABORT;
+    reading->offset += count;
+    return count;
+}
+
+static int rewind_to(void *reading, curl_off_t offset, int origin)
+{
+    (void)origin;
+    ((struct reading *)reading)->offset = (uint64_t)offset;
+    return CURL_SEEKFUNC_OK;
+}
+
+static void send_from(CURL *handle, struct reading *reading)
+{
+    curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)reading->spool->size);
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, give_bytes);
+    curl_easy_setopt(handle, CURLOPT_READDATA, reading);
+    curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, rewind_to);
+    curl_easy_setopt(handle, CURLOPT_SEEKDATA, reading);
+}
+
 static int count_send(void *sends, char *peer, char *own, int peer_port, int own_port)
 {
     (void)peer, (void)own, (void)peer_port, (void)own_port;
@@ -84,8 +135,9 @@ static struct curl_slist *prepare(CURL *handle, const struct http_call *call, st
 
     for (const char *const *header = call->headers; header != NULL && *header != NULL; header++)
         headers = curl_slist_append(headers, *header);
-    if (sends) {
+    if (sends)
         headers = curl_slist_append(headers, "Content-Type: application/octet-stream");
+    if (sends && call->spool == NULL) {
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.len);
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS,
                          call->body.len > 0 ? (const char *)call->body.ptr : "");
@@ -125,9 +177,12 @@ int http_perform(struct http_pool *pool, const struct http_call *call, struct ht
 {
     CURL *handle = borrow(pool);
     struct curl_slist *headers = prepare(handle, call, &answer->body);
+    struct reading reading = {call->spool, .error = error};
     char why[CURL_ERROR_SIZE] = "";
     CURLcode code;
 
+    if (call->spool != NULL)
+        send_from(handle, &reading);
     answer->body.size = 0;
     answer->sends = 0;
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, count_send);
@@ -143,6 +198,8 @@ int http_perform(struct http_pool *pool, const struct http_call *call, struct ht
     curl_slist_free_all(headers);
     if (code == CURLE_OK)
         return 0;
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return -1;
     return error_set(error,
                      code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL
                          ? ERROR_INVALID

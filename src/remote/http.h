@@ -15,12 +15,24 @@ struct http_pool {
 void http_pool_init(struct http_pool *pool);
 void http_pool_free(struct http_pool *pool);
 
+/* A local file that holds what is to be uploaded. Mapped, it would count as the process's memory.
+ */
+struct spool {
+    int fd;
+    uint64_t size;
+};
+
+/* All of that range, or it fails. */
+int spool_read(const struct spool *spool, uint64_t offset, void *bytes, size_t size,
+               struct error *error);
+
 struct http_call {
     const char *method;
     const char *url;
     const char *const *headers;          /* up to a NULL; may be NULL */
     skink_bytes body;                    /* of a PUT or a POST */
     const char *sigv4, *user, *password; /* for AWS's signature, or NULL */
+    const struct spool *spool;           /* in place of the body of an unsigned PUT, or NULL */
 };
 
 /* All zeroes is none. It may be used for one call after another. */

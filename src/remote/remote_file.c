@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { AHEAD_BYTES_MOST = 8 << 20, FETCH_BYTES_MOST = 64 << 20 };
@@ -124,15 +123,9 @@ int remote_write(struct fs_file *file, skink_bytes bytes, struct error *error)
 int remote_sync(struct fs_file *file, struct error *error)
 {
     struct remote_file *self = (struct remote_file *)file;
-    void *bytes = NULL;
-    int status;
+    int status = self->store->upload(file->fs, self->path,
+                                     &(struct spool){self->spool, self->spooled}, error);
 
-    if (self->spooled > 0 &&
-        (bytes = mmap(NULL, self->spooled, PROT_READ, MAP_SHARED, self->spool, 0)) == MAP_FAILED)
-        return fail_to_spool(self->store, self->path, error);
-    status = self->store->upload(file->fs, self->path, bytes_of(bytes, self->spooled), error);
-    if (bytes != NULL)
-        munmap(bytes, self->spooled);
     close(self->spool);
     self->spool = -1;
     return status;

@@ -7,6 +7,7 @@
 #define SKINK_REMOTE_REMOTE_FILE_H
 
 #include "fs/router.h"
+#include "remote/http.h"
 
 enum { REMOTE_VERSION_BYTES = 128 };
 
@@ -29,7 +30,7 @@ struct remote_fs {
     int (*fetch)(struct fs *fs, const char *path, const struct remote_original *original,
                  uint64_t offset, size_t size, struct buffer *out, struct error *error);
 
-    int (*upload)(struct fs *fs, const char *path, skink_bytes bytes, struct error *error);
+    int (*upload)(struct fs *fs, const char *path, const struct spool *spool, struct error *error);
 };
 
 struct fs_file *remote_open(struct fs *fs, const char *path, struct error *error);

@@ -157,8 +157,8 @@ int s3_send(struct s3 *s3, const struct s3_request *request, struct http_answer 
             struct error *error)
 {
     const char *bucket = bucket_of(request->path), *headers[COUNT_OF(request->headers) + 4] = {0};
-    struct http_call call = {request->method, NULL,           headers,       request->body,
-                             s3->sigv4,       s3->access_key, s3->secret_key};
+    struct http_call call = {request->method, NULL,           headers,        request->body,
+                             s3->sigv4,       s3->access_key, s3->secret_key, NULL};
     struct buffer url = {0}, digest = {0};
     size_t count = 0;
     int tries = 0, status;

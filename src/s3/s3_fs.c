@@ -173,9 +173,9 @@ static int fetch(struct fs *fs, const char *path, const struct remote_original *
     return status != 0 ? error_prefix(error, "cannot read \"%s\"", path) : 0;
 }
 
-static int upload(struct fs *fs, const char *path, skink_bytes bytes, struct error *error)
+static int upload(struct fs *fs, const char *path, const struct spool *spool, struct error *error)
 {
-    return s3_upload((struct s3 *)fs, path, bytes, error) != 0
+    return s3_upload((struct s3 *)fs, path, spool, error) != 0
                ? error_prefix(error, "cannot write \"%s\"", path)
                : 0;
 }

@@ -11,14 +11,27 @@ struct upload {
     struct s3 *s3;
     const char *path;
     uint64_t size;
-    const uint8_t *bytes; /* or else */
-    const char *source;   /* a header that names the object to copy */
+    const struct spool *spool; /* or else */
+    const char *source;        /* a header that names the object to copy */
 
     struct buffer id; /* escaped */
-    struct buffer manifest;
+    struct buffer part, manifest;
     struct http_answer answer;
     struct error *error;
 };
+
+/* Gives the request that range for its body, unless the server copies it. */
+static int send_range(struct upload *self, struct s3_request *request, uint64_t at, size_t size)
+{
+    if (self->spool != NULL) {
+        uint8_t *bytes = buffer_reserve(&self->part, size);
+
+        if (spool_read(self->spool, at, bytes, size, self->error) != 0)
+            return -1;
+        request->body = bytes_of(bytes, size);
+    }
+    return s3_send(self->s3, request, &self->answer, self->error);
+}
 
 static int send_part(struct upload *self, int number, uint64_t at, uint64_t size)
 {
@@ -27,11 +40,8 @@ static int send_part(struct upload *self, int number, uint64_t at, uint64_t size
          *etag;
     struct s3_request request = {
         "PUT", self->path, query, {self->source, range}, .answers_early = self->source != NULL};
-    int status;
+    int status = send_range(self, &request, at, size);
 
-    if (self->source == NULL)
-        request.body = bytes_of(self->bytes + at, size);
-    status = s3_send(self->s3, &request, &self->answer, self->error);
     etag = self->source != NULL ? xml_text_of(buffer_bytes(&self->answer.body), "ETag")
                                 : xstrdup(self->answer.etag);
     buffer_printf(&self->manifest, "<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>",
@@ -92,26 +102,22 @@ static int send_in_parts(struct upload *self, uint64_t part_size)
 
 static int send_object(struct upload *self, uint64_t part_size)
 {
-    const struct s3_request whole = {"PUT",
-                                     self->path,
-                                     NULL,
-                                     {self->source},
-                                     bytes_of(self->bytes, self->source == NULL ? self->size : 0),
-                                     .creates = true,
-                                     .answers_early = self->source != NULL};
+    struct s3_request whole = {
+        "PUT",          self->path,      NULL,
+        {self->source}, .creates = true, .answers_early = self->source != NULL};
     int status = self->size > part_size ? send_in_parts(self, part_size)
-                                        : s3_send(self->s3, &whole, &self->answer, self->error);
+                                        : send_range(self, &whole, 0, self->size);
 
     buffer_free(&self->id);
+    buffer_free(&self->part);
     buffer_free(&self->manifest);
     buffer_free(&self->answer.body);
     return status;
 }
 
-int s3_upload(struct s3 *s3, const char *path, skink_bytes bytes, struct error *error)
+int s3_upload(struct s3 *s3, const char *path, const struct spool *spool, struct error *error)
 {
-    return send_object(&(struct upload){s3, path, bytes.len, bytes.ptr, .error = error},
-                       PART_BYTES);
+    return send_object(&(struct upload){s3, path, spool->size, spool, .error = error}, PART_BYTES);
 }
 
 int s3_copy(struct s3 *s3, const char *from, uint64_t size, const char *to, struct error *error)

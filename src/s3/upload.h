@@ -4,7 +4,7 @@
 
 #include "s3/client.h"
 
-int s3_upload(struct s3 *s3, const char *path, skink_bytes bytes, struct error *error);
+int s3_upload(struct s3 *s3, const char *path, const struct spool *spool, struct error *error);
 
 /* Within the server. */
 int s3_copy(struct s3 *s3, const char *from, uint64_t size, const char *to, struct error *error);

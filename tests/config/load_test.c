@@ -154,14 +154,14 @@ static void other_keys_are_reported_without_their_values(void **state)
         struct outcome outcome = load(*state, both_formats[i],
                                       "env.java.opts.all: -Dpassword=hunter2\n"
                                       "taskmanager.numberofslots: hunter2\n"
-                                      "jobmanager.memory.process.size: 1600m\n"
+                                      "jobmanager.memory.off-heap.size: 1600m\n"
                                       "historyserver.web.port: 8082\n");
 
         assert_contains(outcome.log, ":2: unknown option \"taskmanager.numberofslots\" is ignored; "
                                      "the nearest is taskmanager.numberOfTaskSlots");
         assert_contains(
             outcome.log,
-            "JVM: env.java.opts.all, jobmanager.memory.process.size, historyserver.web.port\n");
+            "JVM: env.java.opts.all, jobmanager.memory.off-heap.size, historyserver.web.port\n");
         assert_null(strstr(outcome.log, "hunter2"));
     }
 }

@@ -20,14 +20,14 @@ struct fs *remote_fs_new(struct scene *scene, fs_settings settings)
     return fs;
 }
 
-static void put(struct fs *fs, const char *path, const char *text)
+void remote_put(struct fs *fs, const char *path, const char *text)
 {
     struct error error;
 
     REQUIRE(fs_write_file(fs, path, bytes_of(text, strlen(text)), &error) == 0, &error);
 }
 
-static const char *get(struct scene *scene, struct fs *fs, const char *path)
+const char *remote_get(struct scene *scene, struct fs *fs, const char *path)
 {
     struct buffer text = {0};
     struct error error;
@@ -43,7 +43,7 @@ static void note_name(void *names, const struct fs_entry *entry)
     buffer_printf(names, "%s%s\n", entry->name, entry->is_folder ? "/" : "");
 }
 
-static const char *names_in(struct scene *scene, struct fs *fs, const char *folder)
+const char *remote_names_in(struct scene *scene, struct fs *fs, const char *folder)
 {
     struct buffer names = {0};
     struct error error;
@@ -72,27 +72,28 @@ void assert_acts_as_a_file_system(struct scene *scene, struct fs *fs, const char
 
     assert_fails(fs->ops->stat(fs, first, &entry, &error), ERROR_NOT_FOUND);
     assert_contains(error.message, first);
-    put(fs, first, "first");
-    put(fs, second, "");
-    put(fs, neighbour, "neighbour");
+    remote_put(fs, first, "first");
+    remote_put(fs, second, "");
+    remote_put(fs, neighbour, "neighbour");
     assert_true(fs->ops->stat(fs, folder, &entry, &error) == 0 && entry.is_folder);
     assert_true(fs->ops->stat(fs, second, &entry, &error) == 0 && !entry.is_folder &&
                 entry.size == 0);
-    assert_string_equal(names_in(scene, fs, folder), scene_printf(scene, "%s\nsecond\n", odd));
-    assert_contains(names_in(scene, fs, root), "in/\n");
+    assert_string_equal(remote_names_in(scene, fs, folder),
+                        scene_printf(scene, "%s\nsecond\n", odd));
+    assert_contains(remote_names_in(scene, fs, root), "in/\n");
 
     assert_fails(fs_write_file(fs, first, bytes_of("x", 1), &error), ERROR_EXISTS);
     assert_fails(fs->ops->rename(fs, first, second, &error), ERROR_EXISTS);
     REQUIRE(fs->ops->rename(fs, first, moved, &error) == 0, &error);
     assert_fails(fs->ops->rename(fs, first, scene_printf(scene, "%s/third", folder), &error),
                  ERROR_NOT_FOUND);
-    assert_string_equal(get(scene, fs, moved), "first");
-    assert_string_equal(get(scene, fs, second), "");
+    assert_string_equal(remote_get(scene, fs, moved), "first");
+    assert_string_equal(remote_get(scene, fs, second), "");
 
     for (int i = 0; i < 2; i++)
         REQUIRE(fs->ops->remove(fs, folder, &error) == 0, &error);
     assert_fails(fs->ops->stat(fs, moved, &entry, &error), ERROR_NOT_FOUND);
-    assert_string_equal(get(scene, fs, neighbour), "neighbour");
+    assert_string_equal(remote_get(scene, fs, neighbour), "neighbour");
 }
 
 void assert_lists_many_files(struct scene *scene, struct fs *fs, const char *root, size_t count)
@@ -108,7 +109,7 @@ void assert_lists_many_files(struct scene *scene, struct fs *fs, const char *roo
         fs->ops->close(file);
         buffer_printf(&expected, "%05zu +\n", i);
     }
-    assert_string_equal(names_in(scene, fs, root), buffer_text(&expected));
+    assert_string_equal(remote_names_in(scene, fs, root), buffer_text(&expected));
     buffer_free(&expected);
 }
 
@@ -150,7 +151,7 @@ static void add_input(struct scene *scene, struct fs *fs, const char *root, int 
 
     for (int i = 0; i < LINES_PER_FILE; i++)
         buffer_printf(&text, "%d\n", i % 1000);
-    put(fs, scene_printf(scene, "%s/.arriving", root), buffer_text(&text));
+    remote_put(fs, scene_printf(scene, "%s/.arriving", root), buffer_text(&text));
     buffer_free(&text);
     assert_int_equal(fs->ops->rename(fs, scene_printf(scene, "%s/.arriving", root),
                                      scene_printf(scene, "%s/in/%d", root, file),
@@ -161,15 +162,15 @@ static void add_input(struct scene *scene, struct fs *fs, const char *root, int 
 /* Each number has to come with the counts 1, 2, 3 and so on, and none twice. */
 static size_t count_output(struct scene *scene, struct fs *fs, const char *root)
 {
-    skink_str names = str_of(names_in(scene, fs, scene_printf(scene, "%s/out", root))), name;
+    skink_str names = str_of(remote_names_in(scene, fs, scene_printf(scene, "%s/out", root))), name;
     uint32_t seen[1000] = {0};
     size_t lines = 0;
 
     while (str_cut(&names, '\n', &name)) {
         if (name.len == 0 || name.ptr[0] == '.')
             continue;
-        for (char *at = (char *)get(scene, fs,
-                                    scene_printf(scene, "%s/out/" STR_FORMAT, root, STR_ARG(name)));
+        for (char *at = (char *)remote_get(
+                 scene, fs, scene_printf(scene, "%s/out/" STR_FORMAT, root, STR_ARG(name)));
              *at != '\0'; at++, lines++) {
             unsigned long number = strtoul(at, &at, 10), count = strtoul(at, &at, 10);
 
@@ -206,11 +207,11 @@ void assert_serves_a_cluster(struct scene *scene, struct fs *fs, const char *roo
     for (size_t i = 0; lines[i] != NULL; i++)
         all[4 + i] = lines[i];
     cluster = cluster_start(scene, &(struct cluster_plan){1, 2, 2, all});
-    put(fs, scene_printf(scene, "%s/in/empty", root), "");
+    remote_put(fs, scene_printf(scene, "%s/in/empty", root), "");
     add_input(scene, fs, root, 1);
     job = submit(cluster, root, "-p", "2");
     WAIT_UNTIL(count_output(scene, fs, root) == LINES_PER_FILE);
-    assert_contains(names_in(scene, fs, scene_printf(scene, "%s/checkpoints/%s", root, job)),
+    assert_contains(remote_names_in(scene, fs, scene_printf(scene, "%s/checkpoints/%s", root, job)),
                     "shared/");
 
     add_input(scene, fs, root, 2);
@@ -231,5 +232,6 @@ void assert_serves_a_cluster(struct scene *scene, struct fs *fs, const char *roo
     submit(cluster, root, "-s",
            scene_printf(scene, "%.*s", (int)strcspn(savepoint, "\n"), savepoint));
     WAIT_UNTIL(count_output(scene, fs, root) == FILES * LINES_PER_FILE);
-    WAIT_UNTIL(names_in(scene, fs, scene_printf(scene, "%s/checkpoints/%s", root, job))[0] == '\0');
+    WAIT_UNTIL(remote_names_in(scene, fs, scene_printf(scene, "%s/checkpoints/%s", root, job))[0] ==
+               '\0');
 }

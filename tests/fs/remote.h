@@ -8,6 +8,12 @@
 /* With the installed modules. The scene frees it. The program is linked with -export-dynamic. */
 struct fs *remote_fs_new(struct scene *scene, fs_settings settings);
 
+void remote_put(struct fs *fs, const char *path, const char *text);
+const char *remote_get(struct scene *scene, struct fs *fs, const char *path);
+
+/* A line for each, with a slash after a folder's; empty if the folder is not there. */
+const char *remote_names_in(struct scene *scene, struct fs *fs, const char *folder);
+
 /* The port of a relay on loopback that loses every third answer of an HTTP server. */
 uint16_t remote_lossy_relay(struct scene *scene, uint16_t port);
 

@@ -1,22 +1,42 @@
 #include "tests/yarn/hadoop.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
+/* Java loads tens of thousands of classes first. */
+enum { START_PATIENCE_MS = 4 * PATIENCE_MS };
+
 static struct scene *scene;
+static struct command *servers;
 static uint16_t port;
 
-const char *hadoop_order(const char *order)
+static void require_patience(int64_t since_ns)
 {
-    const char *line = scene_printf(scene, "%s\n", order);
-    char answer[256] = "";
+    if (process_wait(&servers->process, 0) ||
+        clock_monotonic_ns() - since_ns > START_PATIENCE_MS * NS_PER_MS)
+        fail_msg("Hadoop does not answer; see %s", servers->err_path);
+    process_pause();
+}
+
+const char *hadoop_order(const char *format, ...)
+{
+    int64_t since_ns = clock_monotonic_ns();
+    char answer[1024] = "";
+    va_list arguments;
     int connection;
 
-    WAIT_UNTIL((connection = port_connect("127.0.0.1", port)) >= 0);
-    assert_int_equal(write(connection, line, strlen(line)), strlen(line));
-    WAIT_UNTIL(read(connection, answer, sizeof answer - 1) >= 0);
+    while ((connection = port_connect("127.0.0.1", port)) < 0)
+        require_patience(since_ns);
+    va_start(arguments, format);
+    vdprintf(connection, format, arguments);
+    va_end(arguments);
+    assert_int_equal(write(connection, "\n", 1), 1);
+    while (read(connection, answer, sizeof answer - 1) < 0)
+        require_patience(since_ns);
     close(connection);
-    assert_string_not_equal(answer, "");
-    return scene_printf(scene, "%s", answer);
+    if (answer[0] == '!' || strchr(answer, '\n') == NULL)
+        fail_msg("Hadoop fails at \"%s\": %s", format, answer);
+    return scene_printf(scene, "%.*s", (int)strcspn(answer, "\n"), answer);
 }
 
 int hadoop_start(void **state)
@@ -25,15 +45,11 @@ int hadoop_start(void **state)
     if (scene_setup((void **)&scene) != 0)
         return -1;
     port = scene_port(scene);
-    scene_start(scene, NULL,
-                WORDS("java", "-Xmx1g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
-                      "--add-opens=java.base/java.lang=ALL-UNNAMED",
-                      "--add-exports=java.base/sun.net.dns=ALL-UNNAMED",
-                      "--add-exports=java.base/sun.net.util=ALL-UNNAMED", "-cp",
-                      scene_printf(scene, "%s/hadoop/*", getenv("SKINK_TEST_FETCHED")),
-                      scene_source(scene, "tests/yarn/Hadoop.java"),
-                      scene_printf(scene, "%u", port)));
-    hadoop_order("nothing");
+    servers = scene_start(scene, NULL,
+                          WORDS(scene_source(scene, "tests/yarn/run-hadoop"),
+                                scene_printf(scene, "%s/hadoop", getenv("SKINK_TEST_FETCHED")),
+                                scene_printf(scene, "%u", port)));
+    hadoop_order("name node");
     return 0;
 }
 
@@ -41,6 +57,11 @@ int hadoop_stop(void **state)
 {
     (void)state;
     return scene_teardown((void **)&scene);
+}
+
+struct scene *hadoop_scene(void)
+{
+    return scene;
 }
 
 const char *hadoop_conf_folder(void)

@@ -25,7 +25,7 @@ static void it_acts_as_a_file_system_on_either_name_node(void **state)
 
 static void so_it_does_when_answers_are_lost(void **state)
 {
-    uint16_t port = (uint16_t)strtoul(strchr(hadoop_order("nothing"), ':') + 1, NULL, 10);
+    uint16_t port = (uint16_t)strtoul(strchr(hadoop_order("name node"), ':') + 1, NULL, 10);
 
     assert_acts_as_a_file_system(
         *state, connect_by(*state, hadoop_conf_folder()),
