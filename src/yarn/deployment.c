@@ -171,7 +171,10 @@ int deployment_kill(struct deployment *deployment, const char *why, struct error
 
 /* ---- Waiting for its JobManager ---- */
 
-/* YARN keeps the URL after the end, and not the host and port. */
+/*
+ * YARN keeps the URL after the end, and not the host and port. While it stores the end of an
+ * attempt, the URL is that of a page of its own, and this fails.
+ */
 static int learn_address(struct deployment *deployment, struct error *error)
 {
     const char *address = strstr(deployment->report->url, "://");
@@ -204,8 +207,10 @@ static int await_jobmanager(struct deployment *deployment, struct error *error)
 
         if (report_has_ended(deployment->report) && deployment_judge(deployment, error) != 0)
             return -1;
-        if (deployment->report->state >= YARN_RUNNING)
-            return learn_address(deployment, error);
+        if (deployment->report->state >= YARN_RUNNING && learn_address(deployment, error) == 0)
+            return 0;
+        if (report_has_ended(deployment->report))
+            return -1;
         if (waited_ms >= reminder_ms) {
             remind(deployment, waited_ms);
             reminder_ms *= 2;

@@ -73,7 +73,8 @@ void a_session_serves_plain_commands(void **state)
     assert_string_equal(hadoop_order("describe: %s", id),
                         "RUNNING UNDEFINED attempts=1 root.small my \"$session\"");
     assert_string_equal(hadoop_order("containers: %s", id), "0+0");
-    assert_string_equal(hadoop_order("modes: %s", folder), "rwx------ rw-------");
+    assert_string_equal(hadoop_order("modes: %s", folder + fs_root_length(folder)),
+                        "rwx------ rw-------");
     assert_contains(scene_read(scene, properties_path(scene)), id);
     assert_contains(fetch_page(scene, folder, url), "<html");
 
