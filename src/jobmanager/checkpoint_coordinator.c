@@ -109,6 +109,16 @@ void checkpoints_repeat_notice(struct checkpoint_coordinator *self,
         deployment_steer(self->graph, deployment, STEER_RESUME, self->next_id - 1);
 }
 
+void checkpoints_take_want(struct checkpoint_coordinator *self,
+                           const struct registration *taskmanager, checkpoint_notice notice)
+{
+    if (deployment_find(self->graph, taskmanager, notice.deployment) == NULL ||
+        (self->phase != CHECKPOINT_IDLE && self->pending.id > notice.checkpoint))
+        return;
+    self->due = true;
+    wakeup_ring(self->graph->context->wakeup);
+}
+
 void checkpoints_request(struct checkpoint_coordinator *self)
 {
     self->wanted = self->next_id;

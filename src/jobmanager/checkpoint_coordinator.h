@@ -89,6 +89,10 @@ void checkpoints_take_ack(struct checkpoint_coordinator *self,
 void checkpoints_take_committed(struct checkpoint_coordinator *self,
                                 const struct registration *taskmanager, checkpoint_notice notice);
 
+/* A sink is filling up. The next checkpoint is due, unless one that it has yet to see is on. */
+void checkpoints_take_want(struct checkpoint_coordinator *self,
+                           const struct registration *taskmanager, checkpoint_notice notice);
+
 /* For an operation, which lasts until the phase is idle again. Returns the round's id. */
 bool checkpoints_can_begin(const struct checkpoint_coordinator *self);
 uint64_t checkpoints_begin(struct checkpoint_coordinator *self, enum round_kind kind,

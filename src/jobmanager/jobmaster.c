@@ -154,6 +154,8 @@ void jobmaster_receive(struct jobmaster *master, struct registration *taskmanage
         checkpoints_take_ack(&master->checkpoints, taskmanager, &message->ack);
     else if (message->kind == RPC_COMMITTED)
         checkpoints_take_committed(&master->checkpoints, taskmanager, message->notice);
+    else if (message->kind == RPC_WANTS_CHECKPOINT)
+        checkpoints_take_want(&master->checkpoints, taskmanager, message->notice);
     else if (message->kind == RPC_METRICS)
         job_metrics_take(&master->metrics, &master->graph, taskmanager, &message->metrics);
     else if (message->kind == RPC_OUTPUT && message->output.collected)

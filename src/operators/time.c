@@ -106,6 +106,8 @@ static bool is_idle(const struct time_op *self, size_t slot, struct progress *pr
 {
     int64_t silent_ns = self->op.task->looking_ns - progress->heard_ns;
 
+    if (self->splits->none_assigned)
+        return true;
     if (self->spec.idle_after_ms > 0)
         return silent_ns >= self->spec.idle_after_ms * NS_PER_MS;
     if (UNLIKELY(silent_ns >= SILENCE_NOTED_AFTER_S * NS_PER_SECOND) && !progress->noted &&
@@ -139,7 +141,7 @@ static void emit_watermark(struct time_op *self)
     if (self->closed_ms > highest)
         highest = self->closed_ms;
     operator_advance(&self->op, any_active ? lowest : highest,
-                     !any_active && self->spec.idle_after_ms > 0);
+                     self->splits->none_assigned || (!any_active && self->spec.idle_after_ms > 0));
 }
 
 static void raise_to(struct progress *progress, int64_t watermark)

@@ -202,6 +202,9 @@ static void hear_progress(struct execution *execution, struct task_news *news)
         report(execution, DEPLOYMENT_ENDED, (task_failure){0});
     } else if (news->kind == TASK_METRICS && execution->sampler != NULL) {
         sampler_take(execution->sampler, news);
+    } else if (news->kind == TASK_WANTS_CHECKPOINT && execution->host->wants_checkpoint != NULL) {
+        execution->host->wants_checkpoint(
+            execution->host, &(checkpoint_notice){execution->plan->id, news->checkpoint});
     } else if (news->kind == TASK_SNAPSHOT) {
         gather(execution, news);
     } else if (news->kind == TASK_COMMITTED && news->checkpoint == execution->commit) {

@@ -32,6 +32,9 @@ struct task_host {
     void (*acknowledge)(struct task_host *host, const checkpoint_ack *ack);
     void (*committed)(struct task_host *host, const checkpoint_notice *notice);
     void (*measured)(struct task_host *host, const deployment_metrics *metrics); /* may be NULL */
+
+    /* For one after that of the notice. May be NULL. */
+    void (*wants_checkpoint)(struct task_host *host, const checkpoint_notice *notice);
 };
 
 #endif

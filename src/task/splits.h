@@ -18,6 +18,7 @@ struct splits {
     size_t current;      /* the slot of the records being emitted */
     uint64_t opened;
     bool more_to_come; /* splits with records are waiting, so no watermark can be given yet */
+    bool none_assigned; /* it has nothing to read, and so holds no watermark back */
 };
 
 /* Opens it if it is not open. The source's link must be empty. */

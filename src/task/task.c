@@ -42,6 +42,13 @@ void task_fail_on_size(struct task *task, size_t size)
     task_fail(task, &error);
 }
 
+void task_want_checkpoint(struct task *task)
+{
+    uint64_t latest = task->trigger != NULL ? task->trigger->checkpoint : 0;
+
+    task_tell(task, (struct task_news){.kind = TASK_WANTS_CHECKPOINT, .checkpoint = latest});
+}
+
 void task_adjust_stride(struct task *task, size_t count)
 {
     int64_t took_ns = clock_monotonic_ns() - task->now_ns;

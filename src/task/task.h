@@ -27,6 +27,7 @@ struct task_news {
         TASK_ENDED,
         TASK_SNAPSHOT,
         TASK_COMMITTED,
+        TASK_WANTS_CHECKPOINT,
         TASK_METRICS,
         TASK_FAILED,
         TASK_EXITED
@@ -142,6 +143,9 @@ bool task_step_all(struct task *task);
 
 /* Processing time. */
 int64_t task_wall_ms(const struct task *task);
+
+/* Asks for a checkpoint ahead of the interval. The request may be lost, so repeat it. */
+void task_want_checkpoint(struct task *task);
 
 /* The first failure counts. */
 void task_fail(struct task *task, const struct error *error);

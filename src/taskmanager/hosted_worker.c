@@ -150,7 +150,8 @@ static int take_message(struct hosted_worker *worker, uint32_t kind, skink_bytes
         worker->managed_bytes = message.metrics.managed_bytes;
         break;
     case WORKER_COMMITTED:
-        message.kind = RPC_COMMITTED;
+    case WORKER_WANTS_CHECKPOINT:
+        message.kind = kind == WORKER_COMMITTED ? RPC_COMMITTED : RPC_WANTS_CHECKPOINT;
         if (record_decode(skink_type_of(checkpoint_notice), body, arena, &message.notice, error) !=
             0)
             return -1;

@@ -20,6 +20,7 @@ static const skink_type *const body_types[RPC_KIND_COUNT] = {
     [RPC_STEER] = skink_type_of(deployment_steering),
     [RPC_VITALS] = skink_type_of(machine_vitals),
     [RPC_TRANSCRIPT] = skink_type_of(rpc_transcript),
+    [RPC_WANTS_CHECKPOINT] = skink_type_of(checkpoint_notice),
     [RPC_METRICS] = skink_type_of(deployment_metrics),
 };
 

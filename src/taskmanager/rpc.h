@@ -117,6 +117,8 @@ enum rpc_kind {
 
     RPC_DISMISS, /* to a TaskManager: the cluster ends, and so may it */
 
+    RPC_WANTS_CHECKPOINT, /* notice: from a TaskManager, for one after that */
+
     RPC_KIND_COUNT,
 };
 

@@ -96,6 +96,11 @@ static void committed(struct task_host *host, const checkpoint_notice *notice)
     CONNECTION_SEND(worker_of(host)->control, WORKER_COMMITTED, checkpoint_notice, notice);
 }
 
+static void wants_checkpoint(struct task_host *host, const checkpoint_notice *notice)
+{
+    CONNECTION_SEND(worker_of(host)->control, WORKER_WANTS_CHECKPOINT, checkpoint_notice, notice);
+}
+
 static void measured(struct task_host *host, const deployment_metrics *metrics)
 {
     CONNECTION_SEND(worker_of(host)->control, WORKER_METRICS, deployment_metrics, metrics);
@@ -364,7 +369,8 @@ static void open_worker(struct worker *worker, int control_fd)
                                       .report = report,
                                       .acknowledge = acknowledge,
                                       .committed = committed,
-                                      .measured = measured};
+                                      .measured = measured,
+                                      .wants_checkpoint = wants_checkpoint};
     worker->control = tcp_take_plain(worker->host.loop, control_fd, &handlers, worker);
 }
 
