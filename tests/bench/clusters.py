@@ -86,10 +86,11 @@ class Flink:
                 ],
                 check=True,
             )
+        self.class_path = f"{self.lib}/*"
         self.job = built(
             "Yardstick.java",
             "yardstick.jar",
-            f"rm -rf classes && javac -nowarn -proc:none -cp '{self.lib}/*' -d classes '{HERE}/Yardstick.java'"
+            f"rm -rf classes && javac -nowarn -proc:none -cp '{self.class_path}' -d classes '{HERE}/Yardstick.java'"
             " && jar cfe yardstick.jar Yardstick -C classes .",
         )
         self.heap = [f"-Xmx{heap_mb}m"]
@@ -120,7 +121,7 @@ class Flink:
         }
 
     def command(self, role, conf):
-        java = ["java", *OPENS, "-cp", f"{self.lib}/*"]
+        java = ["java", *OPENS, "-cp", self.class_path]
         return {
             "jobmanager": [
                 *java,
