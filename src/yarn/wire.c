@@ -23,9 +23,22 @@ void message_append(struct buffer *out, const void *message)
     out->size += protobuf_c_message_pack(message, buffer_reserve(out, size));
 }
 
+static void *copy_of(const ProtobufCMessage *message)
+{
+    uint8_t *packed = xmalloc(protobuf_c_message_get_packed_size(message) + 1);
+    void *copy = protobuf_c_message_unpack(message->descriptor, NULL,
+                                           protobuf_c_message_pack(message, packed), packed);
+
+    free(packed);
+    return copy;
+}
+
+/* protobuf-c reads a field number of 0 in a padded form, but not as it then writes it. */
 void *message_take(skink_bytes *rest, const ProtobufCMessageDescriptor *type)
 {
+    ProtobufCMessage *message;
     const uint8_t *start;
+    void *copy;
     uint64_t size = 0;
     size_t used = 0;
 
@@ -38,20 +51,17 @@ void *message_take(skink_bytes *rest, const ProtobufCMessageDescriptor *type)
         return NULL;
     start = rest->ptr + used;
     *rest = bytes_of(start + size, rest->len - used - size);
-    return protobuf_c_message_unpack(type, NULL, size, start);
+    message = protobuf_c_message_unpack(type, NULL, size, start);
+    copy = message != NULL ? copy_of(message) : NULL;
+    message_free(message);
+    return copy;
 }
 
 void *message_clone(const void *message)
 {
-    struct buffer packed = {0};
-    skink_bytes rest;
-    void *clone;
+    void *clone = copy_of(message);
 
-    message_append(&packed, message);
-    rest = buffer_bytes(&packed);
-    clone = message_take(&rest, ((const ProtobufCMessage *)message)->descriptor);
     CHECK(clone != NULL);
-    buffer_free(&packed);
     return clone;
 }
 

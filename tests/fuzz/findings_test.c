@@ -4,6 +4,7 @@
 #include "rest/pass.h"
 #include "state/inspection.h"
 #include "tests/support/scene.h"
+#include "yarn/wire.h"
 
 SKINK_RECORD(labelled, (skink_str, label), (int64_t, number), (int32_t, small), (int32_t, other));
 
@@ -84,6 +85,14 @@ static void a_request_without_a_target_proves_no_origin(void **state)
     assert_false(pass_proves_origin(&(struct pass_key){0}, str_of("http://a"), (skink_str){0}));
 }
 
+/* Such a message could not be cloned. */
+static void a_protobuf_field_numbered_0_is_refused(void **state)
+{
+    (void)state;
+    assert_null(
+        message_take(&(skink_bytes){(const uint8_t *)"\3\x80\0\0", 4}, &nothing__descriptor));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +100,7 @@ int main(void)
         SCENE_TEST(fields_of_a_schema_are_aligned),
         SCENE_TEST(a_claimed_count_of_keys_takes_no_memory),
         cmocka_unit_test(a_request_without_a_target_proves_no_origin),
+        cmocka_unit_test(a_protobuf_field_numbered_0_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

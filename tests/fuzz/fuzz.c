@@ -5,7 +5,7 @@ enum { QUICK_VALUE_BYTES = 1024 };
 const struct fuzz_target *fuzz_target_at(size_t index)
 {
     const struct fuzz_target *const lists[] = {record_targets, stored_targets, wire_targets,
-                                               text_targets, format_targets};
+                                               text_targets,   format_targets, hadoop_targets};
 
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct fuzz_target *target = lists[i]; target->name != NULL; target++)

@@ -21,8 +21,8 @@ struct fuzz_target {
 };
 
 /* Each list ends with one that has no name. */
-extern const struct fuzz_target format_targets[], record_targets[], stored_targets[],
-    text_targets[], wire_targets[];
+extern const struct fuzz_target format_targets[], hadoop_targets[], record_targets[],
+    stored_targets[], text_targets[], wire_targets[];
 
 /* Through all the lists; NULL past the last. */
 const struct fuzz_target *fuzz_target_at(size_t index);
