@@ -49,7 +49,7 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *arg
     pthread_mutex_lock(&self->lock);
     if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
         self->are_all_down = true;
-    else
+    else if (!self->is_denied)
         error_set(&self->trouble, ERROR_UNAVAILABLE, "%s", reason);
     self->is_denied |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
     pthread_mutex_unlock(&self->lock);

@@ -14,7 +14,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.legacy.RichSinkFunction;
 import org.apache.flink.util.ParameterTool;
 
-/** Flink's side of jobs/kafka.c. Its producer batches as librdkafka does by default. */
+/** Flink's side of jobs/kafka.c. Its producer gets larger batches than by default. */
 public class KafkaBench {
     static class Message implements SerializationSchema<Long> {
         public byte[] serialize(Long number) {
@@ -69,7 +69,7 @@ public class KafkaBench {
             .setTransactionalIdPrefix(flags.get("topic"))
             .setProperty("transaction.timeout.ms", "60000")
             .setProperty("linger.ms", "5")
-            .setProperty("batch.size", "1000000")
+            .setProperty("batch.size", "262144")
             .build();
     }
 

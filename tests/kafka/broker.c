@@ -133,6 +133,14 @@ int64_t broker_end(struct broker *broker, const char *topic, int partition)
     return ends[1];
 }
 
+/* The metadata names a leader before that serves, and a first batch that fails is overtaken. */
+static void await_partitions(struct broker *broker, const char *topic, int partitions)
+{
+    WAIT_UNTIL(count_partitions(broker, topic) == partitions);
+    for (int i = 0; i < partitions; i++)
+        WAIT_UNTIL(first_offset(broker, topic, i) >= 0);
+}
+
 void broker_create(struct broker *broker, const char *topic, int partitions)
 {
     rd_kafka_NewTopic_t *order = rd_kafka_NewTopic_new(topic, partitions, 1, NULL, 0);
@@ -141,7 +149,7 @@ void broker_create(struct broker *broker, const char *topic, int partitions)
     rd_kafka_CreateTopics(broker->client, &order, 1, NULL, queue);
     rd_kafka_NewTopic_destroy(order);
     await_answer(queue);
-    WAIT_UNTIL(count_partitions(broker, topic) == partitions);
+    await_partitions(broker, topic, partitions);
 }
 
 void broker_grow(struct broker *broker, const char *topic, int partitions)
@@ -153,7 +161,7 @@ void broker_grow(struct broker *broker, const char *topic, int partitions)
     rd_kafka_CreatePartitions(broker->client, &order, 1, NULL, queue);
     rd_kafka_NewPartitions_destroy(order);
     await_answer(queue);
-    WAIT_UNTIL(count_partitions(broker, topic) == partitions);
+    await_partitions(broker, topic, partitions);
 }
 
 void broker_expire(struct broker *broker, const char *topic, int partition, int64_t before)

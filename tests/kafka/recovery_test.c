@@ -197,7 +197,7 @@ static void an_outage_beyond_the_transaction_timeout_loses_nothing(void **state)
     release_hold(scene);
 
     end = broker_end(broker, flow.out, 0);
-    rd_kafka_destroy(broker_begin(broker, writer_of(&flow), 3000, flow.out, "0,0,1"));
+    rd_kafka_destroy(broker_begin(broker, writer_of(&flow), 6000, flow.out, "0,0,1"));
     WAIT_UNTIL(broker_end(broker, flow.out, 0) == end + 2); /* the message, and the abort */
     assert_string_equal(output(&flow), "");
 
