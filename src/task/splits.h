@@ -17,7 +17,7 @@ struct splits {
     struct buffer slots; /* of struct split */
     size_t current;      /* the slot of the records being emitted */
     uint64_t opened;
-    bool more_to_come; /* splits with records are waiting, so no watermark can be given yet */
+    bool more_to_come;  /* splits with records are waiting, so no watermark can be given yet */
     bool none_assigned; /* it has nothing to read, and so holds no watermark back */
 };
 
