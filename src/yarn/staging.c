@@ -21,7 +21,7 @@ static const struct {
     [STAGED_TOKEN] = {"token", "rest.token-file"},
     [STAGED_SECRET] = {"secret", "security.secret-file"},
     [STAGED_CERTIFICATE] = {"certificate.pem", "security.ssl.rest.ca-file"},
-    [STAGED_SETTINGS] = {"settings"},
+    [STAGED_SETTINGS] = {"settings", NULL},
 };
 
 void staging_init(struct staging *staging, struct yarn_access *access, const char *application_id)
@@ -76,15 +76,20 @@ static const char *place(struct packing *packing, const char *key, const char *f
     return path + strlen(LAUNCH_PREFIX "/");
 }
 
+static void append_random_line(struct buffer *file)
+{
+    for (int i = 0; i < RANDOM_WORDS; i++)
+        buffer_printf(file, "%08x", arc4random());
+    buffer_printf(file, "\n");
+}
+
 static int pack_credentials(struct packing *packing, struct buffer *files, struct error *error)
 {
     struct buffer key = {0};
     int status;
 
-    for (int i = 0; i < RANDOM_WORDS; i++) {
-        buffer_printf(&files[STAGED_TOKEN], "%08x%s", arc4random(), &"\n"[i < RANDOM_WORDS - 1]);
-        buffer_printf(&files[STAGED_SECRET], "%08x%s", arc4random(), &"\n"[i < RANDOM_WORDS - 1]);
-    }
+    append_random_line(&files[STAGED_TOKEN]);
+    append_random_line(&files[STAGED_SECRET]);
     certificate_make_key(&key);
     status = certificate_make_authority(buffer_bytes(&key), &files[STAGED_CERTIFICATE], error);
     if (status == 0)

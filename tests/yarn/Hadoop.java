@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Properties;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -26,6 +27,7 @@ import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerAppReport;
 
 /**
  * Hadoop's servers on loopback, with their configuration in ./conf, which has to be on the class
@@ -122,16 +124,23 @@ public final class Hadoop {
             call(context().getContainerTokenSecretManager(), method);
         }
 
-        /** The TaskManagers that it holds, and those that it has asked for. */
+        /** The TaskManagers that it holds, and those that it has asked for, at one moment. */
         private String containers(String id) {
             var attempt = application(id).getCurrentAppAttempt().getAppAttemptId();
             var scheduler = context().getScheduler();
 
-            return (scheduler.getSchedulerAppInfo(attempt).getLiveContainers().size() - 1) + "+"
-                + scheduler.getPendingResourceRequestsForAttempt(attempt)
-                      .stream()
-                      .mapToInt(ask -> ask.getNumContainers())
-                      .sum();
+            for (SchedulerAppReport before; (before = scheduler.getSchedulerAppInfo(attempt)) != null;) {
+                var held = Set.copyOf(before.getLiveContainers());
+                int asked = scheduler.getPendingResourceRequestsForAttempt(attempt)
+                                .stream()
+                                .mapToInt(ask -> ask.getNumContainers())
+                                .sum();
+
+                if (held.equals(Set.copyOf(scheduler.getSchedulerAppInfo(attempt).getLiveContainers()))) {
+                    return (held.size() - 1) + "+" + asked;
+                }
+            }
+            return "not recovered yet";
         }
 
         private String describe(String id) {

@@ -1,29 +1,11 @@
 /* What goes wrong while a job runs. */
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "drill/ledger.h"
 #include "tests/yarn/yarn.h"
 
 enum { KILLS = 20 };
-
-/* The youngest of the processes in containers that have this in their command line, or 0. */
-static pid_t youngest(const char *role)
-{
-    const char *all = hadoop_order("processes: %s", role), *last = strrchr(all, ' ');
-
-    return (pid_t)strtol(last != NULL ? last : all, NULL, 10);
-}
-
-static void kill_youngest(const char *role, int signal)
-{
-    pid_t pid;
-
-    WAIT_UNTIL((pid = youngest(role)) > 0);
-    kill(pid, signal);
-    WAIT_UNTIL(!process_is_alive(pid));
-}
 
 static void free_ledger(void *ledger)
 {
@@ -97,9 +79,20 @@ void a_full_container_stays_within_its_limits(void **state)
     struct command *run =
         ON_YARN(scene, "run", "-m", "yarn-cluster", "-ys", "2", "-p", "2",
                 "-Drestart-strategy.type=none", scene_built(scene, "tests/yarn/.libs/ballast.so"));
+    const char *id;
 
     assert_status(run, 0);
     assert_false(jobmanager_has_logged(application_of(scene, run), "memory limit"));
+
+    /* So the NodeManagers do look. */
+    run = yarn_client(scene, NULL,
+                      WORDS("run", "-m", "yarn-cluster", "-c", "wasteful",
+                            scene_built(scene, "tests/yarn/.libs/ballast.so"), "--waste",
+                            CONTAINER_MB));
+    id = application_of(scene, run);
+    WAIT_UNTIL(jobmanager_has_logged(id, "beyond the 'PHYSICAL' memory limit"));
+    hadoop_order("yarn application: -kill %s", id);
+    assert_int_not_equal(scene_finish(scene, run)->status, 0);
     assert_nothing_is_left(scene);
 }
 

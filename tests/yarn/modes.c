@@ -62,7 +62,7 @@ void a_session_serves_plain_commands(void **state)
     struct scene *scene = *state;
     const char *id, *folder, *url;
     struct command *run =
-        ON_YARN(scene, "yarn-session", "-d", "-jm", CONTAINER_MB, "-tm", CONTAINER_MB "m", "-s",
+        ON_YARN(scene, "yarn-session", "-d", "-jm", CONTAINER_MB, "-tm", (CONTAINER_MB "m"), "-s",
                 "2", "-nm", "my \"$session\"", "-qu", "small", "-D", "parallelism.default=3",
                 "-Dresourcemanager.taskmanager-timeout=1s");
 
@@ -83,7 +83,7 @@ void a_session_serves_plain_commands(void **state)
                           "hdfs:///session/out"),
                   0);
     assert_counted(scene, "hdfs:///session/out");
-    assert_true(jobmanager_has_logged(id, "_01_000003"));
+    assert_true(jobmanager_has_logged(id, "(slots: 2,"));
     AWAIT_ANSWER("0+0", "containers: %s", id);
 
     run = ON_YARN(scene, "run", "-d", "-m", "yarn-cluster", "-yid", id, canary(scene), "--folder",
@@ -92,6 +92,12 @@ void a_session_serves_plain_commands(void **state)
     assert_contains(ON_YARN(scene, "list")->out, job_of(scene, run));
     assert_contains(fetch_page(scene, folder, scene_printf(scene, "%s/overview", url)),
                     "\"jobs-running\":1");
+    assert_contains(fetch_page(scene, folder,
+                               scene_printf(scene, "%s/jobs/%s/config", url, job_of(scene, run))),
+                    "\"job-parallelism\":3");
+    assert_contains(
+        scene_finish(scene, yarn_client(scene, "HADOOP_USER_NAME=stranger", WORDS("list")))->err,
+        scene_printf(scene, "%s belongs to the user \"%s\"", id, user_name()));
     assert_status(ON_YARN(scene, "cancel", job_of(scene, run)), 0);
     run = ON_YARN(scene, "yarn-session", "-q");
     assert_contains(run->out, "totalMemory 16384 totalCores 16");
@@ -108,11 +114,18 @@ void a_session_serves_plain_commands(void **state)
 void a_session_ends_with_its_command(void **state)
 {
     struct scene *scene = *state;
-    struct command *own = yarn_client(scene, NULL, WORDS("yarn-session")), *other;
+    struct command *own, *other;
 
+    /* This one cannot remove its folder, so the next has to. */
+    assert_status(ON_YARN(scene, "yarn-session", "-d"), 0);
+    kill_youngest("deployed jobmanager", SIGKILL);
+    WAIT_UNTIL(hadoop_order("living")[0] == '\0');
+    assert_int_equal(unlink(properties_path(scene)), 0);
+
+    own = yarn_client(scene, NULL, WORDS("yarn-session"));
     WAIT_UNTIL(access(properties_path(scene), F_OK) == 0);
-    process_signal(&own->process, SIGINT);
-    assert_status(scene_finish(scene, own), 128 + SIGINT);
+    process_signal(&own->process, SIGTERM);
+    assert_status(scene_finish(scene, own), 128 + SIGTERM);
     assert_int_not_equal(access(properties_path(scene), F_OK), 0);
     assert_nothing_is_left(scene);
 

@@ -39,6 +39,9 @@ const char *word_after(struct scene *scene, const struct command *command, const
 /* Whether a JobManager of the application has logged this. */
 bool jobmanager_has_logged(const char *application, const char *text);
 
+/* Of the processes in containers with this in their command line. Waits for one, and its end. */
+void kill_youngest(const char *role, int signal);
+
 struct fs *hdfs_of(struct scene *scene);
 const char *user_name(void);
 const char *staging_root(struct scene *scene);

@@ -3,6 +3,7 @@
 
 #include <glob.h>
 #include <pwd.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum { MANAGER_PORTS = 10 };
@@ -81,7 +82,7 @@ const char *word_after(struct scene *scene, const struct command *command, const
 
 bool jobmanager_has_logged(const char *application, const char *text)
 {
-    char *pattern = xprintf("%s/logs/%s/*_000001/stderr", hadoop_scene()->folder, application);
+    char *pattern = xprintf("%s/logs/%s/*/stderr", hadoop_scene()->folder, application);
     bool has_it = false;
     glob_t logs = {0};
 
@@ -91,6 +92,23 @@ bool jobmanager_has_logged(const char *application, const char *text)
     globfree(&logs);
     free(pattern);
     return has_it;
+}
+
+/* The youngest of the processes in containers that have this in their command line, or 0. */
+static pid_t youngest(const char *role)
+{
+    const char *all = hadoop_order("processes: %s", role), *last = strrchr(all, ' ');
+
+    return (pid_t)strtol(last != NULL ? last : all, NULL, 10);
+}
+
+void kill_youngest(const char *role, int signal)
+{
+    pid_t pid;
+
+    WAIT_UNTIL((pid = youngest(role)) > 0);
+    kill(pid, signal);
+    WAIT_UNTIL(!process_is_alive(pid));
 }
 
 struct fs *hdfs_of(struct scene *scene)
@@ -114,7 +132,7 @@ void assert_nothing_is_left(struct scene *scene)
 
     WAIT_UNTIL(hadoop_order("living")[0] == '\0');
     WAIT_UNTIL(hadoop_order("processes")[0] == '\0');
-    assert_null(strstr(remote_names_in(scene, fs, staging_root(scene)), "application_"));
+    WAIT_UNTIL(strstr(remote_names_in(scene, fs, staging_root(scene)), "application_") == NULL);
 }
 
 #define YARN_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
