@@ -203,8 +203,8 @@ static void free_driver(struct resource_driver *base)
 
 struct resource_driver *local_driver_new(struct loop *loop, const struct config *config)
 {
-    static const struct resource_driver_ops ops = {start,  want,        registered, release,
-                                                   finish, free_driver, NULL};
+    static const struct resource_driver_ops ops = {start,   want,   registered,  release,
+                                                   release, finish, free_driver, NULL};
     struct local_driver *driver = NEW(struct local_driver);
 
     *driver = (struct local_driver){.base = {&ops, .most = TASKMANAGERS_MAX},

@@ -107,7 +107,7 @@ void provisioner_note_lost(struct dispatcher *dispatcher, const struct registrat
     struct resource_driver *driver = dispatcher->seams->driver;
 
     if (driver != NULL)
-        driver->ops->release(driver, taskmanager->resource_id);
+        driver->ops->lost(driver, taskmanager->resource_id);
 }
 
 static uint32_t slots_to_come(const struct jobmanager_seams *seams,

@@ -37,8 +37,9 @@ struct resource_driver_ops {
 
     void (*registered)(struct resource_driver *driver, const char *resource_id);
 
-    /* It is idle or lost: stop it, and count it no more. The id may be unknown. */
+    /* Stop it, and count it no more: it is idle, or it is lost. The id may be unknown. */
     void (*release)(struct resource_driver *driver, const char *resource_id);
+    void (*lost)(struct resource_driver *driver, const char *resource_id);
 
     /* The cluster ends for good: stop them all, and then call `done`. `failure` may be NULL. */
     void (*finish)(struct resource_driver *driver, const char *failure, loop_fn *done, void *arg);

@@ -14,14 +14,15 @@ enum {
     REST_DOUBLINGS_MOST = 8,
     NODE_PATIENCE_MS = 10000,
     SURVIVOR_PATIENCE_MS = 30000, /* the last master may have died before it started one */
+    LOST_PATIENCE_MS = 2000,
     PRIORITY = 1,
 };
 
 /* Statuses that say nothing against the TaskManager. The first is also that of a release. */
 enum { EXIT_ABORTED = -100, EXIT_PREEMPTED = -102 };
 
-/* The first five count towards what is wanted. */
-enum state { NEEDED, ASKED, STARTING, INHERITED, RUNNING, UNNEEDED, RELEASED };
+/* The first six count towards what is wanted. */
+enum state { NEEDED, ASKED, STARTING, INHERITED, RUNNING, LOST, UNNEEDED, RELEASED };
 
 struct container {
     struct containers *owner;
@@ -145,6 +146,15 @@ void containers_note_registered(struct containers *containers, const char *id)
     forgive(containers);
 }
 
+/* After a release, YARN would no longer tell why it has ended, as for too much memory. */
+void containers_note_lost(struct containers *containers, const char *id)
+{
+    struct container *container = find(containers, id);
+
+    if (container != NULL && container->state == RUNNING)
+        enter(container, LOST);
+}
+
 void containers_release(struct containers *containers, const char *id)
 {
     struct container *container = find(containers, id);
@@ -166,7 +176,9 @@ static uint32_t review(struct containers *containers, int64_t now_ms)
             (each->state == INHERITED && containers->leads_since_ms != 0 &&
              now_ms - MAX(each->since_ms, containers->leads_since_ms) > SURVIVOR_PATIENCE_MS))
             give_up(each, "its TaskManager has not registered in time");
-        count += each->state <= RUNNING;
+        if (each->state == LOST && now_ms - each->since_ms > LOST_PATIENCE_MS)
+            enter(each, RELEASED);
+        count += each->state <= LOST;
     }
     return count;
 }
@@ -202,7 +214,7 @@ void containers_describe(struct containers *containers, AllocateRequest *request
     request->asks = ARENA_NEW(arena, Ask *, count);
     request->releases = ARENA_NEW(arena, ContainerId *, count);
     DL_FOREACH (containers->all, each) {
-        each->is_told = each->state > RUNNING;
+        each->is_told = each->state > LOST;
         if (each->state == RELEASED)
             request->releases[request->n_releases++] = container_id_parse(each->id, arena);
         if (each->state == NEEDED || each->state == UNNEEDED)

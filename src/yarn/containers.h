@@ -34,6 +34,7 @@ void containers_free(struct containers *containers);
 /* As in struct resource_driver_ops. */
 void containers_want(struct containers *containers, uint32_t count);
 void containers_note_registered(struct containers *containers, const char *id);
+void containers_note_lost(struct containers *containers, const char *id);
 void containers_release(struct containers *containers, const char *id);
 
 /* The master has registered, and YARN has no request of it. */

@@ -288,6 +288,11 @@ static void release(struct resource_driver *base, const char *id)
     containers_release(&master_of(base)->containers, id);
 }
 
+static void lost(struct resource_driver *base, const char *id)
+{
+    containers_note_lost(&master_of(base)->containers, id);
+}
+
 static void on_farewell(void *arg)
 {
     struct master *master = arg;
@@ -420,8 +425,8 @@ static int settle(struct master *master, struct config *config, struct error *er
 
 static struct resource_driver *make(struct loop *loop, struct config *config, struct error *error)
 {
-    static const struct resource_driver_ops ops = {start,  want,        registered, release,
-                                                   finish, free_master, leave};
+    static const struct resource_driver_ops ops = {start, want,   registered,  release,
+                                                   lost,  finish, free_master, leave};
     struct master *master = NEW(struct master);
 
     master->base = (struct resource_driver){&ops, .most = TASKMANAGERS_MAX};

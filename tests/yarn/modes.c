@@ -94,7 +94,7 @@ void a_session_serves_plain_commands(void **state)
                     "\"jobs-running\":1");
     assert_contains(fetch_page(scene, folder,
                                scene_printf(scene, "%s/jobs/%s/config", url, job_of(scene, run))),
-                    "\"job-parallelism\":3");
+                    "\"parallelism.default\":\"3\"");
     assert_contains(
         scene_finish(scene, yarn_client(scene, "HADOOP_USER_NAME=stranger", WORDS("list")))->err,
         scene_printf(scene, "%s belongs to the user \"%s\"", id, user_name()));

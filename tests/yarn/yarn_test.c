@@ -41,7 +41,7 @@ static int set_up(void **state)
                 "taskmanager.heap.size: " CONTAINER_MB "m\n"
                 "taskmanager.bind-host: a-host-of-another-cluster.invalid\n"
                 "heartbeat.timeout: 20s\n"
-                "execution.checkpointing.interval: 300ms\n");
+                "execution.checkpointing.interval: 100ms\n");
     return 0;
 }
 
