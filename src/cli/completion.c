@@ -6,7 +6,7 @@
 
 static void offer(const char *typed, skink_str word)
 {
-    if (word.len >= strlen(typed) && strncmp(word.ptr, typed, strlen(typed)) == 0)
+    if (word.len > 0 && word.len >= strlen(typed) && strncmp(word.ptr, typed, strlen(typed)) == 0)
         printf(STR_FORMAT "\n", STR_ARG(word));
 }
 

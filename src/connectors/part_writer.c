@@ -201,8 +201,10 @@ void part_writer_write(struct part_writer *writer, const struct batch *batch)
 
 void part_writer_free(struct part_writer *writer)
 {
-    while (writer->parts != NULL)
+    while (writer->parts != NULL) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the table's head */
         drop_part(writer, writer->parts);
+    }
     format_writer_free(&writer->format);
     bucket_namer_free(&writer->namer);
     buffer_free(&writer->packed);

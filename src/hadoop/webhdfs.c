@@ -74,6 +74,7 @@ static int find_name_nodes(const struct site *site, const char *path, struct nam
     rpc = site_get(site, "dfs.namenode.rpc-address.%s", authority);
     http = site_get(site, "dfs.namenode.%s-address%s%s", nodes->scheme, rpc != NULL ? "." : "",
                     rpc != NULL ? authority : "");
+    CHECK(authority != NULL);
     if (strncmp(root, "webhdfs:", strlen("webhdfs:")) == 0)
         http = authority;
     nodes->addresses[nodes->count++] = combine(nodes, rpc != NULL ? rpc : authority, http);

@@ -101,7 +101,7 @@ static void execute(struct db_connection *self)
 
     CHECK(mysql_stmt_param_count(handle) == self->command.parameter_count);
     self->call = EXECUTING;
-    self->failed = mysql_stmt_bind_param(handle, self->command.parameters);
+    self->failed = mysql_stmt_bind_param(handle, self->command.parameters) != 0;
     await(self, self->failed ? 0 : mysql_stmt_execute_start(&self->failed, handle));
 }
 

@@ -29,9 +29,9 @@ struct db_connection *db_connection_open(struct event_base *base, const mariadb_
                                          db_connection_done_fn *done, void *arg,
                                          struct error *error);
 
-void db_connection_run(struct db_connection *connection, const struct command *command);
+void db_connection_run(struct db_connection *self, const struct command *command);
 
 /* At any time. The server rolls back what is not committed. */
-void db_connection_free(struct db_connection *connection);
+void db_connection_free(struct db_connection *self);
 
 #endif

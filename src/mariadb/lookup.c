@@ -131,8 +131,9 @@ static int start_fetch(struct lookup *self, skink_request *request, struct error
     struct fetch *fetch = xcalloc(1, sizeof *fetch + key_size);
     MYSQL_BIND *parameters = NEW_ARRAY(MYSQL_BIND, count);
 
-    fetch->query = (struct query){.command = {buffer_text(&self->sql), parameters, count},
-                                  .answered = on_rows};
+    fetch->query =
+        (struct query){.command = {buffer_text(&self->sql), parameters, .parameter_count = count},
+                       .answered = on_rows};
     fetch->lookup = self;
     fetch->times = NEW_ARRAY(MYSQL_TIME, count);
     BUFFER_PUSH(&fetch->requests, skink_request *, request);
@@ -272,12 +273,13 @@ static void *open_lookup(skink_ctx *ctx)
     struct lookup *self = ARENA_NEW(arena, struct lookup, 1);
     struct error error;
 
-    *self = (struct lookup){.op = op,
-                            .spec = spec,
-                            .in = op->inputs->type,
-                            .out = op->outputs->type,
-                            .cache = {type_list_of(op->outputs->type, arena),
-                                      (size_t)spec->cache_rows, spec->cache_ttl_ms * NS_PER_MS}};
+    *self =
+        (struct lookup){.op = op,
+                        .spec = spec,
+                        .in = op->inputs->type,
+                        .out = op->outputs->type,
+                        .cache = {type_list_of(op->outputs->type, arena), (size_t)spec->cache_rows,
+                                  .ttl_ns = spec->cache_ttl_ms * NS_PER_MS}};
     if (locate_fields(self, arena, &error) != 0) {
         operator_fail(op, &error);
         return NULL;

@@ -37,22 +37,22 @@ struct db_pool_options {
 
 /* Waits for the first connection. Also after a failure, the pool is for the caller to free. */
 struct db_pool *db_pool_open(struct op *op, const struct db_pool_options *options);
-void db_pool_free(struct db_pool *pool);
+void db_pool_free(struct db_pool *self);
 
 /* The most that the server takes in one command. */
-size_t db_pool_packet_bytes(const struct db_pool *pool);
+size_t db_pool_packet_bytes(const struct db_pool *self);
 
-void db_pool_submit(struct db_pool *pool, struct query *query);
+void db_pool_submit(struct db_pool *self, struct query *query);
 
 /* Waits, in the middle of a step, until all queries are answered. False once the task is over. */
-bool db_pool_drain(struct db_pool *pool);
+bool db_pool_drain(struct db_pool *self);
 
 /* Runs one command that changes nothing, and waits until `look` has seen it. False as above. */
 typedef int db_pool_look_fn(void *arg, MYSQL_STMT *statement, struct error *error);
-bool db_pool_ask(struct db_pool *pool, const struct command *command, db_pool_look_fn *look,
+bool db_pool_ask(struct db_pool *self, const struct command *command, db_pool_look_fn *look,
                  void *arg);
 
 /* Fails the operator, naming the server and the table. */
-void db_pool_fail(struct db_pool *pool, const struct error *error);
+void db_pool_fail(struct db_pool *self, const struct error *error);
 
 #endif

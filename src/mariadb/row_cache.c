@@ -22,6 +22,7 @@ static size_t weight_of(skink_group rows)
 
 static void evict(struct row_cache *self, struct cached *entry)
 {
+    CHECK(entry != self->entries || entry->hh.prev == NULL);
     HASH_DEL(self->entries, entry);
     self->rows -= weight_of(*entry->rows);
     self->bytes -= entry->bytes;

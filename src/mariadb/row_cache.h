@@ -15,11 +15,11 @@ struct row_cache {
 };
 
 /* NULL unless it has the key. The rows last until the next call. */
-const skink_group *row_cache_find(struct row_cache *cache, skink_bytes key, int64_t now_ns);
+const skink_group *row_cache_find(struct row_cache *self, skink_bytes key, int64_t now_ns);
 
 /* Copies both, for a key that it lacks. The rows were asked for at that time. */
-void row_cache_add(struct row_cache *cache, skink_bytes key, skink_group rows, int64_t asked_ns);
+void row_cache_add(struct row_cache *self, skink_bytes key, skink_group rows, int64_t asked_ns);
 
-void row_cache_free(struct row_cache *cache);
+void row_cache_free(struct row_cache *self);
 
 #endif

@@ -79,11 +79,11 @@ static void send_batch(struct sink *self)
     self->sent = full;
     if (self->sql_rows != full.rows)
         write_sql(self, full.rows);
-    self->query = (struct query){.command = {buffer_text(&self->sql),
-                                             BUFFER_ITEMS(&full.parameters, MYSQL_BIND),
-                                             BUFFER_COUNT(&full.parameters, MYSQL_BIND)},
-                                 .commits = true,
-                                 .answered = on_committed};
+    self->query = (struct query){
+        .command = {buffer_text(&self->sql), BUFFER_ITEMS(&full.parameters, MYSQL_BIND),
+                    .parameter_count = BUFFER_COUNT(&full.parameters, MYSQL_BIND)},
+        .commits = true,
+        .answered = on_committed};
     db_pool_submit(self->pool, &self->query);
 }
 

@@ -120,7 +120,7 @@ bool address_is_own(const char *host)
 static int source_of(const struct addrinfo *target, char text[NI_MAXHOST])
 {
     int fd = socket(target->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct sockaddr_storage source;
+    struct sockaddr_storage source = {0};
     socklen_t size = sizeof source;
     int number = 0;
 

@@ -294,7 +294,9 @@ static void convert_items(const struct conversion *self, const char *from, char 
     char *made = to;
 
     if (self->to->kind == SKINK_TYPE_LIST) {
-        made = items.count > 0 ? arena_zeroed(arena, items.count * size) : NULL;
+        if (items.count == 0)
+            return;
+        made = arena_zeroed(arena, items.count * size);
         slice_put(to, made, items.count);
     } else if (self->to->kind == SKINK_TYPE_OPTIONAL) {
         to[size] = (char)items.count;
@@ -319,6 +321,7 @@ static void convert_fields(const struct conversion *self, const char *from, char
 
 static void convert(const struct conversion *self, const char *from, char *to, struct arena *arena)
 {
+    CHECK(from != NULL && to != NULL);
     if (self->item != NULL)
         convert_items(self, from, to, arena);
     else if (self->fields != NULL)

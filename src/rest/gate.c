@@ -75,6 +75,8 @@ static void unlist(struct caller *caller)
 {
     struct gate *gate = caller->gate;
 
+    CHECK(caller->prev == caller || caller->next != NULL ||
+          caller != (caller->admitted ? gate->admitted : gate->strangers));
     if (caller->admitted) {
         evbuffer_remove_cb_entry(bufferevent_get_input(caller->socket), caller->meter);
         DL_DELETE(gate->admitted, caller);

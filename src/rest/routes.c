@@ -214,8 +214,8 @@ static json_t *show(const struct route *route, struct request *request, struct e
 enum route_outcome route_run(const struct route *route, struct request *request)
 {
     enum route_outcome outcome = ROUTE_TAKEN;
+    struct error error = {0};
     json_t *answer;
-    struct error error;
 
     request->office->was_steered |= route->may_end_job;
     if (route->act != NULL)

@@ -75,6 +75,7 @@ static int show_key(struct pass *pass, struct key_entry *entry)
     const skink_type *type = pass->key.type;
     void *key;
 
+    CHECK(type != NULL);
     arena_reset(&pass->scratch);
     key = arena_zeroed(&pass->scratch, type->value_size);
     if (pass->key.form != KEY_ENCODED)

@@ -1,5 +1,5 @@
-/* The right answer of each workload in README.md, computed by one plain loop with no engine.
- * Its time is the floor: dense arrays, one thread, no shuffle and no fault tolerance.
+/* The right answer of each workload in docs/performance.md, computed by one plain loop with no
+ * engine. Its time is the floor: dense arrays, one thread, no shuffle and no fault tolerance.
  *
  *   reference WORKLOAD EVENTS KEYS SEED [TEXT-DIR]    prints "count sum-of-hashes"
  */
@@ -72,6 +72,7 @@ static inline void windows(u64 pane_ms, u64 span)
             if (total.time)
                 emit(key, total.value, total.time);
         }
+    free(panes);
 }
 
 /* An event may arrive after a later one and bridge two sessions, so each key keeps two open. */
@@ -105,6 +106,7 @@ static void session(void)
         for (int n = 0; n < 2; n++)
             if (open[key][n].last)
                 emit(key, open[key][n].sum, open[key][n].last);
+    free(open);
 }
 
 static void join(void)
@@ -112,7 +114,7 @@ static void join(void)
     uint32_t *head = malloc(keys * sizeof *head);
     struct link {
         uint32_t next, value;
-    } *links = malloc((1000 + JITTER + 1) * PER_MS * sizeof *links);
+    } *links = calloc((1000 + JITTER + 1) * PER_MS, sizeof *links);
     for (u64 second = START / 1000 - 1; second * 1000 <= START + events / PER_MS; second++) {
         u64 from = second * 1000 < START ? 0 : (second * 1000 - START) * PER_MS;
         u64 to = (second * 1000 + 1000 + JITTER - START) * PER_MS;
@@ -135,6 +137,8 @@ static void join(void)
                 emit(e.key, links[at].value, e.value);
         }
     }
+    free(links);
+    free(head);
 }
 
 static void state(void)
@@ -147,6 +151,7 @@ static void state(void)
         totals[e.key].sum += e.value;
         emit(e.key, ++totals[e.key].count, 0);
     }
+    free(totals);
 }
 
 static void shuffle(void)
@@ -171,7 +176,7 @@ static void wordcount(const char *dir)
         for (u64 end = events * (file + 1) / TEXT_FILES; i < end; i++) {
             u64 rank = (u64)pow((double)keys, (double)(mix((seed << 40) + i) >> 11) * 0x1p-53),
                 length = 0;
-            char word[32];
+            char word[32] = "";
             for (u64 pad = mix(rank + seed); length < mix(rank) % 6; pad /= 13)
                 word[length++] = 'n' + pad % 13;
             for (u64 digits = rank; digits; digits /= 13)
@@ -183,6 +188,7 @@ static void wordcount(const char *dir)
         if (fclose(out))
             perror(path), exit(1);
     }
+    free(counts);
 }
 
 int main(int argc, char **argv)

@@ -31,6 +31,7 @@ static void every_target_takes_its_seeds_and_bears_changes(void **state)
         target->seed(&seeds);
         inputs = BUFFER_ITEMS(&seeds.inputs, skink_bytes);
         count = BUFFER_COUNT(&seeds.inputs, skink_bytes);
+        CHECK(count > 0);
         for (size_t i = 0; i < count; i++)
             if (!target->run(inputs[i]))
                 fail_msg("the target %s refuses its seed %zu", target->name, i);

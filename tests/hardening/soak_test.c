@@ -91,8 +91,8 @@ static void run_jobs(struct soak *soak, long count)
     for (long i = 0; i < count; i++, soak->ended++) {
         if (i % KINDS == 0) {
             assert_status(SKINK(cluster, "run", "-Drestart-strategy.type=none",
-                                "-Dexecution.checkpointing.externalized-checkpoint-retention="
-                                "NO_EXTERNALIZED_CHECKPOINTS",
+                                ("-Dexecution.checkpointing.externalized-checkpoint-retention="
+                                 "NO_EXTERNALIZED_CHECKPOINTS"),
                                 probe, "--fault", "fail"),
                           1);
         } else if (i % KINDS == 1) {

@@ -251,8 +251,8 @@ static void tls_verifies_both_sides(void **state)
 
     database_make_certificate("stranger", "127.0.0.1");
     assert_prints(TABLES(*state, "--ca-file", own, "--select",
-                         "SELECT VARIABLE_VALUE name, ? FROM information_schema.SESSION_STATUS "
-                         "WHERE VARIABLE_NAME = 'SSL_VERSION'"),
+                         ("SELECT VARIABLE_VALUE name, ? FROM information_schema.SESSION_STATUS "
+                          "WHERE VARIABLE_NAME = 'SSL_VERSION'")),
                   "(2,2,TLSv1.");
     assert_fails(TABLES(*state, "--ca-file", database_file("stranger.crt")), "TLS/SSL error");
     assert_fails(TABLES(*state, "--tls", "1"), "TLS/SSL error");

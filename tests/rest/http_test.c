@@ -327,8 +327,8 @@ static struct http_answer call(const char *address, SSL_CTX *tls, const char *ta
                                int64_t silence_ms)
 {
     struct outcome outcome = {.loop = event_loop_new()};
-    struct http_request request = {address,           tls,   TOKEN,     EVHTTP_REQ_PATCH, target,
-                                   bytes_of("ab", 2), false, silence_ms};
+    struct http_request request = {
+        address, tls, TOKEN, EVHTTP_REQ_PATCH, target, bytes_of("ab", 2), .silence_ms = silence_ms};
     struct http_call *made = http_call_new(outcome.loop, &request, on_done, &outcome);
 
     event_loop_run(outcome.loop);

@@ -77,7 +77,7 @@ static void it_lists_operators_states_and_schemas(void **state)
     json_t *listing, *users;
 
     save(scene);
-    list = STATE(scene, "list", CHECKPOINT "/_metadata");
+    list = STATE(scene, "list", (CHECKPOINT "/_metadata"));
     assert_status(list, 0);
     assert_contains(list->out,
                     "Checkpoint 3 of job 0123456789abcdef0123456789abcdef, 128 key groups");

@@ -40,7 +40,7 @@ static skink_status visits(skink_ctx *ctx, skink_out(visit) out)
 {
     const progress *stored = skink_state_at(ctx, position, 0);
     progress now = stored != NULL ? *stored : (progress){0};
-    int64_t keys = skink_params(ctx, plan)->keys;
+    int64_t keys = skink_params(ctx, plan)->keys > 0 ? skink_params(ctx, plan)->keys : 1;
     bool changing = now.filled == keys && access(path_of(ctx, "change"), F_OK) == 0;
 
     for (int i = 0; i < 4096; i++) {
