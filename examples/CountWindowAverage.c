@@ -28,10 +28,13 @@ SKINK_FLAT_MAP(average, sample, sample, .state = {&so_far});
 /* The ending may have that of a compression after it. */
 static const char *format_of(const char *path)
 {
+    static const char *const endings[] = {".jsonl", ".json", ".ndjson"};
+
     for (const char *dot = strchr(path, '.'); dot != NULL; dot = strchr(dot + 1, '.'))
-        if (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".jsonl.gz") == 0 ||
-            strcasecmp(dot, ".jsonl.zst") == 0)
-            return "json";
+        for (size_t i = 0; i < sizeof endings / sizeof endings[0]; i++)
+            if (strchr(dot, '/') == NULL && strcspn(dot + 1, ".") + 1 == strlen(endings[i]) &&
+                strncasecmp(dot, endings[i], strlen(endings[i])) == 0)
+                return "json";
     return "csv";
 }
 

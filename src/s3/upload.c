@@ -5,7 +5,10 @@
 #include "remote/xml.h"
 
 /* S3 takes up to 10,000 parts, of 5 MiB to 5 GiB. */
-enum { PART_BYTES = 16 << 20, COPIED_PART_BYTES = 1 << 30, PARTS_MAX = 10000 };
+enum { PART_BYTES = 16 << 20, PARTS_MAX = 10000 };
+
+/* As much as one request may copy: libcurl 7.88 signs the headers of a range out of order. */
+#define COPIED_PART_BYTES ((uint64_t)5 << 30)
 
 struct upload {
     struct s3 *s3;
