@@ -180,7 +180,7 @@ JOB(spare_params, (void)skink_filter(s, keep, .params = skink_value(double, 1)))
 JOB(negative, skink_print(s, .parallelism = -1); skink_write_text(s, ""))
 JOB(too_wide, skink_configure(env, GROUPS, "2"); skink_print(s, .parallelism = 3))
 JOB(same_uid, skink_print(s, .uid = "twice"); skink_print(s, .uid = "twice"))
-JOB(bad_path, skink_write_text(s, "hdfs://a/b"))
+JOB(bad_path, skink_write_text(s, "gs://a/b"))
 JOB(wide_list, (void)s, (void)skink_from_elements(env, item, (item[1]){0}, 1, .parallelism = 2))
 
 static void the_first_mistake_is_reported_with_its_line(void **state)
@@ -204,7 +204,7 @@ static void the_first_mistake_is_reported_with_its_line(void **state)
         CASE(negative, "the parallelism is -1"),
         CASE(too_wide, "parallelism 3, above the pipeline.max-parallelism of 2"),
         CASE(same_uid, "two operators have the uid \"twice\""),
-        CASE(bad_path, "\"hdfs://a/b\""),
+        CASE(bad_path, "\"gs://a/b\""),
         CASE(wide_list, "cannot be parallel"),
     };
 #undef CASE
