@@ -36,20 +36,20 @@ struct client {
     rd_kafka_resp_err_t undelivered; /* why the first message that a producer gave up failed */
 };
 
-int client_open(struct client *client, struct op *op, const struct client_plan *plan,
+int client_open(struct client *self, struct op *op, const struct client_plan *plan,
                 struct error *error);
 
 /* Its topics, queues and messages must be gone. */
-void client_close(struct client *client);
+void client_close(struct client *self);
 
 /* The value of a numeric property. */
-int64_t client_number(const struct client *client, const char *key);
+int64_t client_number(const struct client *self, const char *key);
 
 /* What a code means for the job, with what the client knows of the cause. Returns -1. */
-int client_error(struct client *client, rd_kafka_resp_err_t code, struct error *error);
+int client_error(struct client *self, rd_kafka_resp_err_t code, struct error *error);
 
 /* Has the callbacks run, for at most that long. Fails if a message was given up. */
-int client_serve(struct client *client, int wait_ms, struct error *error);
+int client_serve(struct client *self, int wait_ms, struct error *error);
 
 /* Whether the task has been told to stop. */
 bool client_is_stopping(const struct client *client);
@@ -58,11 +58,11 @@ bool client_is_stopping(const struct client *client);
 bool client_may_retry(struct client *client, int64_t began_ns, const struct error *error);
 
 /* For rd_kafka_metadata_destroy: all topics, or just that one, which must exist. */
-const rd_kafka_metadata_t *client_metadata(struct client *client, rd_kafka_topic_t *only,
+const rd_kafka_metadata_t *client_metadata(struct client *self, rd_kafka_topic_t *only,
                                            struct error *error);
 
 /* The first error in the answer to a call on these partitions, which returned `code`. */
-int client_check_answer(struct client *client, rd_kafka_resp_err_t code,
+int client_check_answer(struct client *self, rd_kafka_resp_err_t code,
                         const rd_kafka_topic_partition_list_t *answer, struct error *error);
 
 /* As connector_fail_to_open, but a job that has run is not ended by what a broker says or fails to.

@@ -13,11 +13,11 @@ struct decoder {
     struct arena headers;
 };
 
-int decoder_init(struct decoder *decoder, struct op *source, const kafka_layout_spec *spec,
+int decoder_init(struct decoder *self, struct op *source, const kafka_layout_spec *spec,
                  struct error *error);
-void decoder_free(struct decoder *decoder);
+void decoder_free(struct decoder *self);
 
 /* At most a batch. One that cannot be read becomes a dead letter, or fails the task. */
-void decoder_send(struct decoder *decoder, rd_kafka_message_t *const *messages, size_t count);
+void decoder_send(struct decoder *self, rd_kafka_message_t *const *messages, size_t count);
 
 #endif

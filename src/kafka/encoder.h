@@ -26,14 +26,14 @@ struct encoder {
     size_t ends[BATCH_RECORDS_MAX];
 };
 
-int encoder_init(struct encoder *encoder, const kafka_layout_spec *spec, const skink_type *record,
+int encoder_init(struct encoder *self, const kafka_layout_spec *spec, const skink_type *record,
                  size_t message_bytes_most, struct error *error);
-void encoder_free(struct encoder *encoder);
+void encoder_free(struct encoder *self);
 
 /*
  * Fills encoder->messages, which borrow from the batch and from the encoder. It refuses what the
  * producer would, since by then a checkpoint holds the message and every restore would fail on it.
  */
-int encoder_encode(struct encoder *encoder, const struct batch *batch, struct error *error);
+int encoder_encode(struct encoder *self, const struct batch *batch, struct error *error);
 
 #endif

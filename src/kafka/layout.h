@@ -17,7 +17,7 @@ struct layout {
     skink_field headers, timestamp, topic, partition, offset;
 };
 
-int layout_init(struct layout *layout, const kafka_layout_spec *spec, const skink_type *record,
+int layout_init(struct layout *self, const kafka_layout_spec *spec, const skink_type *record,
                 struct error *error);
 
 /* That of the bool which says whether an optional part is present. */

@@ -58,7 +58,7 @@ static int add_partitions(const struct subscription *self, const char *name, par
         return -1;
     for (const rd_kafka_metadata_topic_t *topic = metadata->topics;
          topic < metadata->topics + metadata->topic_cnt; topic++) {
-        if (!has_topic(self, topic->topic))
+        if (topic->topic == NULL || !has_topic(self, topic->topic))
             continue;
         for (int32_t partition = 0; partition < topic->partition_cnt; partition++)
             if (subtask_owns(client->op->task, topic->topic, partition))

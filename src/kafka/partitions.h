@@ -18,9 +18,9 @@ struct subscription {
     bool has_pattern;
 };
 
-int subscription_init(struct subscription *subscription, struct client *client,
+int subscription_init(struct subscription *self, struct client *client,
                       const kafka_source_spec *spec, struct error *error);
-void subscription_free(struct subscription *subscription);
+void subscription_free(struct subscription *self);
 
 /* That follows from the names alone, so all subtasks agree. */
 bool subtask_owns(const struct task *task, const char *topic, int32_t partition);
@@ -30,7 +30,7 @@ bool subscription_has(const struct subscription *subscription, const char *topic
                       int32_t partition);
 
 /* Those that exist now, for the caller to destroy. One try. */
-partition_list *subscription_list(const struct subscription *subscription, struct error *error);
+partition_list *subscription_list(const struct subscription *self, struct error *error);
 
 /*
  * Sets the offset of each partition to that of the position. `fallback`, which is KAFKA_EARLIEST

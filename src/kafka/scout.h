@@ -17,17 +17,17 @@ struct scout {
 };
 
 /* Takes the partitions that exist. Unless the source has an end, it looks for further ones. */
-void scout_start_with(struct scout *scout, const struct subscription *subscription,
+void scout_start_with(struct scout *self, const struct subscription *subscription,
                       partition_list *known);
-void scout_stop(struct scout *scout);
+void scout_stop(struct scout *self);
 
 /* New partitions with their earliest offsets, to destroy; or NULL. The task is poked for them. */
-partition_list *scout_take_found(struct scout *scout);
+partition_list *scout_take_found(struct scout *self);
 
 /*
  * librdkafka 2.0 stops fetching when its queue is full, and looks again only after a second or
  * when the connection has something else to do. This gives it that.
  */
-void scout_nudge(struct scout *scout);
+void scout_nudge(struct scout *self);
 
 #endif

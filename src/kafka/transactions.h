@@ -31,13 +31,13 @@ struct writer {
 };
 
 /* Fences whoever else has that name, which it borrows, and ends their transaction. */
-int writer_open(struct writer *writer, struct op *op, const kafka_client_spec *spec,
+int writer_open(struct writer *self, struct op *op, const kafka_client_spec *spec,
                 const char *topic, const char *name, struct error *error);
-void writer_close(struct writer *writer);
+void writer_close(struct writer *self);
 
 /* With no output it only sets the marker again. The output must last until it is closed if it
  * fails. */
-int writer_commit(struct writer *writer, pending_output output, struct error *error);
+int writer_commit(struct writer *self, pending_output output, struct error *error);
 
 /* Commits what its writers had not. Each string has a NUL after it. */
 int output_recover(struct op *op, const kafka_sink_spec *spec, pending_output restored,

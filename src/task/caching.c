@@ -36,7 +36,7 @@ static size_t keyed_operators_in_slot(const struct task *task)
             count += inputs.len > 0 && inputs.items[0].key.keyed;
         }
     }
-    return MAX(count, 1);
+    return count > 0 ? count : 1;
 }
 
 static void fail_operator(void *op, const struct error *error)

@@ -40,7 +40,7 @@ static skink_status visits(skink_ctx *ctx, skink_out(visit) out)
 {
     const progress *stored = skink_state_at(ctx, position, 0);
     progress now = stored != NULL ? *stored : (progress){0};
-    int64_t keys = skink_params(ctx, plan)->keys > 0 ? skink_params(ctx, plan)->keys : 1;
+    int64_t keys = skink_params(ctx, plan)->keys;
     bool changing = now.filled == keys && access(path_of(ctx, "change"), F_OK) == 0;
 
     for (int i = 0; i < 4096; i++) {
@@ -51,7 +51,8 @@ static skink_status visits(skink_ctx *ctx, skink_out(visit) out)
             now.changed++;
             skink_emit(out, scatter(now.changed * 100), true, now.changed == keys / 100);
         } else {
-            skink_emit(out, scatter(1 + now.read++ % keys), false, false);
+            now.read = now.read < keys ? now.read + 1 : 1;
+            skink_emit(out, scatter(now.read), false, false);
         }
     }
     skink_state_clear(ctx, position);
