@@ -221,7 +221,7 @@ void node_close(struct node *node)
     else
         process_host_free(node->host);
     tcp_net_free(node->net);
-    event_loop_free(node->loop);
+    event_loop_drain_and_free(node->loop);
     for (size_t i = 0; i < COUNT_OF(node->relays); i++)
         relay_free(node->relays[i]);
     fs_router_free(node->fs);

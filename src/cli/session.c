@@ -82,7 +82,7 @@ void session_close(struct session *session)
 {
     rest_client_free(session->client);
     ha_free(session->ha);
-    event_loop_free(session->loop);
+    event_loop_drain_and_free(session->loop);
     *session = (struct session){0};
 }
 

@@ -137,7 +137,7 @@ void observer_free(struct observer *observer)
         if (senses->signals[i] != NULL)
             event_free(senses->signals[i]);
     timer_free(senses->turn);
-    event_loop_free(senses->loop);
+    event_loop_drain_and_free(senses->loop);
     SSL_CTX_free(senses->tls);
     free(senses->asked_address);
     free(senses->token);

@@ -58,7 +58,7 @@ static int add_partitions(const struct subscription *self, const char *name, par
         return -1;
     for (const rd_kafka_metadata_topic_t *topic = metadata->topics;
          topic < metadata->topics + metadata->topic_cnt; topic++) {
-        if (topic->topic == NULL || !has_topic(self, topic->topic))
+        if (!has_topic(self, topic->topic))
             continue;
         for (int32_t partition = 0; partition < topic->partition_cnt; partition++)
             if (subtask_owns(client->op->task, topic->topic, partition))
@@ -82,9 +82,11 @@ partition_list *subscription_list(const struct subscription *self, struct error 
     str_list topics = self->spec->topics;
     int status = self->has_pattern ? add_partitions(self, NULL, list, error) : 0;
 
-    for (size_t i = 0; status == 0 && i < topics.len; i++)
+    for (size_t i = 0; status == 0 && i < topics.len; i++) {
+        CHECK(topics.items[i].ptr != NULL);
         if (!is_repeated(topics, i))
             status = add_partitions(self, topics.items[i].ptr, list, error);
+    }
     if (status == 0)
         return list;
     rd_kafka_topic_partition_list_destroy(list);

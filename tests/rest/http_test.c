@@ -70,7 +70,7 @@ static void stop_host(void *arg)
     pthread_join(host->thread, NULL);
     http_server_free(host->server);
     release_held(host);
-    event_loop_free(host->loop);
+    event_loop_drain_and_free(host->loop);
 }
 
 static struct http_server_settings settings_of(const char *address, SSL_CTX *tls)
@@ -304,7 +304,7 @@ static void plain_text_stays_on_loopback_unless_a_proxy_is_declared(void **state
     settings.behind_proxy = true;
     assert_null(http_server_new(loop, &settings, &error));
     assert_contains(error.message, "cannot listen");
-    event_loop_free(loop);
+    event_loop_drain_and_free(loop);
 }
 
 /* ---- The client, and TLS ---- */
@@ -333,7 +333,7 @@ static struct http_answer call(const char *address, SSL_CTX *tls, const char *ta
 
     event_loop_run(outcome.loop);
     http_call_free(made);
-    event_loop_free(outcome.loop);
+    event_loop_drain_and_free(outcome.loop);
     return outcome.answer;
 }
 
