@@ -235,13 +235,32 @@ void *zookeeper_admin_read(struct zookeeper_admin *admin, const char *name,
     return value;
 }
 
+/*
+ * A JobManager that has ended may stay a candidate until its session expires: if it was killed, or
+ * if its goodbye was lost, as the client library does not wait for the answer to that. The server
+ * rounds the expiry up to its tick, which is at most half the timeout.
+ */
+static int list_lasting_candidates(struct zookeeper_admin *admin, str_list *names,
+                                   struct error *error)
+{
+    enum { LOOK_EVERY_MS = 100 };
+    int64_t until_ns = clock_monotonic_ns() + NS_PER_MS * zoo_recv_timeout(admin->handle) * 3 / 2;
+
+    while (zookeeper_admin_list(admin, LAYOUT_CANDIDATES, &admin->arena, names, error) == 0) {
+        if (names->len == 0 || clock_monotonic_ns() >= until_ns)
+            return 0;
+        usleep(LOOK_EVERY_MS * 1000);
+    }
+    return -1;
+}
+
 int zookeeper_admin_require_no_jobmanager(struct zookeeper_admin *admin, struct error *error)
 {
     const char *name;
     ha_member *member;
     str_list names;
 
-    if (zookeeper_admin_list(admin, LAYOUT_CANDIDATES, &admin->arena, &names, error) != 0)
+    if (list_lasting_candidates(admin, &names, error) != 0)
         return -1;
     if (names.len == 0)
         return 0;
@@ -250,8 +269,7 @@ int zookeeper_admin_require_no_jobmanager(struct zookeeper_admin *admin, struct 
     error_set(error, ERROR_EXISTS, "the cluster is running: it has a JobManager at %s",
               member != NULL ? member->rest_address.ptr : "an unknown address");
     free(member);
-    return error_hint(error, "Stop it first. A JobManager that was killed counts until its "
-                             "ZooKeeper session has expired.");
+    return error_hint(error, "Stop it first.");
 }
 
 int zookeeper_admin_remove(struct zookeeper_admin *admin, const char *name, struct error *error)
