@@ -48,7 +48,7 @@ int64_t broker_group_offset(struct broker *broker, const char *group, const char
 
 /* What a read-committed consumer gets now, partition by partition, as `show` writes it. */
 typedef void broker_show_fn(const rd_kafka_message_t *message, struct buffer *out);
-const char *broker_read_with(struct scene *scene, struct broker *broker, const char *topic,
+const char *broker_read_with(struct scene *scene, struct broker *broker, const char *name,
                              broker_show_fn *show);
 
 /* The values, as lines. */
