@@ -153,15 +153,16 @@ class Skink:
         if not self.binary.exists():
             raise SystemExit(f"no {self.binary}: install Skink under that prefix first")
 
-    def build(self, name):
-        """Builds jobs/NAME.c as a user would, and returns the job."""
+    def build(self, name, *packages):
+        """Builds jobs/NAME.c or jobs/NAME/*.c as a user would, and returns the job."""
+        sources = sorted(HERE.glob(f"jobs/{name}/*.c")) or [HERE / f"jobs/{name}.c"]
         job = CACHE / f"{name}.so"
         CACHE.mkdir(parents=True, exist_ok=True)
         environment = os.environ | {"PKG_CONFIG_PATH": str(self.binary.parents[1] / "lib/pkgconfig")}
-        flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "skink"], env=environment, text=True)
-        subprocess.run(
-            ["cc", "-O2", "-shared", "-fPIC", HERE / f"jobs/{name}.c", "-o", job, *flags.split()], check=True
+        flags = subprocess.check_output(
+            ["pkg-config", "--cflags", "--libs", "skink", *packages], env=environment, text=True
         )
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", *sources, "-o", job, *flags.split()], check=True)
         return job
 
     def command(self, role, conf):
