@@ -1,5 +1,7 @@
 #include "task/channel.h"
 
+#include <utlist.h>
+
 #include "task/peers.h"
 
 bool channel_can_deliver(const struct parcel *parcel)
@@ -14,7 +16,9 @@ void channel_send(struct parcel *parcel)
     struct channel *channel = parcel->channel;
 
     if (!channel_can_deliver(parcel)) {
-        peer_post(parcel);
+        parcel->prev = parcel;
+        parcel->next = NULL;
+        peers_post(parcel);
     } else if (parcel->head.kind != PARCEL_CREDIT) {
         mailbox_put(channel->consumer, (struct mail){.parcels = parcel});
     } else {
@@ -23,4 +27,21 @@ void channel_send(struct parcel *parcel)
         parcel_free(parcel);
         mailbox_wake(channel->producer);
     }
+}
+
+/* A local consumer may take this thread's core when it wakes, so the longer way comes first. */
+void channel_send_all(struct parcel *list)
+{
+    struct parcel *remote = NULL, *parcel, *next;
+
+    DL_FOREACH_SAFE (list, parcel, next) {
+        if (channel_can_deliver(parcel))
+            continue;
+        DL_DELETE(list, parcel);
+        DL_APPEND(remote, parcel);
+    }
+    if (remote != NULL)
+        peers_post(remote);
+    DL_FOREACH_SAFE (list, parcel, next)
+        channel_send(parcel);
 }

@@ -33,6 +33,9 @@ struct channel {
 /* Takes the parcel towards its channel's consumer, or a credit towards the producer. */
 void channel_send(struct parcel *parcel);
 
+/* The same for a list of one deployment's. Those for other workers cost the loop one wake-up. */
+void channel_send_all(struct parcel *list);
+
 /* Whether this worker has the end for which the parcel is meant. */
 bool channel_can_deliver(const struct parcel *parcel);
 

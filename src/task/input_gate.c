@@ -111,11 +111,10 @@ static uint64_t choose_window(const struct input_gate *gate, const struct lane *
 {
     double pace = gate->recent_cost / (gate->recent_ns + 1) / (double)gate->lane_count;
     double least = MIN(pace * DRAIN_MOST_NS + 1, CHANNEL_NARROW_WINDOW);
-    double usual =
-        MIN(pace * DRAIN_TARGET_NS, (double)gate->windows_most / (double)gate->lane_count);
+    uint64_t share = gate->windows_most / gate->lane_count + 1;
     uint64_t most = MIN(lane->window * WINDOW_GROWTH + WINDOW_STEP, WINDOW_MOST);
 
-    return MIN((uint64_t)MAX(least, usual), most);
+    return (uint64_t)MIN(MAX(least, pace * DRAIN_TARGET_NS), (double)MIN(share, most));
 }
 
 /*

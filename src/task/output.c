@@ -1,14 +1,21 @@
 #include "task/output.h"
 
+#include <sys/param.h>
+#include <utlist.h>
+
 #include "record/slices.h"
 #include "task/partitioner.h"
 #include "task/task.h"
 
 enum {
     PARCEL_BYTES_MAX = 512 << 10,
+    PARCEL_BYTES_LEAST = 256,
     PARCELS_PER_WINDOW = 4,
     PARCEL_BASE_COST = 64, /* so that a parcel of watermarks alone uses credit too */
-    OVERDRAFT_LEAST = 16 << 10,
+
+    /* What a step may send past a second window: on one channel, and on all together. */
+    LANE_OVERDRAFT = 16 << 10,
+    OUTPUT_OVERDRAFT = 128 << 10,
 };
 
 struct lane {
@@ -16,6 +23,7 @@ struct lane {
     struct parcel *parcel; /* being filled, or NULL */
     size_t room;           /* in it, for records */
     size_t target;         /* the bytes at which it is full */
+    size_t expected;       /* what the next one may come to, by those before it */
     uint64_t sent;
     int64_t watermark; /* the last one put into a parcel */
     bool idle;
@@ -33,6 +41,8 @@ struct output {
 
     struct lane *lanes;
     size_t lane_count;
+    size_t overdraft;      /* of each */
+    struct parcel *sealed; /* to leave together */
     struct partitioner partitioner;
 };
 
@@ -51,7 +61,10 @@ static size_t size_of(const struct output *output, const struct parcel *parcel)
     return parcel->head.count * bytes_per_record(output) + parcel->bytes.size;
 }
 
-/* A slow consumer has a small window and so gets small parcels, which keeps barriers prompt. */
+/*
+ * A slow consumer has a small window and so gets small parcels, which keeps barriers prompt. A
+ * channel with little traffic gets small ones too, so that their memory is about their credit.
+ */
 static struct parcel *open_parcel(struct output *output, struct lane *lane)
 {
     struct parcel *parcel = lane->parcel;
@@ -59,8 +72,7 @@ static struct parcel *open_parcel(struct output *output, struct lane *lane)
     if (parcel != NULL)
         return parcel;
     lane->target = lane->channel->window / PARCELS_PER_WINDOW + 1;
-    if (lane->target > PARCEL_BYTES_MAX)
-        lane->target = PARCEL_BYTES_MAX;
+    lane->target = MIN(lane->target, MIN(lane->expected + PARCEL_BYTES_LEAST, PARCEL_BYTES_MAX));
     lane->room = lane->target / bytes_per_record(output) + 1;
     parcel = lane->parcel = parcel_new(lane->channel, PARCEL_RECORDS);
     parcel->head.timed = output->timed;
@@ -81,18 +93,27 @@ static void seal(struct output *output, struct lane *lane)
         return;
     parcel->head.cost = PARCEL_BASE_COST + size_of(output, parcel);
     lane->sent += parcel->head.cost;
+    lane->expected = MAX(2 * size_of(output, parcel), lane->expected / 4 * 3);
     output->task->meter.bytes_out += parcel->head.cost;
     output->task->meter.parcels_out++;
     lane->parcel = NULL;
     output->starved |= lane->sent >= lane->channel->credit;
-    channel_send(parcel);
+    DL_APPEND(output->sealed, parcel);
+}
+
+static void send_sealed(struct output *output)
+{
+    channel_send_all(output->sealed);
+    output->sealed = NULL;
 }
 
 static void wait_if_overdrawn(struct output *output, const struct lane *lane)
 {
-    while (lane->sent > lane->channel->credit + lane->channel->window + OVERDRAFT_LEAST &&
-           !task_is_over(output->task))
+    while (lane->sent > lane->channel->credit + lane->channel->window + output->overdraft &&
+           !task_is_over(output->task)) {
+        send_sealed(output);
         task_wait_for_credit(output->task);
+    }
 }
 
 /* Watermarks reach a lane only when something else does, so that each costs one store. */
@@ -103,8 +124,7 @@ static void catch_up(struct output *output, struct lane *lane)
     if (lane->watermark == output->watermark && lane->idle == output->idle)
         return;
     parcel = open_parcel(output, lane);
-    parcel->marks[parcel->head.marks.len++] =
-        (parcel_mark){parcel->head.count, output->watermark, output->idle};
+    parcel_add_mark(parcel, (parcel_mark){parcel->head.count, output->watermark, output->idle});
     lane->idle = output->idle;
     lane->watermark = output->watermark;
     if (parcel->head.marks.len == PARCEL_MARKS_MAX)
@@ -272,6 +292,7 @@ static void take(struct receiver *receiver, const struct batch *batch)
             append(output, &output->lanes[i], batch, picks + i * BATCH_RECORDS_MAX, counts[i]);
         counts[i] = 0;
     }
+    send_sealed(output);
 }
 
 static void take_watermark(struct receiver *receiver, int64_t ms, bool idle)
@@ -293,7 +314,8 @@ struct output *output_new(struct task *task, const graph_edge *edge, const skink
                               .slices = slices_locate(type, &task->arena),
                               .watermark = INT64_MIN,
                               .lanes = ARENA_NEW(&task->arena, struct lane, count),
-                              .lane_count = count};
+                              .lane_count = count,
+                              .overdraft = MIN(LANE_OVERDRAFT, OUTPUT_OVERDRAFT / count)};
     for (size_t i = 0; i < count; i++)
         output->lanes[i] = (struct lane){.channel = channels[i], .watermark = INT64_MIN};
     return partitioner_init(&output->partitioner, task, edge, type, count, error) == 0 ? output
@@ -343,6 +365,7 @@ void output_flush(struct output *output)
     for (size_t i = 0; i < output->lane_count; i++)
         if (has_credit(&output->lanes[i]))
             flush_lane(output, &output->lanes[i]);
+    send_sealed(output);
 }
 
 void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t value)
@@ -352,6 +375,7 @@ void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t val
 
         flush_lane(output, &output->lanes[i]);
         event->head.value = value;
-        channel_send(event);
+        DL_APPEND(output->sealed, event);
     }
+    send_sealed(output);
 }

@@ -8,17 +8,28 @@ struct parcel *parcel_new(struct channel *channel, enum parcel_kind kind)
 {
     struct parcel *parcel = xmalloc(sizeof *parcel);
 
-    memset(parcel, 0, offsetof(struct parcel, marks));
-    parcel->channel = channel;
-    parcel->head.kind = kind;
-    parcel->head.marks.items = parcel->marks;
+    *parcel = (struct parcel){.channel = channel, .head.kind = kind};
+    parcel->head.marks.items = &parcel->only_mark;
     return parcel;
+}
+
+void parcel_add_mark(struct parcel *parcel, parcel_mark mark)
+{
+    parcel_mark *marks = (parcel_mark *)parcel->head.marks.items;
+
+    if (parcel->head.marks.len == 1) {
+        parcel->head.marks.items = marks = xrealloc(NULL, PARCEL_MARKS_MAX, sizeof mark);
+        marks[0] = parcel->only_mark;
+    }
+    marks[parcel->head.marks.len++] = mark;
 }
 
 void parcel_free(struct parcel *parcel)
 {
     if (parcel == NULL)
         return;
+    if (parcel->head.marks.items != &parcel->only_mark)
+        free((parcel_mark *)parcel->head.marks.items);
     free(parcel->records);
     free(parcel->timestamps);
     buffer_free(&parcel->bytes);
@@ -112,9 +123,9 @@ static struct parcel *assemble(const parcel_head *head, struct buffer buffer, sk
     struct parcel *parcel = parcel_new(NULL, head->kind);
 
     parcel->head = *head;
-    parcel->head.marks.items = parcel->marks;
+    parcel->head.marks = (parcel_marks){&parcel->only_mark, 0};
     for (size_t i = 0; i < head->marks.len; i++)
-        parcel->marks[i] = head->marks.items[i];
+        parcel_add_mark(parcel, head->marks.items[i]);
     if (head->timed)
         parcel->timestamps = unpack_timestamps(*head, rest.ptr);
     parcel->bytes = buffer;

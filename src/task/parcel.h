@@ -40,11 +40,12 @@ struct parcel {
     char *records;
     int64_t *timestamps;
     struct buffer bytes;
-    size_t encoded_at; /* where in them the msgpack starts */
-    parcel_mark marks[PARCEL_MARKS_MAX];
+    size_t encoded_at;     /* where in them the msgpack starts */
+    parcel_mark only_mark; /* few have more, and those are in a block of their own */
 };
 
 struct parcel *parcel_new(struct channel *channel, enum parcel_kind kind);
+void parcel_add_mark(struct parcel *parcel, parcel_mark mark); /* up to PARCEL_MARKS_MAX */
 void parcel_free(struct parcel *parcel);
 void parcels_free(struct parcel *list);
 

@@ -276,20 +276,21 @@ void peers_free(struct peers *peers)
     free(peers);
 }
 
-static void send_parcel(void *arg)
+static void send_parcels(void *list)
 {
-    struct parcel *parcel = arg;
-    struct peer *peer = parcel->channel->peer;
-    skink_bytes parts[PARCEL_PARTS];
+    for (struct parcel *parcel = list; parcel != NULL; parcel = parcel->next) {
+        struct peer *peer = parcel->channel->peer;
+        skink_bytes parts[PARCEL_PARTS];
 
-    if (peer->connection != NULL) {
+        if (peer->connection == NULL)
+            continue;
         parcel_to_wire(parcel, &peer->peers->scratch, parts);
         connection_send_parts(peer->connection, PEER_PARCEL, parts, PARCEL_PARTS);
     }
-    parcel_free(parcel);
+    parcels_free(list);
 }
 
-void peer_post(struct parcel *parcel)
+void peers_post(struct parcel *list)
 {
-    loop_post(parcel->channel->peer->peers->host->loop, send_parcel, parcel);
+    loop_post(list->channel->peer->peers->host->loop, send_parcels, list);
 }

@@ -1,7 +1,7 @@
 /*
  * A deployment's connections to the other workers of its region: one to each that it shares a
  * channel with, made by whichever comes first in the plan. A connection belongs to one attempt, so
- * nothing from another attempt can reach its channels. All but peer_post is for the loop's thread.
+ * nothing from another attempt can reach its channels. All but peers_post is for the loop's thread.
  */
 #ifndef SKINK_TASK_PEERS_H
 #define SKINK_TASK_PEERS_H
@@ -40,7 +40,7 @@ void peers_send_trigger(struct peers *peers, const checkpoint_trigger *trigger);
 /* No handler is called afterwards, and parcels are dropped. */
 void peers_close(struct peers *peers);
 
-/* Takes the parcel to the other end of its channel. For any thread. */
-void peer_post(struct parcel *parcel);
+/* Takes a list of parcels to the other ends of their channels. For any thread. */
+void peers_post(struct parcel *list);
 
 #endif
