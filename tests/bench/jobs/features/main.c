@@ -56,7 +56,7 @@ static skink_status generate(skink_ctx *ctx, skink_out(event) out)
     }
     if (first < how.events) {
         if (how.order <= DISORDERED && *polls % (WATERMARK_EVENTS / POLL_EVENTS) == 0)
-            skink_emit_watermark(ctx, first / EVENTS_PER_MS + (how.order == RISING ? -1 : 100));
+            skink_emit_watermark(ctx, first / EVENTS_PER_MS + (how.order == RISING ? -2 : 100));
         return SKINK_MORE;
     }
     if (!how.by_wall_clock || arrived >= how.events)
