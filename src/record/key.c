@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/cpu.h"
 #include "record/scalar.h"
 #include "record/schema.h"
 
@@ -86,13 +87,19 @@ static inline uint64_t load32(const uint8_t *at)
 }
 
 /* Lengths vary at random, so this takes overlapping loads where a copy would branch. */
-static inline struct key key_from(const uint8_t *at, size_t length)
+BATCH_LOOP struct key key_from(const uint8_t *at, size_t length, bool wide)
 {
     uint64_t low = 0, high = 0;
 
     if (UNLIKELY(length > KEY_SHORT_MAX))
         return (struct key){(uintptr_t)at, htole64(LONG_MARK | length)};
-    if (length >= 4) {
+    if (wide) {
+        uint64_t padded[WIDE_BYTES / sizeof(uint64_t)];
+
+        wide_copy_padded(padded, at, length);
+        low = padded[0];
+        high = padded[1];
+    } else if (length >= 4) {
         size_t last = length - 4, second = last < 4 ? last : 4, third = last < 8 ? last : 8;
 
         low = load32(at) | load32(at + second) << 8 * second;
@@ -107,7 +114,7 @@ static inline struct key key_from(const uint8_t *at, size_t length)
 
 struct key key_of_bytes(skink_bytes bytes)
 {
-    return key_from(bytes.ptr, bytes.len);
+    return key_from(bytes.ptr, bytes.len, false);
 }
 
 static void extract_encoded(const skink_type *type, const char *at, size_t stride, size_t count,
@@ -124,9 +131,21 @@ static void extract_encoded(const skink_type *type, const char *at, size_t strid
     for (size_t i = 0; i < count; i++) {
         size_t end = keys[i].low;
 
-        keys[i] = key_from(scratch->data + start, end - start);
+        keys[i] = key_from(scratch->data + start, end - start, false);
         start = end;
     }
+}
+
+BATCH_LOOP void extract_texts(const char *at, size_t stride, size_t count, struct key *keys,
+                              bool wide)
+{
+    for (size_t i = 0; i < count; i++, at += stride)
+        keys[i] = key_from((const uint8_t *)slice_at(at).items, slice_at(at).count, wide);
+}
+
+WIDE static void extract_texts_wide(const char *at, size_t stride, size_t count, struct key *keys)
+{
+    extract_texts(at, stride, count, keys, true);
 }
 
 void keys_extract(const struct key_selector *selector, const void *records, size_t record_size,
@@ -142,10 +161,12 @@ void keys_extract(const struct key_selector *selector, const void *records, size
     }
     if (selector->form == KEY_ENCODED) {
         extract_encoded(&type, at, record_size, count, keys, &scratch->encoded);
+    } else if (selector->form == KEY_TEXT && cpu_is_wide()) {
+        extract_texts_wide(at, record_size, count, keys);
     } else if (selector->form == KEY_TEXT) {
-        for (size_t i = 0; i < count; i++, at += record_size)
-            keys[i] = key_from((const uint8_t *)slice_at(at).items, slice_at(at).count);
+        extract_texts(at, record_size, count, keys, false);
     } else if (type.value_size == sizeof(uint64_t)) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++, at += record_size)
             keys[i].low = htole64(*(const uint64_t *)at);
     } else {
@@ -159,16 +180,44 @@ __attribute__((noinline)) static uint64_t hash_long(const struct key *key)
     return XXH3_64bits(key_bytes(key).ptr, key_bytes(key).len);
 }
 
+static inline uint64_t hash_of(const struct key *key, bool word)
+{
+    if (word)
+        return XXH3_64bits(&key->low, sizeof key->low);
+    return UNLIKELY(key_is_long(key)) ? hash_long(key) : XXH3_64bits(key, sizeof *key);
+}
+
+__attribute__((flatten)) uint64_t key_hash(enum key_form form, const struct key *key)
+{
+    return hash_of(key, form == KEY_WORD);
+}
+
+BATCH_LOOP void hash_all(enum key_form form, const struct key *restrict keys, size_t count,
+                         uint64_t *restrict hashes)
+{
+    if (form == KEY_WORD) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = hash_of(&keys[i], true);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = hash_of(&keys[i], false);
+    }
+}
+
+WIDE static void hash_all_wide(enum key_form form, const struct key *keys, size_t count,
+                               uint64_t *hashes)
+{
+    hash_all(form, keys, count, hashes);
+}
+
 __attribute__((flatten)) void keys_hash(enum key_form form, const struct key *keys, size_t count,
                                         uint64_t *hashes)
 {
-    if (form == KEY_WORD)
-        for (size_t i = 0; i < count; i++)
-            hashes[i] = XXH3_64bits(&keys[i].low, sizeof keys[i].low);
+    if (cpu_is_wide())
+        hash_all_wide(form, keys, count, hashes);
     else
-        for (size_t i = 0; i < count; i++)
-            hashes[i] = UNLIKELY(key_is_long(&keys[i])) ? hash_long(&keys[i])
-                                                        : XXH3_64bits(&keys[i], sizeof keys[i]);
+        hash_all(form, keys, count, hashes);
 }
 
 void key_to_value(enum key_form form, const struct key *key, const skink_type *type, void *value,

@@ -60,6 +60,7 @@ static inline void key_scratch_free(struct key_scratch *scratch)
 void keys_extract(const struct key_selector *selector, const void *records, size_t record_size,
                   size_t count, struct key *keys, struct key_scratch *scratch);
 void keys_hash(enum key_form form, const struct key *keys, size_t count, uint64_t *hashes);
+uint64_t key_hash(enum key_form form, const struct key *key);
 
 /* Writes the key as a value of `type`, which has the shape of the selector's. */
 void key_to_value(enum key_form form, const struct key *key, const skink_type *type, void *value,
@@ -93,6 +94,19 @@ static inline uint32_t key_group_owner(uint32_t key_group, uint32_t key_groups,
                                        uint32_t parallelism)
 {
     return key_group * parallelism / key_groups;
+}
+
+/* The same with no division for each key. It is exact for up to 2^15 key groups. */
+enum { OWNER_FACTOR_BITS = 45 };
+
+static inline uint64_t key_group_owner_factor(uint32_t key_groups, uint32_t parallelism)
+{
+    return ((UINT64_C(1) << OWNER_FACTOR_BITS) / key_groups + 1) * parallelism;
+}
+
+static inline uint32_t key_group_owner_by(uint32_t key_group, uint64_t factor)
+{
+    return (uint32_t)(key_group * factor >> OWNER_FACTOR_BITS);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "state/key_table.h"
 
+#include "base/cpu.h"
 #include "base/pages.h"
 
 enum {
@@ -9,7 +10,8 @@ enum {
     REMOVALS_AT_ONCE = 64,
 };
 
-#define ALL_TAGS (UINT64_C(1) << 32)
+#define ALL_TAGS     (UINT64_C(1) << 32)
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 static size_t index_size(unsigned bits)
 {
@@ -50,9 +52,53 @@ static inline size_t after(struct key_index index, size_t slot)
     return (slot + 1) & (((size_t)1 << index.bits) - 1);
 }
 
-static inline uint32_t tag_of(const struct key_table *table, uint64_t hash)
+static inline uint64_t stir(uint64_t bits)
 {
-    return (uint32_t)(hash * table->seed >> 32);
+    bits *= GOLDEN_RATIO;
+    return bits ^ bits >> 32;
+}
+
+/* Cheaper than the key's own hash, which only a new entry needs, for its key group. */
+static inline uint32_t tag_of_words(const uint64_t seeds[2], uint64_t low, uint64_t high, bool both)
+{
+    uint64_t bits = stir(low ^ seeds[0]);
+
+    return (uint32_t)((both ? stir(bits * seeds[1] + high) : bits) * seeds[1] >> 32);
+}
+
+static inline uint32_t tag_of(const struct key_table *table, const struct key *key)
+{
+    if (table->form == KEY_WORD)
+        return tag_of_words(table->seeds, key->low, 0, false);
+    return tag_of_words(table->seeds, key_is_long(key) ? key_hash(KEY_TEXT, key) : key->low,
+                        key->high, true);
+}
+
+BATCH_LOOP void tag_all(const struct key_table *table, const struct key *restrict keys,
+                        size_t count, uint64_t *restrict tags)
+{
+    const uint64_t seeds[] = {table->seeds[0], table->seeds[1]};
+    uint64_t highs = 0;
+
+    if (table->form == KEY_WORD) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            tags[i] = tag_of_words(seeds, keys[i].low, 0, false);
+        return;
+    }
+#pragma omp simd reduction(| : highs)
+    for (size_t i = 0; i < count; i++) {
+        tags[i] = tag_of_words(seeds, keys[i].low, keys[i].high, true);
+        highs |= keys[i].high;
+    }
+    for (size_t i = 0; key_is_long(&(struct key){0, highs}) && i < count; i++)
+        tags[i] = tag_of(table, &keys[i]);
+}
+
+WIDE static void tag_all_wide(const struct key_table *table, const struct key *keys, size_t count,
+                              uint64_t *tags)
+{
+    tag_all(table, keys, count, tags);
 }
 
 void key_table_init(struct key_table *table, enum key_form form, size_t entry_size,
@@ -63,8 +109,8 @@ void key_table_init(struct key_table *table, enum key_form form, size_t entry_si
                                 .indexes = {index_new(FIRST_SLOT_BITS)},
                                 .moved_below = ALL_TAGS,
                                 .entry_size = align_up(entry_size, sizeof(uint64_t))};
-    arc4random_buf(&table->seed, sizeof table->seed);
-    table->seed |= 1;
+    arc4random_buf(table->seeds, sizeof table->seeds);
+    table->seeds[1] |= 1;
     while (chunk_size(table) < 2 * (size_t)HUGE_PAGE_SIZE)
         table->chunk_bits++;
 
@@ -201,10 +247,9 @@ static uint32_t take_number(struct key_table *table)
     return number;
 }
 
-static inline bool holds(const struct key_table *table, const struct key_entry *entry,
-                         const struct key *key)
+static inline bool holds(const struct key_entry *entry, const struct key *key, bool words)
 {
-    if (table->form == KEY_WORD)
+    if (words)
         return entry->key[0] == key->low;
     if (LIKELY(!key_is_long(key)))
         return entry->key[0] == key->low && entry->key[1] == key->high;
@@ -212,17 +257,19 @@ static inline bool holds(const struct key_table *table, const struct key_entry *
            memcmp(key_bytes(key_entry_key(entry)).ptr, key_bytes(key).ptr, key_bytes(key).len) == 0;
 }
 
-static struct key_entry *find_or_make(struct key_table *table, const struct key *key, uint64_t hash,
-                                      struct buffer *made)
+static inline struct key_entry *find_or_make(struct key_table *table, const struct key *key,
+                                             uint32_t tag, struct buffer *made, bool words)
 {
-    uint32_t tag = tag_of(table, hash), number;
     const struct key_index index = index_of(table, tag);
     size_t at = home_of(index, tag);
     struct key_entry *entry;
+    uint32_t number;
 
     for (; index.slots[at] != 0; at = after(index, at)) {
+        if (index.slots[at] >> 32 != tag)
+            continue;
         entry = key_table_entry(table, (uint32_t)index.slots[at]);
-        if (index.slots[at] >> 32 == tag && holds(table, entry, key))
+        if (holds(entry, key, words))
             return entry;
     }
     number = take_number(table);
@@ -230,9 +277,11 @@ static struct key_entry *find_or_make(struct key_table *table, const struct key 
     table->count++;
     entry = key_table_entry(table, number);
     entry->marks = table->new_marks;
-    entry->key_group = (uint16_t)key_group_of(hash, table->key_groups);
+    entry->key_group = table->key_groups > 1
+                           ? (uint16_t)key_group_of(key_hash(table->form, key), table->key_groups)
+                           : 0;
     entry->key[0] = key->low;
-    if (table->form != KEY_WORD) {
+    if (!words) {
         entry->key[1] = key->high;
         if (key_is_long(key)) {
             entry->key[0] = (uintptr_t)xmemdup(key_bytes(key).ptr, key_bytes(key).len);
@@ -243,80 +292,108 @@ static struct key_entry *find_or_make(struct key_table *table, const struct key 
     return entry;
 }
 
-/*
- * Guesses an entry from the first two slots alone. A branch on what the index holds would be
- * mispredicted, and would stall on the very miss that is to be hidden.
- */
-static inline struct key_entry *guess_entry(const struct key_table *table, struct key_index index,
-                                            uint32_t tag)
+/* One call of key_table_find. */
+struct search {
+    const struct key *keys;
+    size_t count;
+    struct key_entry **entries;
+    uint64_t *tags;
+};
+
+/* Nearly always the slot of that tag. A branch between the two would often be mispredicted. */
+static inline size_t likely_slot(struct key_index index, uint32_t tag)
 {
     size_t home = home_of(index, tag);
-    uint64_t first = index.slots[home], second = index.slots[after(index, home)];
-    uint64_t guess = second ^ ((first ^ second) & -(uint64_t)(first >> 32 == tag));
 
-    return key_table_entry(table, (uint32_t)guess);
+    return (home + (index.slots[home] >> 32 != tag)) & (((size_t)1 << index.bits) - 1);
 }
 
-static inline __attribute__((always_inline)) void
-prefetch_entries(const struct key_table *shared, const uint64_t *hashes, size_t count,
-                 struct key_entry **entries, bool growing)
+/* All that is looked at is in the cache, and in the first chunk. */
+static void guess_in_small(const struct key_table *table, struct search search)
+{
+    const struct key_index index = table->indexes[0];
+    const size_t entry_size = table->entry_size;
+    char *const chunk = (char *)key_table_entry(table, 0);
+
+#pragma GCC unroll 2
+    for (size_t i = 0; i < search.count; i++) {
+        uint32_t number = (uint32_t)index.slots[likely_slot(index, (uint32_t)search.tags[i])];
+
+        search.entries[i] = (struct key_entry *)(chunk + number * entry_size);
+    }
+}
+
+/* Each pass fetches what the next one reads. */
+BATCH_LOOP void guess_in_large(const struct key_table *shared, struct search search, bool growing)
 {
     const struct key_table table = *shared;
 
-    for (size_t i = 0; i < count; i++) {
-        uint32_t tag = tag_of(&table, hashes[i]);
-        struct key_index index = growing ? index_of(shared, tag) : table.indexes[0];
+    for (size_t i = 0; i < search.count; i++) {
+        const uint32_t tag = (uint32_t)search.tags[i];
+        const struct key_index index = growing ? index_of(shared, tag) : table.indexes[0];
 
         prefetch(&index.slots[home_of(index, tag)]);
+        prefetch(&index.slots[home_of(index, tag)] + 1);
     }
-    for (size_t i = 0; i < count; i++) {
-        uint32_t tag = tag_of(&table, hashes[i]);
+    for (size_t i = 0; i < search.count; i++) {
+        const uint32_t tag = (uint32_t)search.tags[i];
+        const struct key_index index = growing ? index_of(shared, tag) : table.indexes[0];
+        size_t at = likely_slot(index, tag);
 
-        entries[i] = guess_entry(&table, growing ? index_of(shared, tag) : table.indexes[0], tag);
-        prefetch(entries[i]);
-        prefetch((char *)entries[i] + table.entry_size - 1);
+        while (UNLIKELY(index.slots[at] >> 32 != tag) && index.slots[at] != 0)
+            at = after(index, at);
+        search.entries[i] = key_table_entry(&table, (uint32_t)index.slots[at]);
+        prefetch(search.entries[i]);
+        prefetch((char *)search.entries[i] + table.entry_size - 1);
     }
 }
 
-/* Confirms guesses from `first` on, or makes them as it goes. Returns where one was wrong. */
-static inline __attribute__((always_inline)) size_t
-confirm_guesses(const struct key_table *shared, const struct key *keys, const uint64_t *hashes,
-                struct key_entry **entries, size_t first, size_t count, bool guessed)
+/* Keeps the tags of the wrong guesses, each below its index, and returns their number. */
+BATCH_LOOP size_t sift_guesses(const struct key_entry *none, struct search search, bool words)
 {
-    const struct key_table table = *shared;
-    size_t i = first;
+    size_t wrong = 0;
 
-    for (; i < count; i++) {
-        struct key_entry *entry =
-            guessed ? entries[i] : guess_entry(&table, table.indexes[0], tag_of(&table, hashes[i]));
-
-        if (UNLIKELY(entry->key_group == KEY_ENTRY_FREE || !holds(&table, entry, &keys[i])))
-            break;
-        entries[i] = entry;
-    }
-    return i;
+    for (size_t i = 0; i < search.count; i++)
+        if (UNLIKELY(search.entries[i] == none ||
+                     !holds(search.entries[i], &search.keys[i], words)))
+            search.tags[wrong++] = i << 32 | search.tags[i];
+    return wrong;
 }
 
-void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
-                    struct key_entry **entries, struct buffer *made)
+/* Short passes let the processor have many keys under way. Inlined, they would lack registers. */
+__attribute__((noinline)) static size_t guess(const struct key_table *table, struct search search)
 {
-    bool small;
+    const struct key_entry *none = key_table_entry(table, 0);
+
+    if (is_growing(table))
+        guess_in_large(table, search, true);
+    else if (key_table_is_small(table))
+        guess_in_small(table, search);
+    else
+        guess_in_large(table, search, false);
+    return table->form == KEY_WORD ? sift_guesses(none, search, true)
+                                   : sift_guesses(none, search, false);
+}
+
+void key_table_find(struct key_table *table, const struct key *keys, size_t count,
+                    uint64_t *scratch, struct key_entry **entries, struct buffer *made)
+{
+    size_t wrong;
 
     if (!has_room(table, table->indexes[0].bits, table->count + count))
         start_growing(table, table->count + count);
     if (is_growing(table))
         move_some_slots(table);
-    small = key_table_is_small(table) && !is_growing(table);
-    keys_hash(table->form, keys, count, hashes);
-    if (is_growing(table))
-        prefetch_entries(table, hashes, count, entries, true);
-    else if (!small)
-        prefetch_entries(table, hashes, count, entries, false);
-    for (size_t i = 0; i < count; i++) {
-        i = small ? confirm_guesses(table, keys, hashes, entries, i, count, false)
-                  : confirm_guesses(table, keys, hashes, entries, i, count, true);
-        if (i < count)
-            entries[i] = find_or_make(table, &keys[i], hashes[i], made);
+    if (cpu_is_wide())
+        tag_all_wide(table, keys, count, scratch);
+    else
+        tag_all(table, keys, count, scratch);
+    wrong = guess(table, (struct search){keys, count, entries, scratch});
+    for (size_t i = 0; i < wrong; i++) {
+        const size_t at = scratch[i] >> 32;
+
+        entries[at] =
+            find_or_make(table, &keys[at], (uint32_t)scratch[i], made, table->form == KEY_WORD);
     }
 }
 
@@ -324,11 +401,7 @@ void key_table_find(struct key_table *table, const struct key *keys, size_t coun
 
 static uint32_t tag_of_entry(const struct key_table *table, const struct key_entry *entry)
 {
-    struct key key = {entry->key[0], table->form == KEY_WORD ? 0 : entry->key[1]};
-    uint64_t hash;
-
-    keys_hash(table->form, &key, 1, &hash);
-    return tag_of(table, hash);
+    return tag_of(table, key_entry_key(entry));
 }
 
 static void remove_entry(struct key_table *table, struct key_entry *entry, uint32_t tag)

@@ -28,7 +28,7 @@ struct key_index {
 struct key_table {
     enum key_form form;
     uint32_t key_groups;
-    uint64_t seed; /* random, so that nobody can pick keys that crowd the index */
+    uint64_t seeds[2]; /* random, so that nobody can pick keys that crowd the index */
     size_t count;
 
     uint32_t new_marks; /* what an entry is made with */
@@ -60,15 +60,15 @@ void key_table_clear(struct key_table *table);
 
 /*
  * Finds the entry of each key. One that is missing is made, with a zeroed payload, and is also
- * pushed on `made`. `hashes` is scratch space for `count` values.
+ * pushed on `made`. `scratch` has room for `count` values.
  */
-void key_table_find(struct key_table *table, const struct key *keys, size_t count, uint64_t *hashes,
-                    struct key_entry **entries, struct buffer *made);
+void key_table_find(struct key_table *table, const struct key *keys, size_t count,
+                    uint64_t *scratch, struct key_entry **entries, struct buffer *made);
 
 /* Whether it is likely to stay in the cache, so that prefetching would only cost. */
 static inline bool key_table_is_small(const struct key_table *table)
 {
-    return table->numbered * table->entry_size <= 256 << 10;
+    return table->numbered * table->entry_size <= 512 << 10;
 }
 
 size_t key_table_memory(const struct key_table *table);

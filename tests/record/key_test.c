@@ -77,7 +77,8 @@ static void text_of_any_length_is_padded_and_comes_back(void **state)
 
 static void each_subtask_owns_an_even_run_of_key_groups(void **state)
 {
-    static const uint32_t shapes[][2] = {{1, 1}, {128, 3}, {128, 127}, {100, 7}, {32768, 32768}};
+    static const uint32_t shapes[][2] = {{1, 1},   {128, 3},       {128, 127},
+                                         {100, 7}, {32768, 32768}, {32767, 32766}};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
@@ -91,6 +92,9 @@ static void each_subtask_owns_an_even_run_of_key_groups(void **state)
             assert_in_range(group - first, groups / parallelism, groups / parallelism + 1);
         }
         assert_int_equal(group, groups);
+        for (group = 0; group < groups; group++)
+            assert_int_equal(key_group_owner_by(group, key_group_owner_factor(groups, parallelism)),
+                             key_group_owner(group, groups, parallelism));
         assert_int_equal(key_group_of(UINT64_MAX, groups), groups - 1);
     }
 }

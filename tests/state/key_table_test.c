@@ -68,7 +68,7 @@ static void follow_the_model(struct scene *scene, enum key_form form, uint64_t s
     struct model *model = ARENA_NEW(&scene->arena, struct model, 1);
 
     key_table_init(&model->table, form, 2000, KEY_GROUPS);
-    model->table.seed = seed;
+    model->table.seeds[0] = model->table.seeds[1] = seed;
     for (int i = 1; i < KEYS; i++) {
         skink_str text = arena_printf(&scene->arena, "%*d", i % 30, i);
 
