@@ -42,11 +42,11 @@ const void *skink_raw_key(skink_ctx *ctx, const skink_type *type)
         return udf_misused(udf, type->value_size,
                            "skink_key asks for a %s, which is not the binding's .key", type->name);
     udf->key_as = type;
-    if (udf->entries == NULL)
+    if (udf_entry(udf) == NULL)
         return udf_misused(udf, type->value_size, "skink_key is called where there is no key");
     value = arena_take(&udf->scratch, type->value_size, type->value_align);
-    key_to_value(udf->op->inputs[0].key.form, key_entry_key(udf->entries[ctx->at]),
-                 udf->function.opts.key, value, &udf->scratch);
+    key_to_value(udf->op->inputs[0].key.form, key_entry_key(udf_entry(udf)), udf->function.opts.key,
+                 value, &udf->scratch);
     return value;
 }
 
@@ -93,7 +93,7 @@ static void set_timer(skink_ctx *ctx, skink_timer timer, bool wanted)
 {
     struct udf *udf = udf_of(ctx);
 
-    if (udf->set_timer == NULL || udf->entries == NULL || timer.clock > SKINK_PROCESSING_TIME)
+    if (udf->set_timer == NULL || udf_entry(udf) == NULL || timer.clock > SKINK_PROCESSING_TIME)
         udf_misused(
             udf, 0,
             "timers are for a trigger, or a process function that has a key and an on_timer");

@@ -36,7 +36,7 @@ static bool update_timer(struct function_op *self, struct key_entry *entry, skin
 static void set_timer(struct udf *udf, skink_timer timer, bool wanted)
 {
     struct function_op *self = CONTAINER_OF(udf, struct function_op, udf);
-    struct key_entry *entry = udf->entries[udf->ctx.at];
+    struct key_entry *entry = udf_entry(udf);
 
     if ((wanted && operator_ignores_new_timers(&self->op)) ||
         !update_timer(self, entry, timer, wanted))

@@ -102,7 +102,7 @@ size_t udfs_leave(struct op *op)
     backend_release(&op->backend);
     LL_FOREACH (op->udfs, udf) {
         used += reset(op->task, &udf->scratch) + reset(op->task, &udf->strings);
-        udf->entries = NULL;
+        udf->ctx.entries = NULL;
         udf->window = NULL;
         udf->on_broadcast = false;
         udf->now_ms = 0;
@@ -121,7 +121,7 @@ void udf_select(struct udf *udf, const struct op_input *input, const struct batc
     if (udf->needs_keys && input->key.type != NULL) {
         backend_select_to_read(&op->backend, &input->key, batch->records, input->type->value_size,
                                batch->count);
-        udf->entries = op->backend.entries;
+        udf->ctx.entries = (void *const *)op->backend.entries;
     }
 }
 
@@ -171,9 +171,34 @@ void udfs_visit_keys(struct op *op, void (*visit)(struct op *op, struct key_entr
         }                                                              \
     }
 
+static uint64_t flags_of(const struct key_entry *entry)
+{
+    uint64_t flags;
+
+    memcpy(&flags, entry, sizeof flags);
+    return flags;
+}
+
+/* Once the backend has laid its entries out. */
+static void list_direct_states(struct udf *udf)
+{
+    skink_direct_state *direct = udf->ctx.direct;
+
+    for (const struct user_state *own = udf->states; own < udf->states + udf->function.state_count;
+         own++) {
+        struct key_entry present = {.present = own->state->bit}, edited = present;
+
+        entry_change(&edited);
+        if (own->def->direct && own->shape == SHAPE_SINGLE && own->ttl_ms == 0)
+            *direct++ = (skink_direct_state){own->handle, own->state->offset, flags_of(&present),
+                                             flags_of(&edited)};
+    }
+}
+
 void udfs_open(struct op *op)
 {
     for (struct udf *udf = op->udfs; udf != NULL && !op->task->failed; udf = udf->next) {
+        list_direct_states(udf);
         if (udf->function.opts.open != NULL)
             udf->ctx.local = udf->function.opts.open(&udf->ctx);
         udfs_leave(op);

@@ -16,12 +16,11 @@ struct udf {
     bool opened;
 
     /* What the operator tells it about the current call. */
-    struct key_entry *const *entries; /* by ctx.at; NULL where there is no key */
-    const skink_window *window;       /* or NULL */
-    bool on_broadcast;                /* the record came by the broadcast input */
+    const skink_window *window; /* or NULL */
+    bool on_broadcast;          /* the record came by the broadcast input */
     void (*set_timer)(struct udf *udf, skink_timer timer, bool wanted); /* NULL if it has none */
 
-    struct key_entry *entry; /* of udf_focus */
+    void *entry; /* of udf_focus */
     int64_t timestamp;
     int64_t now_ms; /* for TTL; 0 until it is needed in this call */
 
@@ -36,6 +35,12 @@ struct udf {
 static inline struct udf *udf_of(const skink_ctx *ctx)
 {
     return CONTAINER_OF(ctx, struct udf, ctx);
+}
+
+/* That of the current key, or NULL where there is none. */
+static inline struct key_entry *udf_entry(const struct udf *udf)
+{
+    return udf->ctx.entries != NULL ? udf->ctx.entries[udf->ctx.at] : NULL;
 }
 
 /* For the prepare hook. The first of an operator's is the one that emits. False if it has failed.
@@ -53,7 +58,7 @@ size_t udfs_leave(struct op *op);
 static inline void udf_focus(struct udf *udf, struct key_entry *entry, int64_t timestamp)
 {
     udf->entry = entry;
-    udf->entries = entry != NULL ? &udf->entry : NULL;
+    udf->ctx.entries = entry != NULL ? &udf->entry : NULL;
     udf->op->outputs->out.timestamp = udf->timestamp = timestamp;
     udf->ctx.timestamps = &udf->timestamp;
     udf->ctx.at = 0;

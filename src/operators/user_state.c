@@ -77,8 +77,8 @@ static inline struct access reach(skink_ctx *ctx, const skink_state_def *handle,
          self < udf->states + udf->function.state_count; self++) {
         if (self->handle != handle)
             continue;
-        if (LIKELY(udf->entries != NULL && self->state->scope == SCOPE_KEY))
-            return (struct access){udf, self, udf->entries[ctx->at]};
+        if (LIKELY(ctx->entries != NULL && self->state->scope == SCOPE_KEY))
+            return (struct access){udf, self, udf_entry(udf)};
         return (struct access){udf, self, entry_of_own_state(udf, self->state, intent)};
     }
     udf_misused(udf, 0, "the state \"%s\" is not listed in the binding's .state", handle->name);

@@ -33,11 +33,12 @@
 
 /* NULL if there is none. */
 #define skink_state_get(ctx, name) \
-    ((const skinkp_value_##name *)skink_raw_state_get(ctx, SKINKP_STATE_FOR(SKINKP_SINGLES, name)))
+    ((const skinkp_value_##name *)skinkp_state_get(ctx, SKINKP_STATE_FOR(SKINKP_SINGLES, name)))
 
 #define skink_state_put(ctx, name, value)                           \
-    skink_raw_state_put(ctx, SKINKP_STATE_FOR(SKINKP_VALUES, name), \
-                        SKINKP_POINTER_TO(skinkp_value_##name, value))
+    skinkp_state_put(ctx, SKINKP_STATE_FOR(SKINKP_VALUES, name),    \
+                     SKINKP_POINTER_TO(skinkp_value_##name, value), \
+                     skinkp_editable_##name ? sizeof(skinkp_value_##name) : 0)
 
 /*
  * The value to modify in place, zeroed if there was none, never NULL. Only for types without
@@ -45,7 +46,7 @@
  */
 #define skink_state_edit(ctx, name)                                                          \
     (SKINKP_REQUIRE(skinkp_editable_##name, "this state holds slices: use skink_state_put"), \
-     (skinkp_value_##name *)skink_raw_state_edit(ctx, SKINKP_STATE_FOR(SKINKP_VALUES, name)))
+     (skinkp_value_##name *)skinkp_state_edit(ctx, SKINKP_STATE_FOR(SKINKP_VALUES, name)))
 
 /* Appends to a list, or folds into an accumulator. */
 #define skink_state_add(ctx, name, value)                             \
@@ -84,6 +85,59 @@ enum {
     SKINKP_COLLECTIONS = SKINKP_LISTS | SKINKP_MAPS,
 };
 
+/* NULL if it takes a call: for a TTL, or to report a mistake. */
+SKINKP_INLINE const skink_direct_state *skinkp_direct(const skink_ctx *ctx,
+                                                      const skink_state_def *def)
+{
+    const skink_direct_state *state = ctx->direct;
+
+    for (; SKINKP_UNLIKELY(state->def != def); state++)
+        if (state->def == NULL)
+            return NULL;
+    return SKINKP_UNLIKELY(ctx->entries == NULL) ? NULL : state;
+}
+
+SKINKP_INLINE const void *skinkp_state_get(skink_ctx *ctx, const skink_state_def *def)
+{
+    const skink_direct_state *state = skinkp_direct(ctx, def);
+    uint64_t flags;
+
+    if (state == NULL)
+        return skink_raw_state_get(ctx, def);
+    __builtin_memcpy(&flags, ctx->entries[ctx->at], sizeof flags);
+    return flags & state->present ? (const char *)ctx->entries[ctx->at] + state->offset : NULL;
+}
+
+SKINKP_INLINE void *skinkp_direct_edit(const skink_ctx *ctx, const skink_direct_state *state)
+{
+    char *entry = (char *)ctx->entries[ctx->at], *value = entry + state->offset;
+    uint64_t flags;
+
+    __builtin_memcpy(&flags, entry, sizeof flags);
+    flags |= state->edited;
+    __builtin_memcpy(entry, &flags, sizeof flags);
+    return value;
+}
+
+SKINKP_INLINE void *skinkp_state_edit(skink_ctx *ctx, const skink_state_def *def)
+{
+    const skink_direct_state *state = skinkp_direct(ctx, def);
+
+    return state != NULL ? skinkp_direct_edit(ctx, state) : skink_raw_state_edit(ctx, def);
+}
+
+/* `flat_size` is 0 for a value with slices. */
+SKINKP_INLINE void skinkp_state_put(skink_ctx *ctx, const skink_state_def *def, const void *value,
+                                    size_t flat_size)
+{
+    const skink_direct_state *state = flat_size > 0 ? skinkp_direct(ctx, def) : NULL;
+
+    if (state != NULL)
+        __builtin_memmove(skinkp_direct_edit(ctx, state), value, flat_size);
+    else
+        skink_raw_state_put(ctx, def, value);
+}
+
 #define SKINKP_STATE_FOR(kinds, id)                                         \
     (SKINKP_REQUIRE((int)(kinds) >> (int)skinkp_state_##id & 1,             \
                     #id " is another kind of state than this call is for"), \
@@ -95,8 +149,10 @@ enum {
     typedef Value skinkp_value_##id;                                              \
     typedef Added skinkp_added_##id;                                              \
     enum { skinkp_editable_##id = (editable), skinkp_state_##id = (state_kind) }; \
-    static const skink_state_def id = {                                           \
-        .size = sizeof(skink_state_def), .name = #id, .kind = (state_kind), __VA_ARGS__}
+    static const skink_state_def id = {.size = sizeof(skink_state_def),           \
+                                       .name = #id,                               \
+                                       .kind = (state_kind),                      \
+                                       __VA_ARGS__.direct = 1}
 
 #define SKINKP_STATE_1(kind, id, T, ...) \
     SKINKP_STATE(kind, id, T, T, SKINKP_FLAT(T), .type = skink_type_of(T), __VA_ARGS__)
