@@ -2,17 +2,22 @@
 
 #include <math.h>
 
+#include "operators/udf.h"
 #include "record/schema.h"
-#include "task/task.h"
 
 void aggregator_of_function(struct aggregator *self, struct op *op, const skink_fn *fn,
                             skink_ctx *ctx)
 {
-    *self = (struct aggregator){fn->acc, &op->backend.pool, fn, ctx,
-                                .spare = arena_zeroed(&op->task->arena, fn->acc->value_size)};
+    *self = (struct aggregator){fn->acc,
+                                &op->backend.pool,
+                                fn,
+                                ctx,
+                                .spare = arena_zeroed(&op->task->arena, fn->acc->value_size),
+                                .add = fn->acc->flat ? fn->add : NULL,
+                                .merge = fn->acc->flat ? fn->merge : NULL};
 }
 
-bool aggregator_of_fold(struct aggregator *self, struct op *op, const fold_spec *fold)
+static bool aggregator_of_fold(struct aggregator *self, struct op *op, const fold_spec *fold)
 {
     static const char *const names[] = {"sum", "min", "max", "min_by", "max_by"};
     struct error error;
@@ -27,9 +32,17 @@ bool aggregator_of_fold(struct aggregator *self, struct op *op, const fold_spec 
     return !op->task->failed;
 }
 
-static double real_at(const skink_type *type, const void *value)
+bool aggregator_of_operator(struct aggregator *self, struct udf *udf, struct op *op,
+                            const fold_spec *fold)
 {
-    return type->value_size == sizeof(double) ? *(const double *)value : *(const float *)value;
+    udf->op = op;
+    if (op->spec->function.name.len == 0)
+        return aggregator_of_fold(self, op, fold);
+    if (!udf_prepare(udf, op, &op->spec->function))
+        return false;
+    if (udf->function.fn.add != NULL)
+        aggregator_of_function(self, op, &udf->function.fn, &udf->ctx);
+    return true;
 }
 
 /* Integers wrap around, as they do in Flink. */
@@ -52,8 +65,8 @@ static bool is_less(const skink_type *type, const void *a, const void *b)
         return scalar_int(type, a) < scalar_int(type, b);
     if (type->kind == SKINK_TYPE_UINT)
         return scalar_uint(type, a) < scalar_uint(type, b);
-    x = real_at(type, a);
-    y = real_at(type, b);
+    x = scalar_real(type, a);
+    y = scalar_real(type, b);
     return isnan(y) ? !isnan(x) : x < y || (x == y && signbit(x) && !signbit(y));
 }
 
@@ -89,11 +102,14 @@ void aggregator_add_slowly(const struct aggregator *self, void *acc, bool first,
         owned_copy(self->pool, self->type, acc, record);
     else if (self->fn == NULL)
         fold(self, acc, record);
+    else if (self->add != NULL)
+        self->add(self->ctx, acc, record);
     else
         owned_change(self->pool, self->type, acc, self->spare, self->fn->add, self->ctx, record);
 }
 
-void aggregator_merge(const struct aggregator *self, void *acc, bool first, const void *other)
+void aggregator_merge_slowly(const struct aggregator *self, void *acc, bool first,
+                             const void *other)
 {
     if (first)
         owned_copy(self->pool, self->type, acc, other);

@@ -14,6 +14,10 @@ struct aggregator {
     skink_ctx *ctx;
     void *spare; /* room for an accumulator */
 
+    /* Its functions, if the accumulator is flat, so that they can change it in place. */
+    void (*add)(skink_ctx *, void *acc, const void *record);
+    void (*merge)(skink_ctx *, void *acc, const void *other);
+
     /* Or else. */
     enum { FOLD_SUM, FOLD_MIN, FOLD_MAX, FOLD_MIN_BY, FOLD_MAX_BY } how;
     skink_field field;
@@ -22,8 +26,12 @@ struct aggregator {
 void aggregator_of_function(struct aggregator *self, struct op *op, const skink_fn *fn,
                             skink_ctx *ctx);
 
-/* False if it has failed the task. */
-bool aggregator_of_fold(struct aggregator *self, struct op *op, const fold_spec *fold);
+/*
+ * Of the operator's function, which it prepares, or else of the fold. It has no type if the
+ * function takes whole windows. False if it has failed the task.
+ */
+bool aggregator_of_operator(struct aggregator *self, struct udf *udf, struct op *op,
+                            const fold_spec *fold);
 
 void aggregator_add_slowly(const struct aggregator *self, void *acc, bool first,
                            const void *record);
@@ -32,14 +40,24 @@ void aggregator_add_slowly(const struct aggregator *self, void *acc, bool first,
 static inline void aggregator_add(const struct aggregator *self, void *acc, bool first,
                                   const void *record)
 {
-    if (self->fn != NULL && self->type->flat && !first)
-        self->fn->add(self->ctx, acc, record);
+    if (LIKELY(self->add != NULL && !first))
+        self->add(self->ctx, acc, record);
     else
         aggregator_add_slowly(self, acc, first, record);
 }
 
+void aggregator_merge_slowly(const struct aggregator *self, void *acc, bool first,
+                             const void *other);
+
 /* `other` has had a record, and stays as it is. */
-void aggregator_merge(const struct aggregator *self, void *acc, bool first, const void *other);
+static inline void aggregator_merge(const struct aggregator *self, void *acc, bool first,
+                                    const void *other)
+{
+    if (LIKELY(self->merge != NULL && !first))
+        self->merge(self->ctx, acc, other);
+    else
+        aggregator_merge_slowly(self, acc, first, other);
+}
 
 /* Emits the result, with the link's timestamp. */
 void aggregator_emit(const struct aggregator *self, const void *acc, struct link *link);

@@ -14,6 +14,7 @@ extern const struct op_kind time_kind;
 extern const struct op_kind window_kind;
 extern const struct op_kind sliced_window_kind; /* and two shortcuts for common cases of it */
 extern const struct op_kind logged_window_kind;
+extern const struct op_kind window_combiner_kind; /* in the producers of the first two */
 extern const struct op_kind interval_join_kind;
 extern const struct op_kind async_kind;
 extern const struct op_kind iteration_head_kind;

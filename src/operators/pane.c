@@ -62,8 +62,7 @@ void pane_absorb(struct window_op *self, struct pane *pane, const struct pane *o
     if (!(other->marks & PANE_FILLED))
         return;
     if (!self->keeps_records)
-        aggregator_merge(&self->aggregator, pane_part(pane, self->accumulator_at),
-                         !(pane->marks & PANE_FILLED), pane_part(other, self->accumulator_at));
+        pane_merge(self, pane, pane_part(other, self->accumulator_at));
     for (size_t input = 0; input < OPERATOR_INPUTS_MAX && self->records_at[input] != 0; input++) {
         const struct slice *records = pane_part(other, self->records_at[input]);
 

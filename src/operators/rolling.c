@@ -16,14 +16,11 @@ struct rolling {
 static void prepare(struct op *op)
 {
     struct rolling *self = (struct rolling *)op;
-    fold_spec fold;
+    fold_spec fold = {0};
 
-    if (op->spec->function.name.len > 0 && udf_prepare(&self->udf, op, &op->spec->function))
-        aggregator_of_function(&self->aggregator, op, &self->udf.function.fn, &self->udf.ctx);
-    else if (op->task->failed || !OPERATOR_SETTINGS(op, fold_spec, &fold) ||
-             !aggregator_of_fold(&self->aggregator, op, &fold))
+    if ((op->spec->function.name.len == 0 && !OPERATOR_SETTINGS(op, fold_spec, &fold)) ||
+        !aggregator_of_operator(&self->aggregator, &self->udf, op, &fold))
         return;
-    self->udf.op = op;
     self->accumulator =
         backend_declare(&op->backend, "accumulator", SCOPE_KEY, self->aggregator.type);
     if (op->task->host->graph->batch_mode)

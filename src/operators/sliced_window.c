@@ -3,7 +3,7 @@
  * instead of to size / step windows, and a window merges its slices when it ends. This is for the
  * default trigger with no lateness, and gives what window.c would.
  */
-#include "operators/assigner.h"
+#include "operators/partial.h"
 #include "operators/udf.h"
 
 /* One key's state. A slice is its start, and then an accumulator. */
@@ -29,9 +29,10 @@ static void prepare(struct op *op)
     skink_field fields[] = {{.name = "slices"},
                             {.name = "next_end", .type = skink_type_of(int64_t)}};
 
-    if (!assigner_prepare(&self->assigner, op) || !udf_prepare(&self->udf, op, &op->spec->function))
+    if (!assigner_prepare(&self->assigner, op) ||
+        !aggregator_of_operator(&self->aggregator, &self->udf, op, &self->assigner.spec.fold))
         return;
-    aggregator_of_function(&self->aggregator, op, &self->udf.function.fn, &self->udf.ctx);
+    partials_invite(&self->assigner, &self->aggregator, &self->udf.function.opts);
     self->total = arena_zeroed(types, self->aggregator.type->value_size);
     self->slice_type = type_stamped(self->aggregator.type, types);
     fields[0].type = type_list_of(self->slice_type, types);
@@ -71,7 +72,7 @@ static int64_t first_open_end(const struct assigner *assigner, int64_t start)
 }
 
 static void add(struct sliced_window *self, struct key_entry *entry, int64_t start,
-                const void *record)
+                const void *record, const struct partial *partial)
 {
     struct key_slices *key = state_value(self->state, entry);
     size_t size = self->slice_type->value_size, until = list_count_until(&key->slices, size, start);
@@ -86,7 +87,10 @@ static void add(struct sliced_window *self, struct key_entry *entry, int64_t sta
         slice = memset(owned_insert(&self->op.backend.pool, &key->slices, size, until), 0, size);
         *slice = start;
     }
-    aggregator_add(&self->aggregator, slice + 1, is_new, record);
+    if (partial != NULL)
+        aggregator_merge(&self->aggregator, slice + 1, is_new, partial + 1);
+    else
+        aggregator_add(&self->aggregator, slice + 1, is_new, record);
 }
 
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
@@ -94,6 +98,7 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     struct sliced_window *self = (struct sliced_window *)op;
     struct assigner *assigner = &self->assigner;
     size_t size = input->type->value_size;
+    bool partials = partials_arrive(input, batch);
     int64_t time;
 
     assigner->now_ms = task_wall_ms(op->task);
@@ -104,11 +109,14 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     for (size_t i = 0; i < batch->count && assigner_time(assigner, batch->timestamps[i], &time);
          i++) {
         int64_t start = assigner_latest_start(assigner, time);
+        const void *record = batch->records + i * size;
 
-        if (assigner_is_late(assigner, start + assigner->spec.size_ms))
-            assigner_skip(assigner, 0, batch->records + i * size, time);
+        if (!assigner_is_late(assigner, start + assigner->spec.size_ms))
+            add(self, op->backend.entries[i], start, record, partials ? record : NULL);
+        else if (partials)
+            partial_skip(assigner, record, time);
         else
-            add(self, op->backend.entries[i], start, batch->records + i * size);
+            assigner_skip(assigner, 0, record, time);
     }
 }
 
@@ -166,6 +174,7 @@ static void on_timers(struct op *op, skink_clock clock, const struct due_timers 
 
 const struct op_kind sliced_window_kind = {.name = "sliced-window",
                                            .size = sizeof(struct sliced_window),
+                                           .combiner = &window_combiner_kind,
                                            .prepare = prepare,
                                            .open = open_windows,
                                            .process = process,

@@ -1,6 +1,6 @@
 #include "operators/window.h"
 
-#include "operators/operators.h"
+#include "operators/partial.h"
 
 static struct pane *pane_at(const struct window_op *self, const struct slice *panes, size_t index)
 {
@@ -54,12 +54,13 @@ static void settle(struct window_op *self, struct key_entry *entry, struct pane 
         remove_pane(self, entry, pane);
 }
 
-/* One record, on its way into the windows of its key. */
+/* One record or partial, on its way into the windows of its key. */
 struct arrival {
     struct key_entry *entry;
     size_t input;
     const void *record;
     int64_t timestamp;
+    const struct partial *partial; /* the record, if it is one */
 };
 
 static inline void add_to_pane(struct window_op *self, const struct arrival *arrival,
@@ -67,7 +68,10 @@ static inline void add_to_pane(struct window_op *self, const struct arrival *arr
 {
     skink_firing firing;
 
-    pane_add(self, pane, arrival->input, arrival->record, arrival->timestamp);
+    if (arrival->partial != NULL)
+        pane_merge(self, pane, arrival->partial + 1);
+    else
+        pane_add(self, pane, arrival->input, arrival->record, arrival->timestamp);
 
     /* The usual case by far: the trigger waits for the end, and has said so already. */
     if (self->assigner.spec.trigger.kind == SKINK_BY_TIME && (pane->marks & PANE_AWAITS_END))
@@ -119,7 +123,8 @@ static bool assign_session(struct window_op *self, const struct arrival *arrival
                         self->gap.name, (long long)gap);
         return true;
     }
-    merged = (skink_window){time, time + gap};
+    merged =
+        (skink_window){time, (arrival->partial != NULL ? arrival->partial->last_ms : time) + gap};
     first = until = list_count_until(panes, self->pane_size, merged.end_ms);
     while (first > 0 && pane_at(self, panes, first - 1)->window.end_ms >= time)
         first--;
@@ -163,9 +168,13 @@ static void assign_by_time(struct window_op *self, const struct arrival *arrival
 {
     int64_t time;
 
-    if (assigner_time(&self->assigner, arrival->timestamp, &time) &&
-        !(self->assigner.spec.kind == SKINK_WINDOW_ALIGNED ? assign_aligned(self, arrival, time)
-                                                           : assign_session(self, arrival, time)))
+    if (!assigner_time(&self->assigner, arrival->timestamp, &time) ||
+        (self->assigner.spec.kind == SKINK_WINDOW_ALIGNED ? assign_aligned(self, arrival, time)
+                                                          : assign_session(self, arrival, time)))
+        return;
+    if (arrival->partial != NULL)
+        partial_skip(&self->assigner, arrival->partial, time);
+    else
         assigner_skip(&self->assigner, arrival->input, arrival->record, time);
 }
 
@@ -232,7 +241,7 @@ static bool tumbles_plainly(const struct window_op *self)
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct window_op *self = (struct window_op *)op;
-    bool plain = tumbles_plainly(self);
+    bool partials = partials_arrive(input, batch), plain = !partials && tumbles_plainly(self);
 
     self->assigner.now_ms = task_wall_ms(op->task);
     backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
@@ -240,9 +249,9 @@ static void process_piece(struct op *op, const struct op_input *input, const str
     if (!key_table_is_small(&op->backend.table))
         prefetch_batch(self, input->index, batch);
     for (size_t i = 0; (i = plain ? add_to_newest_panes(self, batch, i) : i) < batch->count; i++) {
-        const struct arrival arrival = {op->backend.entries[i], input->index,
-                                        batch->records + i * input->type->value_size,
-                                        batch->timestamps[i]};
+        const void *record = batch->records + i * input->type->value_size;
+        const struct arrival arrival = {op->backend.entries[i], input->index, record,
+                                        batch->timestamps[i], partials ? record : NULL};
 
         if (self->assigner.spec.kind == SKINK_WINDOW_GLOBAL)
             assign_global(self, &arrival);
@@ -321,33 +330,20 @@ static bool import(struct op *op, skink_str name, skink_fn *fn)
     return !op->task->failed;
 }
 
-static bool prepare_function(struct window_op *self)
-{
-    struct op *op = &self->op;
-
-    self->function.op = op;
-    if (op->spec->function.name.len == 0)
-        return aggregator_of_fold(&self->aggregator, op, &self->assigner.spec.fold);
-    if (!udf_prepare(&self->function, op, &op->spec->function))
-        return false;
-    if (self->function.function.fn.add != NULL)
-        aggregator_of_function(&self->aggregator, op, &self->function.function.fn,
-                               &self->function.ctx);
-    return true;
-}
-
 static void prepare(struct op *op)
 {
     struct window_op *self = (struct window_op *)op;
     const window_spec *spec = &self->assigner.spec;
 
-    if (!assigner_prepare(&self->assigner, op) || !prepare_function(self) ||
+    if (!assigner_prepare(&self->assigner, op) ||
+        !aggregator_of_operator(&self->aggregator, &self->function, op, &spec->fold) ||
         !trigger_prepare(self) || !import(op, spec->gap_function, &self->gap) ||
         !import(op, spec->evictor.function.name, &self->evictor_delta))
         return;
     self->keeps_records = self->aggregator.type == NULL || spec->evictor.kind != 0;
 
     panes_declare(self);
+    partials_invite(&self->assigner, &self->aggregator, &self->function.function.opts);
 }
 
 static void requeue(struct window_op *self, struct key_entry *entry, struct pane *pane)
@@ -382,6 +378,7 @@ static void open_windows(struct op *op)
 
 const struct op_kind window_kind = {.name = "window",
                                     .size = sizeof(struct window_op),
+                                    .combiner = &window_combiner_kind,
                                     .prepare = prepare,
                                     .open = open_windows,
                                     .process = process,

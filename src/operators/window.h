@@ -82,6 +82,13 @@ static inline void pane_add(struct window_op *self, struct pane *pane, size_t in
     pane->marks |= PANE_FILLED;
 }
 
+static inline void pane_merge(struct window_op *self, struct pane *pane, const void *accumulator)
+{
+    aggregator_merge(&self->aggregator, pane_part(pane, self->accumulator_at),
+                     !(pane->marks & PANE_FILLED), accumulator);
+    pane->marks |= PANE_FILLED;
+}
+
 /* Adds the contents of a later pane. */
 void pane_absorb(struct window_op *self, struct pane *pane, const struct pane *other);
 

@@ -22,6 +22,7 @@ void channel_send(struct parcel *parcel)
     } else if (parcel->head.kind != PARCEL_CREDIT) {
         mailbox_put(channel->consumer, (struct mail){.parcels = parcel});
     } else {
+        channel->takes_partials = parcel->head.partials;
         channel->window = parcel->head.cost;
         channel->credit = parcel->head.value;
         parcel_free(parcel);

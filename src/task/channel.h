@@ -28,6 +28,7 @@ struct channel {
     size_t lane;       /* its place among the consumer's inputs */
     _Atomic uint64_t credit;
     _Atomic uint64_t window;
+    _Atomic bool takes_partials;
 };
 
 /* Takes the parcel towards its channel's consumer, or a credit towards the producer. */

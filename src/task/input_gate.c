@@ -58,14 +58,13 @@ struct input_gate {
     int64_t begun_ns;
 
     double recent_cost, recent_ns;
-    char *decoded;
+    struct buffer decoded;
     struct arena lists;
 };
 
 struct input_gate *input_gate_new(struct task *task)
 {
     struct input_gate *gate = ARENA_NEW(&task->arena, struct input_gate, 1);
-    size_t widest = 0;
 
     *gate = (struct input_gate){.task = task,
                                 .lanes = ARENA_NEW(&task->arena, struct lane, task->input_count),
@@ -78,10 +77,8 @@ struct input_gate *input_gate_new(struct task *task)
 
         gate->lanes[i] = (struct lane){task->inputs[i], input, .watermark = INT64_MIN,
                                        .window = CHANNEL_FIRST_WINDOW};
-        if (input->type->value_size > widest)
-            widest = input->type->value_size;
     }
-    gate->decoded = xrealloc(NULL, task->capacity, widest);
+
     return gate;
 }
 
@@ -93,7 +90,7 @@ void input_gate_free(struct input_gate *gate)
         parcels_free(gate->lanes[i].held);
     parcels_free(gate->queue);
     parcel_free(gate->in_hand);
-    free(gate->decoded);
+    buffer_free(&gate->decoded);
     arena_free(&gate->lists);
 }
 
@@ -139,6 +136,7 @@ static void account(struct input_gate *gate, struct lane *lane, uint64_t cost)
     lane->granted_at = lane->consumed;
     credit = parcel_new(lane->channel, PARCEL_CREDIT);
     credit->head.cost = lane->window;
+    credit->head.partials = lane->input->op->partials.type != NULL;
     credit->head.value = lane->consumed + lane->window;
     channel_send(credit);
 }
@@ -187,18 +185,25 @@ static void take_mark(struct input_gate *gate, struct lane *lane, const parcel_m
 
 static void deliver(struct input_gate *gate, const struct parcel *parcel, size_t count)
 {
-    struct op_input *input = gate->lanes[parcel->channel->lane].input;
+    struct op_input *own = gate->lanes[parcel->channel->lane].input;
+    struct op_input *input = parcel->head.partials ? &own->op->partials : own;
     struct lasting bytes = {parcel->bytes.data, parcel->bytes.size, &gate->task->constants};
-    struct batch batch = {gate->decoded, gate->task->no_timestamps, count, &bytes};
+    struct batch batch = {NULL, gate->task->no_timestamps, count, &bytes};
     struct error error;
 
+    if (input->type == NULL) {
+        error_set(&error, ERROR_CORRUPT, "partials came for an operator that takes none");
+        task_fail(gate->task, &error);
+        return;
+    }
     if (parcel->head.timed)
         batch.timestamps = parcel->timestamps + gate->records_done;
     if (parcel->records != NULL) {
         batch.records = parcel->records + gate->records_done * input->type->value_size;
     } else {
+        batch.records = (char *)buffer_reserve(&gate->decoded, count * input->type->value_size);
         arena_reset(&gate->lists);
-        if (record_decode_many(input->type, &gate->encoded, &gate->lists, gate->decoded, count,
+        if (record_decode_many(input->type, &gate->encoded, &gate->lists, gate->decoded.data, count,
                                &error) != 0) {
             task_fail(gate->task, &error);
             return;

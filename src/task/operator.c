@@ -187,14 +187,11 @@ static const struct op_kind *find_kind(struct task *task, skink_str name, struct
     return kind;
 }
 
-struct op *operator_new(struct task *task, const graph_operator *spec, struct error *error)
+static struct op *new_of_kind(struct task *task, const graph_operator *spec,
+                              const struct op_kind *kind, struct error *error)
 {
-    const struct op_kind *kind = find_kind(task, spec->kind, error);
-    struct op *op;
+    struct op *op = arena_zeroed(&task->arena, kind->size);
 
-    if (kind == NULL)
-        return NULL;
-    op = arena_zeroed(&task->arena, kind->size);
     op->kind = kind;
     op->spec = spec;
     op->task = task;
@@ -206,6 +203,25 @@ struct op *operator_new(struct task *task, const graph_operator *spec, struct er
     op->watermark = INT64_MIN;
     op->wake_ns = NO_DEADLINE;
     return read_types(op, error) == 0 ? op : NULL;
+}
+
+struct op *operator_new(struct task *task, const graph_operator *spec, struct error *error)
+{
+    const struct op_kind *kind = find_kind(task, spec->kind, error);
+
+    return kind != NULL ? new_of_kind(task, spec, kind, error) : NULL;
+}
+
+int operator_new_combiner(struct task *task, const graph_operator *consumer, struct op **combiner,
+                          struct error *error)
+{
+    const struct op_kind *kind = task->host->find_kind(consumer->kind);
+
+    *combiner = NULL;
+    if (kind == NULL || kind->combiner == NULL || consumer->inputs.len != 1)
+        return 0;
+    *combiner = new_of_kind(task, consumer, kind->combiner, error);
+    return *combiner != NULL ? 0 : -1;
 }
 
 void operator_declare(struct op *op)

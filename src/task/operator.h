@@ -33,7 +33,8 @@ struct op {
     const char *label; /* operator "Tokenize" (subtask 1 of 2) */
 
     struct op_input inputs[OPERATOR_INPUTS_MAX];
-    struct link *outputs; /* as in the spec: the main one, then side outputs */
+    struct op_input partials; /* has a type if its producers may combine its records */
+    struct link *outputs;     /* as in the spec: the main one, then side outputs */
     size_t output_count;
     struct backend backend;
     struct snapshot_chain chain;
@@ -99,10 +100,17 @@ struct op_kind {
 
     /* A source's share of its input that it has read, from 0 to 1; negative if that has no end. */
     double (*progress)(const struct op *op);
+
+    /* What its producers run ahead of the exchange (output.h). */
+    const struct op_kind *combiner;
 };
 
 /* Lives in the task's arena. Its types are known; its links are yet to be initialised. */
 struct op *operator_new(struct task *task, const graph_operator *spec, struct error *error);
+
+/* The combiner for a consumer, whose inputs it has. It is NULL if there is none. */
+int operator_new_combiner(struct task *task, const graph_operator *consumer, struct op **combiner,
+                          struct error *error);
 
 /* Preparing declares its states, and then opens the backend. */
 void operator_declare(struct op *op);

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "record/slices.h"
+#include "task/gather.h"
 #include "task/partitioner.h"
 #include "task/task.h"
 
@@ -32,8 +33,11 @@ struct lane {
 struct output {
     struct receiver receiver;
     struct task *task;
-    const skink_type *type;
+    struct op *combiner;             /* or NULL */
+    const struct op_input *partials; /* if that is what the open parcels hold */
+    const skink_type *type;          /* of what they hold */
     struct slice_offsets slices;
+    struct slice_offsets record_slices, partial_slices;
     int64_t watermark;
     bool idle;
     bool timed;   /* a record has had a timestamp; from then on all carry one */
@@ -76,6 +80,7 @@ static struct parcel *open_parcel(struct output *output, struct lane *lane)
     lane->room = lane->target / bytes_per_record(output) + 1;
     parcel = lane->parcel = parcel_new(lane->channel, PARCEL_RECORDS);
     parcel->head.timed = output->timed;
+    parcel->head.partials = output->partials != NULL;
     if (output->timed)
         parcel->timestamps = xrealloc(NULL, lane->room, sizeof(int64_t));
     if (is_local(lane))
@@ -131,98 +136,15 @@ static void catch_up(struct output *output, struct lane *lane)
         seal(output, lane);
 }
 
-static inline __attribute__((always_inline)) void gather_as(char *to, const char *from, size_t size,
-                                                            const uint16_t *picks, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + picks[i] * size, size);
-}
-
-/* A copy of a size known to the compiler is a move or two, where any other is a call. */
-static void gather(void *to, const void *from, size_t size, const uint16_t *picks, size_t count)
-{
-#define SIZE(n)                               \
-    case n:                                   \
-        gather_as(to, from, n, picks, count); \
-        return
-    switch (size) {
-        SIZE(8);
-        SIZE(16);
-        SIZE(24);
-        SIZE(32);
-        SIZE(40);
-        SIZE(48);
-        SIZE(56);
-        SIZE(64);
-    default:
-        gather_as(to, from, size, picks, count);
-    }
-#undef SIZE
-}
-
-/*
- * The job's literals and constants last as long as the worker, so they travel by address. They
- * still take their room in the parcel, since credit stands for the consumer's work.
- */
-static inline bool is_constant(const struct lasting *constants, struct slice slice)
-{
-    return (uintptr_t)slice.items - (uintptr_t)constants->base < constants->size;
-}
-
-static inline size_t size_of_slices(const struct output *output, const char *record)
-{
-    size_t size = output->slices.count == 0 ? slices_size(output->type, record) : 0;
-
-    for (size_t i = 0; i < output->slices.count; i++)
-        size += slice_at(record + output->slices.items[i]).count;
-    return size;
-}
-
-/* Copies the slices of records already in the parcel. Returns for how many there was room. */
-static size_t adopt_slices(struct output *output, struct parcel *parcel, char *record, size_t count)
-{
-    const struct slice_offsets slices = output->slices;
-    const struct lasting constants = output->task->constants;
-    const size_t stride = output->type->value_size;
-    struct buffer bytes = parcel->bytes;
-    size_t done = 0;
-
-    for (; done < count; done++, record += stride) {
-        size_t size = size_of_slices(output, record);
-        char *to;
-
-        if (UNLIKELY(bytes.capacity - bytes.size <= size)) {
-            /* Growth would move the slices of earlier records. */
-            if (bytes.size > 0 || parcel->head.count + done > 0 ||
-                task_refuses_record(output->task, size))
-                break;
-            buffer_reserve(&parcel->bytes, size);
-            bytes = parcel->bytes;
-        }
-        to = (char *)bytes.data + bytes.size;
-        bytes.size += size;
-        if (slices.count == 0)
-            slices_move(output->type, record, to);
-        for (size_t i = 0; i < slices.count; i++) {
-            struct slice slice = slice_at(record + slices.items[i]);
-
-            if (is_constant(&constants, slice))
-                continue;
-            slice_put(record + slices.items[i], to, slice.count);
-            to = slice_copy(to, slice);
-        }
-    }
-    parcel->bytes.size = bytes.size;
-    return done;
-}
-
 static size_t pack_plain(struct output *output, struct parcel *parcel, const struct batch *batch,
                          const uint16_t *picks, size_t count)
 {
     char *to = parcel->records + parcel->head.count * output->type->value_size;
 
     gather(to, batch->records, output->type->value_size, picks, count);
-    return output->type->flat ? count : adopt_slices(output, parcel, to, count);
+    if (output->type->flat)
+        return count;
+    return gather_slices(output->task, output->type, output->slices, parcel, to, count);
 }
 
 static size_t pack_encoded(struct output *output, const struct lane *lane,
@@ -268,39 +190,82 @@ static void append(struct output *output, struct lane *lane, const struct batch 
     }
 }
 
+static void seal_all(struct output *output)
+{
+    for (size_t i = 0; i < output->lane_count; i++)
+        seal(output, &output->lanes[i]);
+}
+
 static void notice_timestamps(struct output *output, const struct batch *batch)
 {
     if (batch->timestamps == output->task->no_timestamps ||
         memcmp(batch->timestamps, output->task->no_timestamps, batch->count * sizeof(int64_t)) == 0)
         return;
-    for (size_t i = 0; i < output->lane_count; i++)
-        seal(output, &output->lanes[i]);
+    seal_all(output);
     output->timed = true;
+}
+
+static void change_cargo(struct output *output, const struct op_input *partials)
+{
+    seal_all(output);
+    if (partials != NULL && output->partial_slices.items == NULL && !partials->type->flat)
+        output->partial_slices = slices_locate(partials->type, &output->task->arena);
+    output->partials = partials;
+    output->type = partials != NULL ? partials->type : output->partitioner.type;
+    output->slices = partials != NULL ? output->partial_slices : output->record_slices;
+}
+
+void output_send(struct output *output, const struct batch *batch, const struct op_input *partials)
+{
+    const struct picks *picks = output->partitioner.picks;
+
+    if (partials != output->partials)
+        change_cargo(output, partials);
+    if (!output->timed)
+        notice_timestamps(output, batch);
+    partitioner_sort(&output->partitioner, batch, partials);
+    for (size_t i = 0; i < output->lane_count; i++)
+        if (picks[i].count > 0)
+            append(output, &output->lanes[i], batch, picks[i].items, picks[i].count);
+    send_sealed(output);
+}
+
+void output_set_watermark(struct output *output, int64_t ms, bool idle)
+{
+    output->watermark = ms;
+    output->idle = idle;
+}
+
+bool output_takes_partials(const struct output *output)
+{
+    for (size_t i = 0; i < output->lane_count; i++)
+        if (!output->lanes[i].channel->takes_partials)
+            return false;
+    return true;
 }
 
 static void take(struct receiver *receiver, const struct batch *batch)
 {
-    struct output *output = CONTAINER_OF(receiver, struct output, receiver);
-    const uint16_t *picks = output->partitioner.picks;
-    uint32_t *counts = output->partitioner.counts;
-
-    if (!output->timed)
-        notice_timestamps(output, batch);
-    partitioner_sort(&output->partitioner, batch);
-    for (size_t i = 0; i < output->lane_count; i++) {
-        if (counts[i] > 0)
-            append(output, &output->lanes[i], batch, picks + i * BATCH_RECORDS_MAX, counts[i]);
-        counts[i] = 0;
-    }
-    send_sealed(output);
+    output_send(CONTAINER_OF(receiver, struct output, receiver), batch, NULL);
 }
 
 static void take_watermark(struct receiver *receiver, int64_t ms, bool idle)
 {
-    struct output *output = CONTAINER_OF(receiver, struct output, receiver);
+    output_set_watermark(CONTAINER_OF(receiver, struct output, receiver), ms, idle);
+}
 
-    output->watermark = ms;
-    output->idle = idle;
+static int add_combiner(struct output *output, const graph_edge *edge, struct error *error)
+{
+    const graph_vertex *consumer = &output->task->host->graph->vertices.items[edge->to_vertex];
+
+    if (operator_new_combiner(output->task, &consumer->operators.items[0], &output->combiner,
+                              error) != 0)
+        return -1;
+    if (output->combiner != NULL) {
+        ((struct combiner *)output->combiner)->output = output;
+        OPERATOR_CALL(output->combiner, prepare, output->combiner);
+    }
+    return 0;
 }
 
 struct output *output_new(struct task *task, const graph_edge *edge, const skink_type *type,
@@ -318,8 +283,11 @@ struct output *output_new(struct task *task, const graph_edge *edge, const skink
                               .overdraft = MIN(LANE_OVERDRAFT, OUTPUT_OVERDRAFT / count)};
     for (size_t i = 0; i < count; i++)
         output->lanes[i] = (struct lane){.channel = channels[i], .watermark = INT64_MIN};
-    return partitioner_init(&output->partitioner, task, edge, type, count, error) == 0 ? output
-                                                                                       : NULL;
+    output->record_slices = output->slices;
+    if (partitioner_init(&output->partitioner, task, edge, type, count, error) != 0 ||
+        add_combiner(output, edge, error) != 0)
+        return NULL;
+    return output;
 }
 
 void output_free(struct output *output)
@@ -327,11 +295,13 @@ void output_free(struct output *output)
     for (size_t i = 0; i < output->lane_count; i++)
         parcel_free(output->lanes[i].parcel);
     partitioner_free(&output->partitioner);
+    if (output->combiner != NULL)
+        operator_free(output->combiner);
 }
 
 struct receiver *output_receiver(struct output *output)
 {
-    return &output->receiver;
+    return output->combiner != NULL ? &output->combiner->inputs[0].receiver : &output->receiver;
 }
 
 static bool has_credit(const struct lane *lane)
@@ -360,8 +330,18 @@ static void flush_lane(struct output *output, struct lane *lane)
     seal(output, lane);
 }
 
-void output_flush(struct output *output)
+static void release_combined(struct output *output)
 {
+    if (output->combiner != NULL)
+        OPERATOR_CALL(output->combiner, finish, output->combiner);
+}
+
+void output_flush(struct output *output, bool idle)
+{
+    if (idle)
+        release_combined(output);
+    else if (output->combiner != NULL && output_has_credit(output))
+        OPERATOR_CALL(output->combiner, flush, output->combiner);
     for (size_t i = 0; i < output->lane_count; i++)
         if (has_credit(&output->lanes[i]))
             flush_lane(output, &output->lanes[i]);
@@ -370,6 +350,11 @@ void output_flush(struct output *output)
 
 void output_broadcast(struct output *output, enum parcel_kind kind, uint64_t value)
 {
+    release_combined(output);
+
+    /* It has dropped records if the task is over, and the event would hide that. */
+    if (task_is_over(output->task))
+        return;
     for (size_t i = 0; i < output->lane_count; i++) {
         struct parcel *event = parcel_new(output->lanes[i].channel, kind);
 

@@ -27,7 +27,9 @@ SKINK_RECORD(parcel_head, (channel_id, channel), (uint32_t, kind),
              (bool, timed),     /* the records have timestamps */
              (parcel_marks, marks),
              (bool, narrow), /* on the wire, they are 32-bit distances from `earliest` */
-             (int64_t, earliest));
+             (int64_t, earliest),
+             (bool,
+              partials)); /* the records are a combiner's; of a credit, that those are welcome */
 
 /*
  * Inside a worker, records are plain structs whose slices point into `bytes`. Between workers,

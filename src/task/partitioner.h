@@ -6,20 +6,27 @@
 #include "record/key.h"
 #include "task/batch.h"
 
+struct op_input;
 struct task;
 
+/* The indices of one lane's records, in their order. */
+struct picks {
+    const uint16_t *items;
+    size_t count;
+};
+
 struct partitioner {
-    uint16_t *picks;  /* for each lane, BATCH_RECORDS_MAX apart: the indices of its records */
-    uint32_t *counts; /* of those; the owner zeroes them before the next batch */
+    struct picks *picks; /* by lane */
 
     struct task *task;
     const skink_type *type;
     uint32_t kind;
     size_t lane_count;
     size_t next_lane;
+    uint32_t *lanes;  /* by record */
+    uint16_t *sorted; /* what the picks point into */
 
     struct key_selector key;
-    uint16_t *lane_of_group;
     struct key *keys;
     uint64_t *hashes;
     struct key_scratch key_scratch;
@@ -31,7 +38,9 @@ int partitioner_init(struct partitioner *self, struct task *task, const graph_ed
                      const skink_type *type, size_t lane_count, struct error *error);
 void partitioner_free(struct partitioner *self);
 
-/* Fills in the picks and their counts. A job's own partitioner may fail the task. */
-void partitioner_sort(struct partitioner *self, const struct batch *batch);
+/* Sets the picks. `partials` is NULL for the edge's own records. A job's partitioner may fail the
+ * task. */
+void partitioner_sort(struct partitioner *self, const struct batch *batch,
+                      const struct op_input *partials);
 
 #endif

@@ -87,17 +87,19 @@ static void take_checkpoint(struct task *task)
     if (task_is_over(task))
         return;
     broadcast(task, PARCEL_BARRIER, task->trigger->checkpoint);
+    if (task_is_over(task))
+        return;
     task_snapshot(task);
     meter_note_resumed(&task->meter);
 }
 
-static void flush(struct task *task)
+static void flush(struct task *task, bool idle)
 {
     task_loop_turn(task);
     for (size_t i = 0; i < task->operator_count; i++)
         OPERATOR_CALL(task->operators[i], flush, task->operators[i]);
     for (size_t i = 0; i < task->edge_count; i++)
-        output_flush(task->edges[i].output);
+        output_flush(task->edges[i].output, idle);
     task_weigh(task);
     task->flush_ns = task->now_ns + FLUSH_INTERVAL_NS;
     task->held_back = false;
@@ -175,6 +177,8 @@ static void finish(struct task *task)
     if (task_is_over(task))
         return;
     broadcast(task, PARCEL_END, 0);
+    if (task_is_over(task))
+        return;
     task->ended = true;
     task_tell(task, (struct task_news){.kind = TASK_ENDED});
 }
@@ -290,7 +294,7 @@ bool task_step_all(struct task *task)
         worked = true;
     if (task_is_over(task))
         return false;
-    flush(task);
+    flush(task, true);
     return worked;
 }
 
@@ -321,7 +325,7 @@ static void wait_for_work(struct task *task)
 
     if (until_ns <= task->now_ns)
         return;
-    flush(task);
+    flush(task, true);
     if (task->resume_ns != 0 && task->resume_ns < until_ns && !full)
         until_ns = task->resume_ns;
     slept_ns = sleep_until(task, until_ns);
@@ -342,7 +346,7 @@ static void run(struct task *task)
         }
         task->now_ns = clock_monotonic_ns();
         if (task->now_ns >= task->flush_ns)
-            flush(task);
+            flush(task, false);
         if (task->snapshot != NULL && task->now_ns >= task->snapshot_ns) {
             task_advance_snapshot(task);
             task->now_ns = clock_monotonic_ns();
