@@ -37,7 +37,7 @@ static int decode_params(struct udf *udf, skink_bytes params, struct error *erro
 {
     const skink_type *type = udf->function.opts.params;
     struct arena *arena = &udf->op->task->arena;
-    void *value;
+    void *value, *slices;
 
     if (type == NULL)
         return 0;
@@ -46,7 +46,9 @@ static int decode_params(struct udf *udf, skink_bytes params, struct error *erro
         return -1;
 
     /* The move puts a NUL after each string, so that it can serve as a path or a name. */
-    slices_move(type, value, arena_zeroed(arena, slices_size(type, value)));
+    udf->lasting_params.size = slices_size(type, value);
+    udf->lasting_params.base = slices = arena_zeroed(arena, udf->lasting_params.size);
+    slices_move(type, value, slices);
     udf->ctx.params = value;
     return 0;
 }
@@ -76,6 +78,10 @@ void udfs_enter(struct op *op, const struct lasting *lasting)
 
     if (lasting == NULL)
         lasting = &op->task->constants;
+    if (udf != NULL && udf->lasting_params.size > 0) {
+        udf->lasting_params.next = lasting;
+        lasting = &udf->lasting_params;
+    }
     if (udf != NULL)
         udf->lasting_strings = (struct lasting){.next = lasting};
     link_rely_on(op->outputs, udf != NULL ? &udf->lasting_strings : lasting);

@@ -28,7 +28,7 @@ struct udf {
     struct buffer sides;      /* those that it has asked for */
     struct arena scratch; /* the job may write to this, so a slice of it is copied when emitted */
     struct arena strings; /* and not to this */
-    struct lasting lasting_strings;
+    struct lasting lasting_strings, lasting_params;
     size_t piece; /* records per call: fewer when they need much scratch */
 };
 
