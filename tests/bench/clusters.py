@@ -87,12 +87,7 @@ class Flink:
                 check=True,
             )
         self.class_path = f"{self.lib}/*"
-        self.job = built(
-            "Yardstick.java",
-            "yardstick.jar",
-            f"rm -rf classes && javac -nowarn -proc:none -cp '{self.class_path}' -d classes '{HERE}/Yardstick.java'"
-            " && jar cfe yardstick.jar Yardstick -C classes .",
-        )
+        self.job = self.build("Yardstick")
         self.heap = [f"-Xmx{heap_mb}m"]
         if roomy:
             self.heap += [
@@ -119,6 +114,15 @@ class Flink:
             "pipeline.object-reuse": "true",
             "cluster.registration.error-delay": "100ms",
         }
+
+    def build(self, name):
+        """Builds NAME.java, and returns the job."""
+        return built(
+            f"{name}.java",
+            f"{name}.jar",
+            f"rm -rf {name} && javac -nowarn -proc:none -cp '{self.class_path}' -d {name} '{HERE}/{name}.java'"
+            f" && jar cfe {name}.jar {name} -C {name} .",
+        )
 
     def command(self, role, conf):
         java = ["java", *OPENS, "-cp", self.class_path]
@@ -323,7 +327,7 @@ class Cluster:
         return done.stdout
 
     def run(self, flags, options=(), parallelism=2):
-        """Submits the Yardstick job and returns its id."""
+        """Submits the engine's job and returns its id."""
         words = [word for name, value in flags.items() for word in (f"--{name}", value)]
         said = self.client("run", "-p", parallelism, *options, self.engine.job, *words)
         return re.search(r"JobID ([0-9a-f]{32})", said)[1]
