@@ -17,7 +17,7 @@ enum { WIDE_BYTES = 32 };
 #include <immintrin.h>
 #include <sys/platform/x86.h>
 
-#define WIDE __attribute__((target("avx512bw,avx512dq,avx512vl,bmi2,popcnt"), flatten))
+#define WIDE __attribute__((target("avx512bw,avx512dq,avx512vl,bmi2,popcnt,prfchw"), flatten))
 
 /* GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512BW turns it off. */
 static inline bool cpu_is_wide(void)

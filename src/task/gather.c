@@ -2,6 +2,8 @@
 
 #include "base/cpu.h"
 
+enum { PREFETCH_BYTES_MOST = 16 << 10 };
+
 BATCH_LOOP void gather_as(char *restrict to, const char *restrict from, size_t size,
                           const uint16_t *restrict picks, size_t count)
 {
@@ -11,12 +13,13 @@ BATCH_LOOP void gather_as(char *restrict to, const char *restrict from, size_t s
 }
 
 /* A copy of a size known to the compiler is a move or two, where any other is a call. */
-void gather(void *to, const void *from, size_t size, const uint16_t *picks, size_t count)
+BATCH_LOOP void gather_any(char *to, const void *from, size_t size, const uint16_t *picks,
+                           size_t count)
 {
 #define SIZE(n)                               \
     case n:                                   \
         gather_as(to, from, n, picks, count); \
-        return
+        break
     switch (size) {
         SIZE(4);
         SIZE(8);
@@ -31,6 +34,24 @@ void gather(void *to, const void *from, size_t size, const uint16_t *picks, size
         gather_as(to, from, size, picks, count);
     }
 #undef SIZE
+
+    /* The next batch's room was last read by a consumer, perhaps on another core. */
+    prefetch_all(to + count * size,
+                 count * size < PREFETCH_BYTES_MOST ? count * size : PREFETCH_BYTES_MOST, true);
+}
+
+WIDE static void gather_wide(void *to, const void *from, size_t size, const uint16_t *picks,
+                             size_t count)
+{
+    gather_any(to, from, size, picks, count);
+}
+
+void gather(void *to, const void *from, size_t size, const uint16_t *picks, size_t count)
+{
+    if (cpu_is_wide())
+        gather_wide(to, from, size, picks, count);
+    else
+        gather_any(to, from, size, picks, count);
 }
 
 struct gathering {

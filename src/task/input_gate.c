@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/clock.h"
+#include "record/wire.h"
 #include "task/weighing.h"
 
 enum {
@@ -200,11 +201,15 @@ static void deliver(struct input_gate *gate, const struct parcel *parcel, size_t
         batch.timestamps = parcel->timestamps + gate->records_done;
     if (parcel->records != NULL) {
         batch.records = parcel->records + gate->records_done * input->type->value_size;
+        prefetch_all(batch.records + count * input->type->value_size,
+                     MIN(count, parcel->head.count - gate->records_done - count) *
+                         input->type->value_size,
+                     false);
     } else {
         batch.records = (char *)buffer_reserve(&gate->decoded, count * input->type->value_size);
         arena_reset(&gate->lists);
-        if (record_decode_many(input->type, &gate->encoded, &gate->lists, gate->decoded.data, count,
-                               &error) != 0) {
+        if (wire_decode(input->type, &gate->encoded, &gate->lists, gate->decoded.data, count,
+                        &error) != 0) {
             task_fail(gate->task, &error);
             return;
         }

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "record/slices.h"
+#include "record/wire.h"
 #include "task/gather.h"
 #include "task/partitioner.h"
 #include "task/task.h"
@@ -151,19 +151,15 @@ static size_t pack_encoded(struct output *output, const struct lane *lane,
                            const struct batch *batch, const uint16_t *picks, size_t count)
 {
     struct buffer *bytes = &lane->parcel->bytes;
-    size_t done = 0;
+    size_t last_size, done;
 
     /* Stopping an eighth early lets the last record fit without growth, unless it is large. */
-    for (; done < count && bytes->size < lane->target - lane->target / 8; done++) {
-        size_t before = bytes->size;
-
-        record_encode(output->type, batch->records + picks[done] * output->type->value_size, bytes);
-        if (task_refuses_record(output->task, bytes->size - before)) {
-            bytes->size = before;
-            break;
-        }
-    }
-    return done;
+    done = wire_encode(output->type, (struct picked){batch->records, picks, count},
+                       lane->target - lane->target / 8, bytes, &last_size);
+    if (!task_refuses_record(output->task, last_size))
+        return done;
+    bytes->size -= last_size;
+    return done - 1;
 }
 
 static void append(struct output *output, struct lane *lane, const struct batch *batch,

@@ -2,6 +2,7 @@
 #include "record/migration.h"
 #include "record/schema.h"
 #include "record/text.h"
+#include "record/wire.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/sample.h"
 
@@ -44,6 +45,38 @@ static bool run_records(skink_bytes input)
 static void seed_records(struct seeds *seeds)
 {
     seed_value(seeds, skink_type_of(everything), &sample);
+}
+
+SKINK_RECORD(plain, (int64_t, wide), (skink_str, text), (int32_t, narrow), (double, real),
+             (skink_bytes, bytes));
+
+enum { BATCH_RECORDS = 2 };
+
+static bool run_batches(skink_bytes input)
+{
+    struct arena arena = {0};
+    struct error error;
+    plain values[BATCH_RECORDS];
+    bool taken =
+        wire_decode(skink_type_of(plain), &input, &arena, values, BATCH_RECORDS, &error) == 0;
+
+    for (size_t i = 0; taken && i < BATCH_RECORDS; i++)
+        use_value(skink_type_of(plain), &values[i], &arena);
+    arena_free(&arena);
+    return taken;
+}
+
+static void seed_batches(struct seeds *seeds)
+{
+    const plain values[] = {{INT64_MIN, {"skink", 5}, 70000, 2.5, sample.blob}, {.wide = 1}};
+    struct buffer sent = {0};
+    size_t last_size;
+
+    wire_encode(skink_type_of(plain),
+                (struct picked){(const char *)values, (uint16_t[]){0, 1}, BATCH_RECORDS}, SIZE_MAX,
+                &sent, &last_size);
+    seed_bytes(seeds, bytes_of(sent.data, sent.size));
+    buffer_free(&sent);
 }
 
 static bool migrate(const typed_value *typed, struct arena *arena)
@@ -104,6 +137,7 @@ static void seed_schemas(struct seeds *seeds)
 
 const struct fuzz_target record_targets[] = {
     {"records", run_records, seed_records},
+    {"batches", run_batches, seed_batches},
     {"schemas", run_schemas, seed_schemas},
     {0},
 };
