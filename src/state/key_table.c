@@ -6,7 +6,10 @@
 enum {
     FIRST_SLOT_BITS = 10,
     SLOT_BITS_MAX = 32,
-    SLOTS_PER_MOVE = 1 << 16, /* a fraction of a millisecond, and far more than a batch adds */
+    AT_ONCE_BITS = 16,        /* an index up to this size moves in one go */
+    SLOTS_PER_MOVE = 1 << 16, /* a fraction of a millisecond */
+    SLOTS_PER_KEY = 8,        /* with 2, a move would end just as the next has to begin */
+    SLOTS_LEAST = 1 << 7,
     REMOVALS_AT_ONCE = 64,
 };
 
@@ -167,11 +170,10 @@ static inline bool is_growing(const struct key_table *table)
  * Homes come from the tags' high bits, so this reads and writes both indexes in order. The old
  * slots stay as they are, since runs that are yet to move may lead through them.
  */
-static void move_some_slots(struct key_table *table)
+static void move_slots(struct key_table *table, size_t count)
 {
     const struct key_index old = table->indexes[1], new = table->indexes[0];
-    const uint64_t from = table->moved_below,
-                   most = from + ((uint64_t)SLOTS_PER_MOVE << (32 - old.bits)),
+    const uint64_t from = table->moved_below, most = from + ((uint64_t)count << (32 - old.bits)),
                    to = most < ALL_TAGS ? most : ALL_TAGS;
     const size_t mask = ((size_t)1 << old.bits) - 1, end = to >> (32 - old.bits);
 
@@ -194,10 +196,23 @@ static void move_some_slots(struct key_table *table)
         pages_forget((char *)(old.slots + end) - HUGE_PAGE_SIZE, HUGE_PAGE_SIZE);
 }
 
+/*
+ * The pages of a large index are new, and slow to come by. So it moves at the pace of the records,
+ * and those pauses lie far apart. No move crosses the end of a huge page of the old index.
+ */
+static size_t slots_to_move(const struct key_table *table, size_t keys)
+{
+    size_t moved = home_of(table->indexes[1], (uint32_t)table->moved_below);
+    size_t count = align_up(keys * SLOTS_PER_KEY + 1, SLOTS_LEAST);
+    size_t most = SLOTS_PER_MOVE - moved % SLOTS_PER_MOVE;
+
+    return table->indexes[1].bits <= AT_ONCE_BITS || count > most ? most : count;
+}
+
 static void finish_growing(struct key_table *table)
 {
     while (is_growing(table))
-        move_some_slots(table);
+        move_slots(table, SLOTS_PER_MOVE);
 }
 
 /* A small table can afford a sparse index, in which fewer guesses are wrong. */
@@ -383,7 +398,7 @@ void key_table_find(struct key_table *table, const struct key *keys, size_t coun
     if (!has_room(table, table->indexes[0].bits, table->count + count))
         start_growing(table, table->count + count);
     if (is_growing(table))
-        move_some_slots(table);
+        move_slots(table, slots_to_move(table, count));
     if (cpu_is_wide())
         tag_all_wide(table, keys, count, scratch);
     else
