@@ -40,16 +40,16 @@ static void seed_config(struct seeds *seeds)
 /* A value's text, as it is kept, is a value too: that is how it travels with a job. */
 static bool run_values(skink_bytes input)
 {
-    const char *key = config_options[take_choice(&input, OPTION_COUNT)].key;
+    const struct config_option *option = &config_options[take_choice(&input, OPTION_COUNT)];
     struct config *config = config_new();
     char *value = str_dup(bytes_text(input));
     struct error error;
-    bool taken = config_set(config, key, value, &error) == 0;
+    bool taken = config_assign(config, option, value, NULL, &error) == 0;
 
     free(value);
     if (taken) {
-        value = xstrdup(config_text(config, key));
-        CHECK(config_set(config, key, value, &error) == 0);
+        value = xstrdup(config_text(config, option->key));
+        CHECK(config_assign(config, option, value, NULL, &error) == 0);
         free(value);
         config_free(config_clone(config));
     }
