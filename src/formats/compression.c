@@ -1,13 +1,14 @@
 #include "formats/compression.h"
 
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <limits.h>
 #include <strings.h>
 #include <zlib.h>
 #include <zstd.h>
 
 /* zlib takes 16 more window bits to mean gzip's header and checksum. */
-enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8, ROOM_BYTES = 64 << 10 };
+enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, ROOM_BYTES = 64 << 10 };
 
 static const struct {
     const char *name, *ending;
@@ -52,19 +53,36 @@ int compression_of_path(const char *path, enum compression *compression, struct 
 
 /* ---- Packing, which fails only for want of memory ---- */
 
+/* ISA-L packs several times as fast as zlib does at any level, and about as tightly as at its
+ * lowest. */
+struct gzip_packer {
+    struct isal_zstream stream;
+    _Alignas(max_align_t) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+};
+
 struct packer {
     ZSTD_CCtx *zstd; /* or else */
-    z_stream gzip;
+    struct gzip_packer *gzip;
 };
+
+static struct gzip_packer *gzip_packer_new(void)
+{
+    struct gzip_packer *gzip = NEW(struct gzip_packer);
+
+    isal_deflate_init(&gzip->stream);
+    gzip->stream.gzip_flag = IGZIP_GZIP;
+    gzip->stream.level = 2;
+    gzip->stream.level_buf = gzip->tables;
+    gzip->stream.level_buf_size = sizeof gzip->tables;
+    return gzip;
+}
 
 struct packer *packer_new(enum compression compression)
 {
     struct packer *packer = compression != COMPRESSION_NONE ? NEW(struct packer) : NULL;
 
-    if (compression == COMPRESSION_GZIP &&
-        deflateInit2(&packer->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-                     GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        memory_exhausted();
+    if (compression == COMPRESSION_GZIP)
+        packer->gzip = gzip_packer_new();
     if (compression == COMPRESSION_ZSTD) {
         packer->zstd = ZSTD_createCCtx();
         if (packer->zstd == NULL)
@@ -76,24 +94,26 @@ struct packer *packer_new(enum compression compression)
 
 void packer_free(struct packer *packer)
 {
-    if (packer != NULL && packer->zstd != NULL)
-        ZSTD_freeCCtx(packer->zstd);
-    else if (packer != NULL)
-        deflateEnd(&packer->gzip);
+    if (packer == NULL)
+        return;
+    ZSTD_freeCCtx(packer->zstd);
+    free(packer->gzip);
     free(packer);
 }
 
-static void pack_gzip(z_stream *stream, skink_bytes bytes, bool last, struct buffer *out)
+/* It only reads its input, and keeps a copy of what it still needs. */
+static void pack_gzip(struct isal_zstream *stream, skink_bytes bytes, bool last, struct buffer *out)
 {
-    CHECK(bytes.len <= UINT_MAX);
-    stream->next_in = bytes.ptr;
-    stream->avail_in = (uInt)bytes.len;
+    CHECK(bytes.len <= UINT32_MAX);
+    stream->next_in = (uint8_t *)(bytes.len > 0 ? bytes.ptr : (const uint8_t *)"");
+    stream->avail_in = (uint32_t)bytes.len;
+    stream->end_of_stream = last;
     do {
         stream->next_out = buffer_reserve(out, ROOM_BYTES);
         stream->avail_out = ROOM_BYTES;
-        CHECK(deflate(stream, last ? Z_FINISH : Z_NO_FLUSH) != Z_STREAM_ERROR);
+        CHECK(isal_deflate(stream) == COMP_OK);
         out->size += ROOM_BYTES - stream->avail_out;
-    } while (stream->avail_out == 0);
+    } while (stream->avail_in > 0 || (last && stream->internal_state.state != ZSTATE_END));
 }
 
 static void pack_zstd(ZSTD_CCtx *context, skink_bytes bytes, bool last, struct buffer *out)
@@ -117,7 +137,7 @@ void packer_pack(struct packer *packer, skink_bytes bytes, bool last, struct buf
     if (packer->zstd != NULL)
         pack_zstd(packer->zstd, bytes, last, out);
     else
-        pack_gzip(&packer->gzip, bytes, last, out);
+        pack_gzip(&packer->gzip->stream, bytes, last, out);
 }
 
 /* ---- Unpacking ---- */
