@@ -14,18 +14,20 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "base/overlap.h"
 #include "connectors/connectors.h"
+#include "connectors/part_moves.h"
 #include "connectors/part_writer.h"
 
-/* Closed parts whose files wait for the background. Further ones are synced at once. */
-enum { UNSYNCED_MOST = 16 };
+/* Closed parts whose files wait for the background. The task syncs further ones itself. */
+enum { UNSYNCED_MOST = OVERLAP_MOST };
 
-#define SAVED ".saved"
-
-/* Stored: a part that is complete, and belongs to the output once that checkpoint is. */
-SKINK_RECORD(pending_part, (uint64_t, checkpoint), (skink_str, name), (skink_str, folder),
-             (skink_str, bucket) /* below the folder, with a slash before it; or empty */
-);
+/* Of closed parts. They are synced together. */
+struct closed_files {
+    struct fs *fs;
+    struct fs_file *items[UNSYNCED_MOST];
+    size_t count;
+};
 
 struct file_sink {
     struct op op;
@@ -35,83 +37,12 @@ struct file_sink {
     skink_str stem; /* of its names, up to the subtask */
 
     struct part_writer writer;
-    struct buffer closed; /* of pending_part *: those that no checkpoint lists yet */
+    struct buffer closed;      /* of pending_part *: those that no checkpoint lists yet */
+    struct closed_files files; /* that the background has yet to get */
     _Atomic size_t unsynced;
 };
 
 /* ---- On either thread: these read only what is fixed once the sink is open ---- */
-
-/* An earlier attempt may have committed it, wholly or up to removing the hidden name. */
-static int reveal(struct fs *fs, const pending_part *part, const char *suffix, const char *to,
-                  struct error *error)
-{
-    char *from = part_hidden_path(part->folder.ptr, part->name.ptr, suffix);
-    int status = fs->ops->rename(fs, from, to, error);
-
-    if (status != 0 && error->code == ERROR_EXISTS)
-        status = fs->ops->remove(fs, from, error);
-    free(from);
-    return status;
-}
-
-/* It looks in the order in which a part moves, since another attempt may be moving it. */
-static int commit_into(struct fs *fs, const pending_part *part, const char *folder,
-                       struct error *error)
-{
-    char *to = xprintf("%s/%s", folder, part->name.ptr);
-    int status = reveal(fs, part, PART_IN_PROGRESS, to, error);
-
-    if (status != 0 && error->code == ERROR_NOT_FOUND)
-        status = reveal(fs, part, SAVED, to, error);
-    if (status != 0 && error->code == ERROR_NOT_FOUND)
-        status = fs->ops->stat(fs, to, &(struct fs_entry){0}, error);
-    if (status != 0 && error->code == ERROR_NOT_FOUND)
-        error_set(error, ERROR_NOT_FOUND,
-                  "\"%s\" is neither pending nor committed, so its records would be lost", to);
-    free(to);
-    return status;
-}
-
-static int commit_part(struct fs *fs, const pending_part *part, struct error *error)
-{
-    char *folder = xprintf("%s" STR_FORMAT, part->folder.ptr, STR_ARG(part->bucket));
-    bool in_bucket = part->bucket.len > 0;
-    bool done = (!in_bucket || fs_make_folders(fs, folder, error) == 0) &&
-                commit_into(fs, part, folder, error) == 0 &&
-                (!in_bucket || fs->ops->sync_folder(fs, folder, error) == 0);
-
-    free(folder);
-    return done ? 0 : -1;
-}
-
-static int save_part(struct fs *fs, const pending_part *part, struct error *error)
-{
-    char *from = part_hidden_path(part->folder.ptr, part->name.ptr, PART_IN_PROGRESS);
-    char *to = part_hidden_path(part->folder.ptr, part->name.ptr, SAVED);
-    int status = fs->ops->rename(fs, from, to, error);
-
-    if (status != 0 && error->code == ERROR_NOT_FOUND)
-        status = fs->ops->stat(fs, to, &(struct fs_entry){0}, error); /* for an earlier savepoint */
-    free(from);
-    free(to);
-    return status;
-}
-
-typedef int move_fn(struct fs *fs, const pending_part *part, struct error *error);
-
-/* With no move, it only makes their names durable. */
-static int move_parts(struct fs *fs, move_fn *move, const pending_part *parts, size_t count,
-                      struct error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        bool is_last_there = i + 1 == count || !str_equal(parts[i].folder, parts[i + 1].folder);
-
-        if ((move != NULL && move(fs, &parts[i], error) != 0) ||
-            (is_last_there && fs->ops->sync_folder(fs, parts[i].folder.ptr, error) != 0))
-            return -1;
-    }
-    return 0;
-}
 
 struct sweep {
     const struct file_sink *sink;
@@ -158,16 +89,32 @@ static int sweep_earlier_attempts(const struct file_sink *self, struct error *er
     return status;
 }
 
-/* ---- In the background ---- */
+static int sync_file(void *arg, size_t index, struct error *error)
+{
+    const struct closed_files *files = arg;
 
-SKINK_LIST(pending_parts, pending_part);
+    return files->fs->ops->sync(files->items[index], error);
+}
+
+static int sync_files(struct closed_files *files, struct error *error)
+{
+    return overlap_calls(files->count, sync_file, files, error);
+}
+
+static void close_files(struct closed_files *files)
+{
+    while (files->count > 0)
+        files->fs->ops->close(files->items[--files->count]);
+}
+
+/* ---- In the background ---- */
 
 struct sink_chore {
     struct chore chore;
     struct file_sink *sink;
-    struct fs_file *file; /* to sync; or */
-    pending_parts *parts; /* to move; or neither, to sweep */
-    move_fn *move;
+    struct closed_files files; /* to sync; or */
+    pending_parts *parts;      /* to move; or neither, to sweep */
+    enum part_move move;
 };
 
 static int run_chore(struct chore *chore, struct error *error)
@@ -176,10 +123,10 @@ static int run_chore(struct chore *chore, struct error *error)
     const struct file_sink *sink = self->sink;
     int status;
 
-    if (self->file != NULL)
-        status = sink->fs->ops->sync(self->file, error);
+    if (self->files.count > 0)
+        status = sync_files(&self->files, error);
     else if (self->parts != NULL)
-        status = move_parts(sink->fs, self->move, self->parts->items, self->parts->len, error);
+        status = parts_move(sink->fs, self->move, *self->parts, error);
     else
         status = sweep_earlier_attempts(sink, error);
     return status != 0 ? error_prefix(error, "%s", sink->op.label) : 0;
@@ -188,41 +135,61 @@ static int run_chore(struct chore *chore, struct error *error)
 static void release_chore(struct chore *chore)
 {
     struct sink_chore *self = CONTAINER_OF(chore, struct sink_chore, chore);
+    size_t count = self->files.count;
 
-    if (self->file != NULL) {
-        self->sink->fs->ops->close(self->file);
-        self->sink->unsynced--;
-    }
+    close_files(&self->files);
+    self->sink->unsynced -= count;
     free(self->parts);
     free(self);
 }
 
-static void add_chore(struct file_sink *self, struct fs_file *file, pending_parts *parts,
-                      move_fn *move)
+static void add_chore(struct file_sink *self, struct sink_chore chore)
 {
-    struct sink_chore chore = {
-        {.run = run_chore, .release = release_chore}, self, file, parts, move};
-
+    chore.chore = (struct chore){.run = run_chore, .release = release_chore};
+    chore.sink = self;
     background_add(&self->op.task->background, xmemdup(&chore, sizeof chore));
 }
 
+static void add_move(struct file_sink *self, enum part_move move, pending_parts parts)
+{
+    add_chore(self,
+              (struct sink_chore){.parts = RECORD_CLONE(pending_parts, &parts), .move = move});
+}
+
 /* ---- On the task's thread ---- */
+
+static void have_synced(struct file_sink *self)
+{
+    struct error error;
+
+    if (self->files.count == 0)
+        return;
+    if (self->unsynced + self->files.count <= UNSYNCED_MOST) {
+        self->unsynced += self->files.count;
+        add_chore(self, (struct sink_chore){.files = self->files});
+        self->files.count = 0;
+    } else if (sync_files(&self->files, &error) != 0) {
+        operator_fail(&self->op, &error);
+    }
+    close_files(&self->files);
+}
+
+/* While the background is at work, files gather for its next turn. */
+static void sync_if_idle(struct file_sink *self)
+{
+    if (self->unsynced == 0)
+        have_synced(self);
+}
 
 static void note_closed(struct op *op, struct fs_file *file, const char *name, skink_str bucket)
 {
     struct file_sink *self = (struct file_sink *)op;
     pending_part part = {.name = str_of(name), .folder = op->spec->subject, .bucket = bucket};
-    struct error error;
 
     BUFFER_PUSH(&self->closed, pending_part *, RECORD_CLONE(pending_part, &part));
-    if (self->unsynced < UNSYNCED_MOST) {
-        self->unsynced++;
-        add_chore(self, file, NULL, NULL);
-        return;
-    }
-    if (self->fs->ops->sync(file, &error) != 0)
-        operator_fail(op, &error);
-    self->fs->ops->close(file);
+    self->files.items[self->files.count++] = file;
+    if (self->files.count == UNSYNCED_MOST)
+        have_synced(self);
 }
 
 static pending_parts pending_of(const struct file_sink *self)
@@ -239,7 +206,7 @@ static void prepare(struct op *op)
 
     self->pending =
         backend_declare(&op->backend, "pending", SCOPE_WHOLE, skink_type_of(pending_parts));
-    self->fs = task->host->fs;
+    self->fs = self->files.fs = task->host->fs;
     self->folder = op->spec->subject.ptr;
     self->stem = arena_printf(&task->arena, "part-%016llx-",
                               (unsigned long long)XXH3_64bits(writer.ptr, writer.len));
@@ -260,7 +227,7 @@ static void open_sink(struct op *op)
 
     /* The probe shows an output that cannot be written before there is any input. */
     if (fs_make_folders(self->fs, self->folder, &error) != 0 ||
-        move_parts(self->fs, commit_part, restored.items, restored.len, &error) != 0 ||
+        parts_move(self->fs, PARTS_COMMIT, restored, &error) != 0 ||
         sweep_earlier_attempts(self, &error) != 0 ||
         part_writer_probe(&self->writer, &error) != 0) {
         error_prefix(&error, "cannot write the output \"%s\"", self->folder);
@@ -271,19 +238,25 @@ static void open_sink(struct op *op)
 
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
+    struct file_sink *self = (struct file_sink *)op;
+
     (void)input;
-    part_writer_write(&((struct file_sink *)op)->writer, batch);
+    part_writer_write(&self->writer, batch);
+    sync_if_idle(self);
 }
 
 static void wake(struct op *op)
 {
-    part_writer_close_old(&((struct file_sink *)op)->writer);
+    struct file_sink *self = (struct file_sink *)op;
+
+    part_writer_close_old(&self->writer);
+    sync_if_idle(self);
 }
 
 /* An attempt that was cut off, and not dead, may have written more since this one opened. */
 static void finish(struct op *op)
 {
-    add_chore((struct file_sink *)op, NULL, NULL, NULL);
+    add_chore((struct file_sink *)op, (struct sink_chore){0});
 }
 
 static void snapshot(struct op *op, uint64_t checkpoint)
@@ -294,6 +267,7 @@ static void snapshot(struct op *op, uint64_t checkpoint)
     pending_parts pending;
 
     part_writer_close_all(&self->writer);
+    have_synced(self);
     if (op->task->failed)
         return;
     for (size_t i = 0; i < BUFFER_COUNT(&self->closed, pending_part *); i++) {
@@ -305,8 +279,7 @@ static void snapshot(struct op *op, uint64_t checkpoint)
     }
     pending = pending_of(self);
     if (is_savepoint ? pending.len > 0 : self->closed.size > 0)
-        add_chore(self, NULL, RECORD_CLONE(pending_parts, &pending),
-                  is_savepoint ? save_part : NULL);
+        add_move(self, is_savepoint ? PARTS_SAVE : PARTS_STAY, pending);
     self->closed.size = 0;
 }
 
@@ -320,7 +293,7 @@ static void commit(struct op *op, uint64_t checkpoint)
         due.len++;
     if (due.len == 0)
         return;
-    add_chore(self, NULL, RECORD_CLONE(pending_parts, &due), commit_part);
+    add_move(self, PARTS_COMMIT, due);
     backend_list_set(&op->backend, self->pending, all.items + due.len, all.len - due.len);
 }
 
@@ -331,6 +304,7 @@ static void close_sink(struct op *op)
     pending_parts left =
         abandoned_from > 0 && self->pending != NULL ? pending_of(self) : (pending_parts){0};
 
+    close_files(&self->files);
     for (size_t i = 0; i < left.len; i++)
         if (left.items[i].checkpoint >= abandoned_from)
             part_remove(self->fs, left.items[i].folder.ptr, left.items[i].name.ptr);

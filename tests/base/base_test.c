@@ -1,8 +1,11 @@
-/* The event loop, arenas, errors and the log. */
+/* The event loop, arenas, errors, the log, and overlapped calls. */
 #include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/event_loop.h"
 #include "base/log.h"
+#include "base/overlap.h"
 #include "tests/base/dice.h"
 #include "tests/support/scene.h"
 
@@ -159,6 +162,47 @@ static void a_name_cannot_forge_a_log_line(void **state)
     buffer_free(&lines);
 }
 
+struct meeting {
+    pthread_barrier_t all_there;
+    atomic_int calls[4 * OVERLAP_MOST];
+};
+
+static int meet(void *arg, size_t index, struct error *error)
+{
+    struct meeting *meeting = arg;
+
+    (void)error;
+    meeting->calls[index]++;
+    pthread_barrier_wait(&meeting->all_there);
+    return 0;
+}
+
+static int refuse(void *calls, size_t index, struct error *error)
+{
+    (void)index;
+    ++*(atomic_int *)calls;
+    return error_set(error, ERROR_IO, "refused");
+}
+
+static void calls_overlap_and_end_with_a_failure(void **state)
+{
+    struct meeting meeting = {0};
+    atomic_int refusals = 0;
+    struct error error;
+
+    (void)state;
+    pthread_barrier_init(&meeting.all_there, NULL, OVERLAP_MOST);
+    assert_int_equal(overlap_calls(COUNT_OF(meeting.calls), meet, &meeting, &error), 0);
+    pthread_barrier_destroy(&meeting.all_there);
+    for (size_t i = 0; i < COUNT_OF(meeting.calls); i++)
+        assert_int_equal(meeting.calls[i], 1);
+
+    assert_int_equal(overlap_calls(0, refuse, &refusals, &error), 0);
+    assert_int_equal(overlap_calls(1000, refuse, &refusals, &error), -1);
+    assert_string_equal(error.message, "refused");
+    assert_in_range(refusals, 1, OVERLAP_MOST);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +211,7 @@ int main(void)
         cmocka_unit_test(pieces_of_an_arena_are_aligned_and_apart),
         cmocka_unit_test(errors_gain_context_and_are_cut_visibly),
         cmocka_unit_test(a_name_cannot_forge_a_log_line),
+        cmocka_unit_test(calls_overlap_and_end_with_a_failure),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -149,6 +149,55 @@ static void an_unwritable_output_fails_before_any_input(void **state)
     assert_int_equal(rig->retry, RETRY_NEVER);
 }
 
+/* ---- Many buckets ---- */
+
+enum { BUCKETS = 40 };
+
+SKINK_RECORD(sorted, (int64_t, bucket), (int64_t, number));
+
+static void sort(skink_ctx *ctx, const int64_t *n, sorted *out)
+{
+    (void)ctx;
+    *out = (sorted){*n % BUCKETS, *n};
+}
+SKINK_MAP(sort, int64_t, sorted);
+
+/* Each record is a part. */
+SKINK_API int scattered(skink_env *env);
+int scattered(skink_env *env)
+{
+    skink_write_text(skink_map(NUMBERS(env, 3 * BUCKETS), sort), "out", .bucket_by = "bucket",
+                     .roll_bytes = 1);
+    return skink_execute(env, NULL);
+}
+
+/* The part that is missing comes after one of its bucket, and before another. */
+static void a_bucket_gets_its_parts_in_order_and_a_failed_commit_is_finished(void **state)
+{
+    struct scene *scene = *state;
+    struct rig *rig = rig_new(scene, &(struct rig_plan){.entry = "scattered"});
+    const char *hidden;
+
+    assert_true(rig_deploy(rig));
+    rig_poll(rig, 2);
+    rig_trigger(rig, false);
+    assert_true(rig_complete(rig));
+    hidden = RUN(scene, "sh", "-c", "printf %s out/.part-*-000047.*")->out;
+    assert_int_equal(rename(hidden, "aside"), 0);
+    execution_commit(rig->workers[0].execution, rig->completed);
+    RIG_WAIT(rig, rig->failure != NULL);
+    rig_stop(rig);
+    assert_string_equal(folder_text(scene, "out/bucket=7"), "(7,7)\n");
+
+    assert_int_equal(rename("aside", hidden), 0);
+    rig_run(rig);
+    assert_int_not_equal(folder_names(scene, "out")[0], '.');
+    for (int i = 0; i < BUCKETS; i++)
+        assert_string_equal(folder_text(scene, scene_printf(scene, "out/bucket=%d", i)),
+                            scene_printf(scene, "(%d,%d)\n(%d,%d)\n(%d,%d)\n", i, i, i, i + BUCKETS,
+                                         i, i + 2 * BUCKETS));
+}
+
 /* ---- A disk that fails ---- */
 
 static int fail_to_write(struct fs_file *file, skink_bytes bytes, struct error *error)
@@ -201,6 +250,7 @@ int main(void)
         SCENE_TEST(a_missing_pending_part_fails_by_name),
         SCENE_TEST(only_its_own_leftovers_are_removed),
         SCENE_TEST(an_unwritable_output_fails_before_any_input),
+        SCENE_TEST(a_bucket_gets_its_parts_in_order_and_a_failed_commit_is_finished),
         SCENE_TEST(a_full_disk_loses_nothing_and_heals),
     };
 
