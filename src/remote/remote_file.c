@@ -2,9 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { AHEAD_BYTES_MOST = 8 << 20, FETCH_BYTES_MOST = 64 << 20 };
+enum {
+    FETCH_BYTES_LEAST = 256 << 10, /* which cost less than a second request would */
+    AHEAD_BYTES_MOST = 8 << 20,
+    FETCH_BYTES_MOST = 64 << 20,
+};
 
 struct remote_file {
     struct fs_file file;
@@ -42,7 +47,7 @@ static int fetch(struct remote_file *self, uint64_t offset, size_t size, struct 
 {
     size_t ahead = offset == self->fetched_at + self->fetched.size ? 2 * self->fetched.size : 0;
 
-    ahead = ahead < AHEAD_BYTES_MOST ? ahead : AHEAD_BYTES_MOST;
+    ahead = MIN(MAX(ahead, FETCH_BYTES_LEAST), AHEAD_BYTES_MOST);
     size = size < ahead ? ahead : size < FETCH_BYTES_MOST ? size : FETCH_BYTES_MOST;
     size = size < self->original.size - offset ? size : self->original.size - offset;
     self->fetched_at = offset;
