@@ -8,6 +8,7 @@
 enum {
     STEP_ENTRIES = 32 << 10,
     STEP_BYTES = 128 << 10,
+    LIST_PIECE_BYTES = 256 << 10,
     WAITING_BYTES_MOST = 1 << 20, /* with a cache, for the owner to take */
 };
 
@@ -150,21 +151,41 @@ void capture_free(struct capture *capture)
     sealed_blocks_free(&capture->out);
 }
 
-void capture_unkeyed(const struct backend *backend, struct sealed_blocks *out)
+/* Encodes items from *first on, as a list, and returns whether any are left. */
+static bool encode_list_piece(const struct state *state, size_t *first, struct buffer *out)
+{
+    const struct slice list = state_list(state);
+    const skink_type *item = state->type->item;
+    struct slice piece = {list.count > 0 ? list_item(&list, item->value_size, *first) : NULL, 0};
+
+    for (size_t bytes = 0; bytes < LIST_PIECE_BYTES && *first < list.count; ++*first, piece.count++)
+        bytes += item->value_size +
+                 (item->flat ? 0 : slices_size(item, list_item(&list, item->value_size, *first)));
+    record_encode(state->type, &piece, out);
+    return *first < list.count;
+}
+
+bool capture_unkeyed(const struct backend *backend, struct unkeyed_place *place,
+                     struct sealed_blocks *out)
 {
     struct rows row = {0};
 
-    for (size_t i = 0; i < backend->state_count; i++) {
-        const struct state *state = &backend->states[i];
+    for (; place->state < backend->state_count; place->state++, place->item = 0) {
+        const struct state *state = &backend->states[place->state];
+        struct buffer *column = &row.values[place->state];
 
-        if (state->scope != SCOPE_KEY && state_is_present(state, state->own)) {
-            record_encode(state->type, state_value(state, state->own), &row.values[i]);
-            row.count = 1;
-        }
+        if (state->scope == SCOPE_KEY || !state_is_present(state, state->own))
+            continue;
+        row.count = 1;
+        if (state->scope == SCOPE_BROADCAST)
+            record_encode(state->type, state_value(state, state->own), column);
+        else if (encode_list_piece(state, &place->item, column))
+            break;
     }
     rows_seal(&row, backend, 0, out);
     for (size_t i = 0; i < backend->state_count; i++)
         buffer_free(&row.values[i]);
+    return place->state < backend->state_count;
 }
 
 void capture_describe(const struct backend *backend, struct arena *arena,
@@ -205,7 +226,8 @@ void capture_all(struct backend *backend, struct arena *arena, operator_snapshot
     struct sealed_blocks unkeyed = {0};
     struct capture capture;
 
-    capture_unkeyed(backend, &unkeyed);
+    for (struct unkeyed_place place = {0}; capture_unkeyed(backend, &place, &unkeyed);)
+        continue;
     files[0] = hold(backend, &unkeyed, arena);
     sealed_blocks_free(&unkeyed);
     snapshot->files = (snapshot_files){files, 1};

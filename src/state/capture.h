@@ -39,8 +39,17 @@ void capture_free(struct capture *capture);
 /* For the backend: they are about to change. */
 void capture_entries(struct capture *capture, struct key_entry *const *entries, size_t count);
 
-/* The states that are not keyed, at once. Adds nothing if they are all absent. */
-void capture_unkeyed(const struct backend *backend, struct sealed_blocks *out);
+/* How far the states that are not keyed have been taken. All zeroes is their start. */
+struct unkeyed_place {
+    size_t state, item;
+};
+
+/*
+ * Adds their next block, or nothing if they are all absent, and returns whether more is left. A
+ * long list takes several blocks. They must not change until the last.
+ */
+bool capture_unkeyed(const struct backend *backend, struct unkeyed_place *place,
+                     struct sealed_blocks *out);
 
 /* Fills in the key's schema and count, and the states. */
 void capture_describe(const struct backend *backend, struct arena *arena,

@@ -13,7 +13,8 @@ SKINK_LIST(block_columns, skink_bytes);
 
 /*
  * Rows of one key group, in columns of msgpack values. A row replaces all earlier ones of its key.
- * The states that are not keyed have one block, with values alone. This record is stored.
+ * The states that are not keyed have blocks with values alone, and a list may go on in the next.
+ * This record is stored.
  */
 SKINK_RECORD(snapshot_block, (uint32_t, key_group), (uint64_t, count),
              (skink_bytes, keys),    /* an integer for a word, and otherwise the key's bytes */

@@ -214,7 +214,8 @@ static void begin_part(struct task_snapshot *self, size_t index)
     part->unkeyed = (struct snapshot_writer){
         task->host->fs, arena_str(&self->arena, trigger->folder).ptr,
         arena_printf(&self->arena, "%s.operator", name).ptr, .held_most = HELD_BYTES_MOST};
-    capture_unkeyed(&op->backend, &unkeyed);
+    for (struct unkeyed_place place = {0}; capture_unkeyed(&op->backend, &place, &unkeyed);)
+        hand_over(self, &part->unkeyed, &unkeyed);
     hand_over(self, &part->unkeyed, &unkeyed);
     if (part->described.key_schema.len == 0 || (trigger->final && op->ended)) {
         part->described.key_count = 0;

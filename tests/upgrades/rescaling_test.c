@@ -432,6 +432,56 @@ static void lists_are_dealt_out_and_unions_and_broadcasts_reach_all(void **state
                  numbers_below(*state, SPLITS * SPLITS * SPLIT_STEP), 20);
 }
 
+/* Lists of several blocks each, with a short one between them. */
+enum { HOARDED = 100000 };
+
+SKINK_OPERATOR_LIST_STATE(dealt, int64_t);
+SKINK_UNION_LIST_STATE(brief, int64_t);
+SKINK_UNION_LIST_STATE(spelled, skink_str);
+
+static _Atomic int64_t dealt_count, dealt_sum;
+
+static void *check_hoard(skink_ctx *ctx)
+{
+    for (int64_t n = 0; !skink_restored(ctx) && n < HOARDED; n++) {
+        skink_str text = skink_str_format(ctx, "%" PRId64, n);
+
+        skink_state_add(ctx, dealt, &n);
+        skink_state_add(ctx, spelled, &text);
+    }
+    if (!skink_restored(ctx)) {
+        skink_state_add(ctx, brief, &(int64_t){7});
+        return NULL;
+    }
+    if (skink_state_count(ctx, brief) != 1 || skink_state_count(ctx, spelled) != HOARDED)
+        skink_fail(ctx, "a union list has another length");
+    for (size_t i = 0; i < skink_state_count(ctx, spelled); i++)
+        if (!str_equal(*skink_state_at(ctx, spelled, i), skink_str_format(ctx, "%zu", i)))
+            skink_fail(ctx, "item %zu is another", i);
+    for (size_t i = 0; i < skink_state_count(ctx, dealt); i++, dealt_count++)
+        dealt_sum += *skink_state_at(ctx, dealt, i);
+    return NULL;
+}
+SKINK_FLAT_MAP(pass, int64_t, int64_t, .open = check_hoard, .state = {&dealt, &brief, &spelled});
+
+JOB(hoarding)
+{
+    skink_print(skink_flat_map(numbers(env), pass));
+    return skink_execute(env, NULL);
+}
+
+static void long_lists_come_back_whole(void **state)
+{
+    struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "hoarding"});
+
+    poll_and_save(rig, 1);
+    upgrade(rig, &(struct rig_plan){"hoarding", .parallelism = 3});
+    deploy(rig);
+    rig_finish(rig);
+    assert_int_equal(dealt_count, HOARDED);
+    assert_int_equal(dealt_sum, (int64_t)HOARDED * (HOARDED - 1) / 2);
+}
+
 static atomic_int finishes;
 
 static void note_finish(skink_ctx *ctx)
@@ -572,6 +622,7 @@ int main(void)
         SCENE_TEST(windows_and_timers_give_what_they_do_undisturbed),
         SCENE_TEST(records_in_a_loop_come_out_once),
         SCENE_TEST(lists_are_dealt_out_and_unions_and_broadcasts_reach_all),
+        SCENE_TEST(long_lists_come_back_whole),
         SCENE_TEST(a_subtask_that_had_ended_goes_on_once_its_input_is_rescaled),
         SCENE_TEST(transactions_commit_once_and_in_their_order),
     };
