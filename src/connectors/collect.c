@@ -1,9 +1,13 @@
 /* The sink of skink_collect, with one subtask. graph/collected.h says how it is exactly-once. */
 #include "connectors/connectors.h"
+#include "connectors/withheld.h"
 #include "graph/collected.h"
 #include "worker/worker.h"
 
-enum { CHUNK_BYTES = 64 << 10 };
+enum {
+    CHUNK_BYTES = 64 << 10,
+    PORTION_BYTES = 32 << 20, /* it is the client that holds them */
+};
 
 /* Stored: how far the stream of that job has come, and its last bytes. */
 SKINK_RECORD(collected_tail, (skink_str, job_id), (uint64_t, end), (skink_bytes, bytes));
@@ -22,6 +26,7 @@ struct collect {
     size_t last_chunk_size;
     uint64_t end, committed;
     struct buffer barriers; /* of the checkpoints that may yet complete */
+    struct withheld withheld;
     bool said_last;
 };
 
@@ -64,6 +69,7 @@ static void prepare(struct op *op)
     struct collect *self = (struct collect *)op;
 
     self->stored = backend_declare_list(&op->backend, "tail", skink_type_of(collected_tail));
+    self->withheld.portion_bytes = PORTION_BYTES;
     OPERATOR_SETTINGS(op, uint64_t, &self->collector);
 }
 
@@ -79,6 +85,11 @@ static void open_collect(struct op *op)
     send_and_keep(self, tail->bytes);
 }
 
+static void regulate(struct op *op)
+{
+    withheld_regulate(&((struct collect *)op)->withheld, op, 0);
+}
+
 static void flush(struct op *op)
 {
     struct collect *self = (struct collect *)op;
@@ -90,9 +101,11 @@ static void flush(struct op *op)
         task_wait(op->task);
     if (!task_is_over(op->task)) {
         self->end += self->unsent.size;
+        self->withheld.unsealed_bytes += self->unsent.size;
         send_and_keep(self, buffer_bytes(&self->unsent));
     }
     self->unsent.size = 0;
+    regulate(op);
 }
 
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
@@ -117,12 +130,15 @@ static void snapshot(struct op *op, uint64_t checkpoint)
         &(collected_tail){str_of(op->task->host->job_id), self->end, maybe_unconfirmed(self)}, 1);
     if (self->end > self->committed)
         BUFFER_PUSH(&self->barriers, struct barrier, checkpoint, self->end);
+    withheld_seal(&self->withheld, op);
+    regulate(op);
 }
 
 static void commit(struct op *op, uint64_t checkpoint)
 {
     struct collect *self = (struct collect *)op;
     const struct barrier *barriers = BUFFER_ITEMS(&self->barriers, struct barrier);
+    uint64_t before = self->committed;
     size_t due = 0;
 
     while (due < BUFFER_COUNT(&self->barriers, struct barrier) &&
@@ -132,6 +148,8 @@ static void commit(struct op *op, uint64_t checkpoint)
         buffer_consume(&self->barriers, due * sizeof *barriers);
     if (due > 0 || (op->ended && !self->said_last))
         send_chunk(self, (skink_bytes){0});
+    self->withheld.sealed_bytes -= self->committed - before;
+    regulate(op);
 }
 
 static void close_collect(struct op *op)
@@ -148,6 +166,7 @@ const struct op_kind collect_kind = {.name = "collect",
                                      .prepare = prepare,
                                      .open = open_collect,
                                      .process = process,
+                                     .wake = regulate,
                                      .flush = flush,
                                      .finish = flush,
                                      .snapshot = snapshot,

@@ -1,14 +1,13 @@
 /*
  * The sink. At least once, it sends as records come, and flushes at each barrier. Exactly once, it
  * keeps its messages as state, and has the background thread commit them (transactions.h).
- *
- * That state is bounded. With a portion of output in hand the sink asks for a checkpoint, and with
- * a few it takes no more input, but for what stands before a barrier.
+ * That state is bounded (connectors/withheld.h).
  */
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "connectors/withheld.h"
 #include "kafka/kafka.h"
 #include "kafka/transactions.h"
 #include "task/weighing.h"
@@ -21,7 +20,7 @@
 
 #define UNSEALED UINT64_MAX /* for the checkpoint of messages that no barrier has followed */
 
-enum { PORTIONS_HELD_MOST = 3, PORTIONS_IN_ALLOWANCE = 4 };
+enum { PORTIONS_IN_ALLOWANCE = 4 };
 
 struct kafka_sink {
     struct op op;
@@ -33,10 +32,8 @@ struct kafka_sink {
     struct buffer piece; /* encoded messages that the state has yet to get */
     size_t piece_count;
 
-    size_t portion_bytes;
-    size_t unsealed_bytes, sealed_bytes;
+    struct withheld withheld;
     _Atomic size_t committing_bytes;
-    int64_t ask_ns;    /* for a checkpoint, if one is wanted then */
     int64_t marked_ns; /* when the marker was last set */
 };
 
@@ -50,16 +47,22 @@ static int explain(const struct kafka_sink *self, struct error *error)
 struct commit_chore {
     struct chore chore;
     struct kafka_sink *sink;
-    pending_output *output;
+    struct buffer output; /* of pending_messages, whose `encoded` it owns */
     size_t bytes;
 };
+
+static pending_output output_of(const struct commit_chore *self)
+{
+    return (pending_output){BUFFER_ITEMS(&self->output, pending_messages),
+                            BUFFER_COUNT(&self->output, pending_messages)};
+}
 
 static int run_commit(struct chore *chore, struct error *error)
 {
     struct commit_chore *self = CONTAINER_OF(chore, struct commit_chore, chore);
     struct kafka_sink *sink = self->sink;
 
-    if (writer_commit(&sink->writer, *self->output, error) == 0)
+    if (writer_commit(&sink->writer, output_of(self), error) == 0)
         return 0;
     writer_close(&sink->writer);
     explain(sink, error);
@@ -70,20 +73,20 @@ static void release_commit(struct chore *chore)
 {
     struct commit_chore *self = CONTAINER_OF(chore, struct commit_chore, chore);
 
+    for (size_t i = 0; i < output_of(self).len; i++)
+        free((void *)output_of(self).items[i].encoded.ptr);
+    buffer_free(&self->output);
     self->sink->committing_bytes -= self->bytes;
     task_poke(self->sink->op.task);
-    free(self->output);
     free(self);
 }
 
-static void add_commit(struct kafka_sink *self, pending_output output, size_t bytes)
+/* With no output it only renews the marker. */
+static void add_commit(struct kafka_sink *self, struct commit_chore chore)
 {
-    struct commit_chore chore = {{.run = run_commit, .release = release_commit},
-                                 self,
-                                 RECORD_CLONE(pending_output, &output),
-                                 bytes};
-
-    self->committing_bytes += bytes;
+    chore.chore = (struct chore){.run = run_commit, .release = release_commit};
+    chore.sink = self;
+    self->committing_bytes += chore.bytes;
     self->marked_ns = clock_monotonic_ns();
     background_add(&self->op.task->background, xmemdup(&chore, sizeof chore));
 }
@@ -148,7 +151,7 @@ static void open_sink(struct op *op)
     struct kafka_sink *self = (struct kafka_sink *)op;
     struct error error;
 
-    self->portion_bytes =
+    self->withheld.portion_bytes =
         MIN(task_buffer_allowance(op->task) / PORTIONS_IN_ALLOWANCE + 1, PORTION_BYTES_MOST);
     if (recover(self, &error) != 0) {
         operator_fail(op, &error);
@@ -162,25 +165,13 @@ static void open_sink(struct op *op)
     }
 }
 
-/* A drain begins no checkpoint before all input is through, so nothing may wait for one then. */
 static void regulate(struct op *op)
 {
     struct kafka_sink *self = (struct kafka_sink *)op;
-    struct task *task = op->task;
     size_t committing = self->committing_bytes;
-    bool is_brimming = self->unsealed_bytes + self->sealed_bytes + committing >=
-                       PORTIONS_HELD_MOST * self->portion_bytes;
 
     op->buffered = self->piece.capacity + committing;
-    op->full = is_brimming && !task->aligning && !task->draining;
-    if (!is_brimming && self->unsealed_bytes < self->portion_bytes)
-        return;
-    if (task->now_ns >= self->ask_ns) {
-        if (self->unsealed_bytes >= self->portion_bytes || committing == 0)
-            task_want_checkpoint(task);
-        self->ask_ns = task->now_ns + NS_PER_SECOND;
-    }
-    operator_wake_at(op, self->ask_ns);
+    withheld_regulate(&self->withheld, op, committing);
 }
 
 static void store_piece(struct kafka_sink *self)
@@ -199,7 +190,7 @@ static void hold(struct kafka_sink *self, size_t count)
     for (size_t i = 0; i < count; i++)
         record_encode(skink_type_of(kafka_message), &self->encoder.messages[i], &self->piece);
     self->piece_count += count;
-    self->unsealed_bytes += self->piece.size - before;
+    self->withheld.unsealed_bytes += self->piece.size - before;
     if (self->piece.size >= PIECE_BYTES)
         store_piece(self);
     regulate(&self->op);
@@ -236,10 +227,9 @@ static void seal(struct kafka_sink *self, uint64_t checkpoint)
 
         pending->checkpoint = MIN(pending->checkpoint, checkpoint);
     }
-    self->sealed_bytes += self->unsealed_bytes;
-    self->unsealed_bytes = 0;
+    withheld_seal(&self->withheld, &self->op);
     if (all.count > 0 && clock_monotonic_ns() - self->marked_ns >= MARKER_RENEWED_AFTER_NS)
-        add_commit(self, (pending_output){0}, 0);
+        add_commit(self, (struct commit_chore){0});
 }
 
 static void snapshot(struct op *op, uint64_t checkpoint)
@@ -251,28 +241,34 @@ static void snapshot(struct op *op, uint64_t checkpoint)
         seal(self, checkpoint);
     else if (producer_flush(&self->writer.producer, &error) != 0)
         fail(self, &error);
-
-    /* If this checkpoint makes no room, another at once would not either. */
-    self->ask_ns = self->sealed_bytes >= PORTIONS_HELD_MOST * self->portion_bytes
-                       ? op->task->now_ns + NS_PER_SECOND
-                       : 0;
     regulate(op);
 }
 
-/* The output leaves the state at once: no later snapshot is reported unless its chore succeeds. */
+/*
+ * The output leaves the state at once: no later snapshot is reported unless its chore succeeds.
+ * It goes a piece at a time, so that each copy takes the room of the piece before.
+ */
 static void commit(struct op *op, uint64_t checkpoint)
 {
     struct kafka_sink *self = (struct kafka_sink *)op;
-    pending_output all = pending_of(self), due = {all.items, 0};
-    size_t bytes = 0;
+    struct commit_chore due = {0};
 
-    while (due.len < all.len && all.items[due.len].checkpoint <= checkpoint)
-        bytes += all.items[due.len++].encoded.len;
-    if (due.len == 0)
+    while (pending_of(self).len > 0 && pending_of(self).items->checkpoint <= checkpoint) {
+        const pending_messages *first = pending_of(self).items;
+        const skink_bytes encoded = first->encoded;
+
+        BUFFER_PUSH(&due.output, pending_messages, .checkpoint = first->checkpoint,
+                    .count = first->count,
+                    .encoded = bytes_of(xmemdup(encoded.ptr, encoded.len), encoded.len));
+        due.bytes += encoded.len;
+        owned_remove(&op->backend.pool, state_edit(self->pending, self->pending->own),
+                     skink_type_of(pending_messages), 0, 1);
+        pool_collect(&op->backend.pool);
+    }
+    if (due.output.size == 0)
         return;
-    add_commit(self, due, bytes);
-    self->sealed_bytes -= bytes;
-    backend_list_set(&op->backend, self->pending, all.items + due.len, all.len - due.len);
+    add_commit(self, due);
+    self->withheld.sealed_bytes -= due.bytes;
     regulate(op);
 }
 
