@@ -90,8 +90,8 @@ static int await_news(struct follow *follow, const char *cursor, struct error *e
     if (follow->shows_progress)
         progress_line_show(follow->news);
     next = ask(follow,
-               json_pack("{ssss*sb}", "version", json_text_at(follow->news, "version"), "cursor",
-                         cursor, "progress", follow->shows_progress),
+               json_pack("{ssss*sbsb}", "version", json_text_at(follow->news, "version"), "cursor",
+                         cursor, "progress", follow->shows_progress, "raw", true),
                error);
     if (follow->shows_progress)
         progress_line_clear();
@@ -181,34 +181,58 @@ static int write_stdout(struct follow *follow, skink_bytes text, struct error *e
     return 0;
 }
 
-static int copy_output(struct follow *follow, const json_t *news, struct error *error)
-{
-    struct buffer text = {0};
-    int status;
-
-    if (json_base64_decode(json_object_get(news, "output"), &text))
-        status = write_stdout(follow, buffer_bytes(&text), error);
-    else
-        status = error_set(error, ERROR_CORRUPT, "the JobManager's answer lacks the job's output");
-    buffer_free(&text);
-    return status;
-}
-
 /* ---- Collected records ---- */
 
-static int fill_inbox(struct follow *follow, struct error *error)
+static int fill_inbox(struct follow *follow, skink_bytes chunks, struct error *error)
 {
-    struct buffer chunks = {0};
-    int status = 0;
+    int status = inbox_take(follow->inbox, chunks, error);
 
-    if (json_base64_decode(json_object_get(follow->news, "collected"), &chunks))
-        status = inbox_take(follow->inbox, buffer_bytes(&chunks), error);
-    buffer_free(&chunks);
     while (status == 0 && !follow->has_ended && !inbox_await_room(follow->inbox)) {
         interrupts_take(follow->interrupts);
         status = check_interrupts(follow, error) == 0 ? keep_alive(follow, error) : -1;
     }
     return status;
+}
+
+/* What was printed, and then what was collected. A JobManager may not know the raw form. */
+static bool find_output(const json_t *news, struct buffer *decoded, skink_bytes *all,
+                        size_t *printed)
+{
+    const json_t *raw = json_object_get(news, "raw");
+
+    if (raw != NULL) {
+        *all = bytes_of(json_string_value(raw), json_string_length(raw));
+        *printed = (size_t)json_integer_at(news, "output-bytes");
+        return *printed <= all->len;
+    }
+    if (!json_base64_decode(json_object_get(news, "output"), decoded))
+        return false;
+    *printed = decoded->size;
+    if (!json_base64_decode(json_object_get(news, "collected"), decoded))
+        return false;
+    *all = buffer_bytes(decoded);
+    return true;
+}
+
+/* Returns whether there was any, or -1. */
+static int deliver_output(struct follow *follow, struct error *error)
+{
+    struct buffer decoded = {0};
+    skink_bytes all = {0};
+    size_t printed = 0;
+    int status = 0;
+
+    if (!find_output(follow->news, &decoded, &all, &printed))
+        status = error_set(error, ERROR_CORRUPT, "the JobManager's answer lacks the job's output");
+    if (status == 0)
+        status = write_stdout(follow, bytes_of(all.ptr, printed), error);
+    if (status == 0)
+        status = fill_inbox(follow,
+                            printed < all.len ? bytes_of(all.ptr + printed, all.len - printed)
+                                              : (skink_bytes){0},
+                            error);
+    buffer_free(&decoded);
+    return status == 0 ? all.len > 0 : -1;
 }
 
 /* ---- The end ---- */
@@ -251,24 +275,21 @@ static void warn_of_late_records(const metric_list *totals)
     }
 }
 
-static bool brings_output(const json_t *news)
-{
-    return json_text_at(news, "output")[0] != '\0' || json_text_at(news, "collected")[0] != '\0';
-}
-
 int follow_to_end(struct follow *follow, struct job_end *end)
 {
     struct error *error = &end->error;
+    int brought;
 
     do {
         const char *cursor = follow->leaves_output ? NULL : json_text_at(follow->news, "cursor");
 
         /* Handing the cursor back confirms the output before it, so that is written first. */
-        if (await_news(follow, cursor, error) != 0 ||
-            (cursor != NULL &&
-             (copy_output(follow, follow->news, error) != 0 || fill_inbox(follow, error) != 0)))
+        if (await_news(follow, cursor, error) != 0)
             return -1;
-    } while (!follow->has_ended || brings_output(follow->news));
+        brought = cursor != NULL ? deliver_output(follow, error) : 0;
+        if (brought < 0)
+            return -1;
+    } while (!follow->has_ended || brought > 0);
     end->state = follow_state_of(json_text_at(follow->news, "state"), error);
     end->runtime_ms = json_integer_at(follow->news, "duration");
     end->totals = read_totals(follow->news);

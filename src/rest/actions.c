@@ -95,6 +95,7 @@ struct follower {
     const char *cursor;  /* NULL if it does not read the output */
     int is_busy;         /* wants no output just now, and no wait */
     int wants_progress;
+    int wants_raw;
 };
 
 /* The follower's texts point into the result. */
@@ -107,9 +108,9 @@ static json_t *parse_follower(skink_bytes body, struct follower *follower, struc
     if (body.len <= LIMIT_JSON_BODY_BYTES)
         object = json_loadb(body.len > 0 ? (const char *)body.ptr : "", body.len, 0, &why);
     if (object != NULL &&
-        json_unpack_ex(object, &why, 0, "{s?s s?s s?b s?b}", "version", &follower->version,
+        json_unpack_ex(object, &why, 0, "{s?s s?s s?b s?b s?b}", "version", &follower->version,
                        "cursor", &follower->cursor, "busy", &follower->is_busy, "progress",
-                       &follower->wants_progress) == 0)
+                       &follower->wants_progress, "raw", &follower->wants_raw) == 0)
         return object;
     json_decref(object);
     error_set(error, ERROR_INVALID, "cannot read the request's JSON: %s", why.text);
@@ -129,23 +130,22 @@ static json_t *version_of(json_t *progress)
 
 /* Leaves `news` NULL if there is none yet. */
 static int gather_news(struct request *request, const struct follower *follower, json_t **news,
-                       struct error *error)
+                       struct job_output *output, struct error *error)
 {
-    struct job_output output = {.cursor = follower->cursor};
     job_details job;
     json_t *progress;
 
     if (follower->cursor != NULL && !request->is_dismissed &&
         jobmanager_read_output(request->jobmanager, request->job_id, follower->cursor,
-                               follower->is_busy ? 0 : REST_OUTPUT_BYTES, &request->arena, &output,
+                               follower->is_busy ? 0 : REST_OUTPUT_BYTES, &request->arena, output,
                                error) != 0)
         return -1;
     if (jobmanager_job(request->jobmanager, request->job_id, &request->arena, &job, error) != 0)
         return -1;
     progress = view_progress(&job, request->now);
     json_object_set_new(progress, "version", version_of(progress));
-    if (output.text.len + output.collected.len == 0 && !follower->is_busy && !request->is_overdue &&
-        !job_state_has_ended(job.summary.state) &&
+    if (output->text.len + output->collected.len == 0 && !follower->is_busy &&
+        !request->is_overdue && !job_state_has_ended(job.summary.state) &&
         strcmp(json_text_at(progress, "version"), follower->version) == 0) {
         json_decref(progress);
         if (follower->wants_progress)
@@ -154,30 +154,50 @@ static int gather_news(struct request *request, const struct follower *follower,
     }
     if (follower->wants_progress)
         json_object_set_new(progress, "progress", view_headway(&job, request->now));
-    if (follower->cursor != NULL) {
-        json_object_set_new(progress, "output", json_base64(output.text));
-        json_object_set_new(progress, "collected", json_base64(output.collected));
-        json_object_set_new(progress, "cursor", json_text(str_of(output.cursor)));
-    }
+    if (follower->cursor != NULL)
+        json_object_set_new(
+            progress, "cursor",
+            json_text(str_of(output->cursor != NULL ? output->cursor : follower->cursor)));
     *news = progress;
     return 0;
+}
+
+/* Takes the news. In a JSON string, output costs ten times what it does on all the rest of its way.
+ */
+static void answer_follower(struct exchange *exchange, const struct follower *follower,
+                            json_t *news, const struct job_output *output)
+{
+    struct buffer body = {0};
+
+    if (follower->cursor == NULL || !follower->wants_raw) {
+        if (follower->cursor != NULL)
+            JSON_EXTEND(news, {"output", json_base64(output->text)},
+                        {"collected", json_base64(output->collected)});
+        exchange_answer_take(exchange, HTTP_OK, news);
+        return;
+    }
+    json_take_dump(JSON_EXTEND(news, {"output-bytes", json_count(output->text.len)}), &body);
+    BUFFER_PUSH(&body, char, '\0');
+    buffer_append(&body, output->text.ptr, output->text.len);
+    buffer_append(&body, output->collected.ptr, output->collected.len);
+    exchange_answer_typed(exchange, HTTP_OK, "application/octet-stream", buffer_bytes(&body));
+    buffer_free(&body);
 }
 
 enum route_outcome action_follow(struct request *request)
 {
     struct follower follower;
+    struct job_output output = {0};
     struct error error;
     json_t *body = parse_follower(request->exchange->body, &follower, &error), *news = NULL;
-    int status = body != NULL ? gather_news(request, &follower, &news, &error) : -1;
+    int status = body != NULL ? gather_news(request, &follower, &news, &output, &error) : -1;
 
-    json_decref(body);
     if (status != 0)
         exchange_fail(request->exchange, &error);
     else if (news != NULL)
-        exchange_answer_take(request->exchange, HTTP_OK, news);
-    else
-        return ROUTE_WAITING;
-    return ROUTE_TAKEN;
+        answer_follower(request->exchange, &follower, news, &output);
+    json_decref(body);
+    return status != 0 || news != NULL ? ROUTE_TAKEN : ROUTE_WAITING;
 }
 
 /* The reader's last request may still be waiting, and must not count as its return. */

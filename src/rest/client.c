@@ -127,6 +127,17 @@ static void on_no_answer(struct rest_client *client, const struct http_answer *a
         retry_or_finish(client, !answer->timed_out);
 }
 
+static json_t *parse_body(skink_bytes bytes)
+{
+    const char *text = (const char *)bytes.ptr, *nul = memchr(text, '\0', bytes.len);
+    size_t size = nul != NULL ? (size_t)(nul - text) : bytes.len;
+    json_t *body = json_loadb(text, size, 0, NULL);
+
+    if (nul != NULL && json_is_object(body))
+        json_object_set_new(body, "raw", json_stringn_nocheck(nul + 1, bytes.len - size - 1));
+    return body;
+}
+
 static void on_answer(void *arg, const struct http_answer *answer)
 {
     struct rest_client *client = arg;
@@ -138,7 +149,7 @@ static void on_answer(void *arg, const struct http_answer *answer)
         return;
     }
     if (answer->body.len > 0)
-        body = json_loadb((const char *)answer->body.ptr, answer->body.len, 0, NULL);
+        body = parse_body(answer->body);
     client->was_answered |= !is_passing;
     if (answer->status / 100 == 2 && json_is_object(body))
         client->call->result = json_incref(body);

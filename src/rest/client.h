@@ -33,6 +33,7 @@ void rest_client_free(struct rest_client *client);
  * Returns the body of a successful answer. A refusal has the server's message, and ERROR_DENIED,
  * ERROR_NOT_FOUND, ERROR_EXISTS or ERROR_INVALID. If nobody has ever answered, the code is
  * ERROR_REFUSED; if the answers have stopped or the call was interrupted, ERROR_UNAVAILABLE.
+ * Bytes that follow the JSON after a NUL become its member "raw", a string that is not UTF-8.
  */
 json_t *rest_client_call(struct rest_client *client, enum evhttp_cmd_type method,
                          const char *target, skink_bytes body, struct error *error);

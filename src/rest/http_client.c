@@ -100,6 +100,10 @@ static void on_answer(struct evhttp_request *request, void *arg)
     if (call->answer.status == 0) {
         explain_failure(call, request == NULL);
     } else {
+        const char *type =
+            evhttp_find_header(evhttp_request_get_input_headers(request), "Content-Type");
+
+        call->answer.content_type = type != NULL ? xstrdup(type) : NULL;
         evbuffer_add_buffer(call->body, evhttp_request_get_input_buffer(request));
         call->answer.body =
             bytes_of(evbuffer_pullup(call->body, -1), evbuffer_get_length(call->body));
@@ -252,6 +256,7 @@ void http_call_free(struct http_call *call)
         freeaddrinfo(call->addresses);
     evbuffer_free(call->body);
     timer_free(call->sequel);
+    free(call->answer.content_type);
     free(call->host);
     free(call);
 }

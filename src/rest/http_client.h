@@ -31,7 +31,8 @@ struct http_request {
  */
 struct http_answer {
     int status;
-    skink_bytes body; /* lasts as long as the call */
+    skink_bytes body;   /* lasts as long as the call */
+    char *content_type; /* so does this; NULL if the answer names none */
     struct error error;
     bool timed_out;
 };

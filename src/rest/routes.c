@@ -20,7 +20,6 @@ struct route {
     route_vertex_fn *show_vertex;
     route_action_fn *act;
     const char *if_unknown; /* the JSON that Flink gives in place of 404, if any */
-    bool is_text;
     bool may_end_job;
 };
 
@@ -32,18 +31,18 @@ static const struct route routes[] = {
     {EVHTTP_REQ_GET, "/datasets", .show_cluster = view_datasets},
     {EVHTTP_REQ_GET, "/jobmanager/config", .show = view_jobmanager_config},
     {EVHTTP_REQ_GET, "/jobmanager/metrics", .show = view_jobmanager_metrics},
-    {EVHTTP_REQ_GET, "/jobmanager/log", .act = action_show_log, .is_text = true},
-    {EVHTTP_REQ_GET, "/jobmanager/stdout", .act = action_show_stdout, .is_text = true},
+    {EVHTTP_REQ_GET, "/jobmanager/log", .act = action_show_log},
+    {EVHTTP_REQ_GET, "/jobmanager/stdout", .act = action_show_stdout},
     {EVHTTP_REQ_GET, "/jobmanager/logs", .show = view_logs},
-    {EVHTTP_REQ_GET, "/jobmanager/logs/:name", .act = action_show_named_log, .is_text = true},
+    {EVHTTP_REQ_GET, "/jobmanager/logs/:name", .act = action_show_named_log},
     {EVHTTP_REQ_GET, "/taskmanagers", .show_cluster = view_taskmanagers},
     {EVHTTP_REQ_GET, "/taskmanagers/metrics", .show = view_all_taskmanager_metrics},
     {EVHTTP_REQ_GET, TASKMANAGER, .show = view_taskmanager},
     {EVHTTP_REQ_GET, TASKMANAGER "/metrics", .show = view_taskmanager_metrics, .if_unknown = "[]"},
-    {EVHTTP_REQ_GET, TASKMANAGER "/log", .act = action_show_log, .is_text = true},
-    {EVHTTP_REQ_GET, TASKMANAGER "/stdout", .act = action_show_stdout, .is_text = true},
+    {EVHTTP_REQ_GET, TASKMANAGER "/log", .act = action_show_log},
+    {EVHTTP_REQ_GET, TASKMANAGER "/stdout", .act = action_show_stdout},
     {EVHTTP_REQ_GET, TASKMANAGER "/logs", .show = view_logs},
-    {EVHTTP_REQ_GET, TASKMANAGER "/logs/:name", .act = action_show_named_log, .is_text = true},
+    {EVHTTP_REQ_GET, TASKMANAGER "/logs/:name", .act = action_show_named_log},
     {EVHTTP_REQ_GET, "/jobs", .show_cluster = view_job_ids},
     {EVHTTP_REQ_GET, "/jobs/overview", .show_cluster = view_jobs},
     {EVHTTP_REQ_GET, "/jobs/metrics", .show = view_all_job_metrics},
@@ -174,11 +173,6 @@ const struct route *route_find(struct request *request)
     }
     exchange_refuse(exchange, HTTP_NOTFOUND, "Not found: %s", exchange->path);
     return NULL;
-}
-
-const char *route_content_type(const struct route *route)
-{
-    return route->is_text ? HTTP_TEXT_TYPE : HTTP_JSON_TYPE;
 }
 
 static json_t *show_vertex(const struct route *route, struct request *request, struct error *error)

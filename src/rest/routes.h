@@ -54,9 +54,6 @@ struct route;
 /* Finds the exchange's route and fills in the job id. With none, it refuses and returns NULL. */
 const struct route *route_find(struct request *request);
 
-/* The type of its answers with the status 200. */
-const char *route_content_type(const struct route *route);
-
 enum route_outcome route_run(const struct route *route, struct request *request);
 
 const cluster_view *request_cluster(struct request *request);

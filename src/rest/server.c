@@ -85,8 +85,7 @@ static void on_forwarded(void *arg, const struct http_answer *answer)
     }
     if (answer->status != 0)
         exchange_answer_typed(pending->request.exchange, answer->status,
-                              answer->status == HTTP_OK ? route_content_type(pending->route)
-                                                        : HTTP_JSON_TYPE,
+                              answer->content_type != NULL ? answer->content_type : HTTP_JSON_TYPE,
                               answer->body);
     else
         exchange_refuse(pending->request.exchange, HTTP_SERVUNAVAIL,

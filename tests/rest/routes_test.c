@@ -165,6 +165,47 @@ static void following_waits_for_news(void **state)
     assert_contains(json_text_at(wire_reply(wire).json, "state"), "CANCEL");
 }
 
+/* It confirms nothing, so it gets whatever the job's own client has yet to. */
+static struct reply peek_at_output(struct cluster *cluster, const char *id, const char *raw)
+{
+    struct scene *scene = cluster->scene;
+    const char *line = scene_printf(scene, "POST /jobs/%s/follow", id);
+    const char *version = json_text_at(wire_reply(begin(cluster, line, "{}")).json, "version");
+
+    return wire_reply(
+        begin(cluster, line,
+              scene_printf(scene, "{\"version\":\"%s\",\"cursor\":\"\"%s}", version, raw)));
+}
+
+static void output_is_in_base64_unless_it_is_wanted_raw(void **state)
+{
+    struct scene *scene = *state;
+    struct cluster *cluster = start(scene, 2);
+    struct command *run = START(cluster, "run", test_job(scene, "probe"), "--until", "stop");
+    const char *id = job_id_of(scene, run);
+    struct buffer text = {0};
+    struct reply reply;
+
+    WAIT_UNTIL(json_text_at((reply = peek_at_output(cluster, id, "")).json, "output")[0] != '\0');
+    assert_contains(reply.text, "Content-Type: application/json");
+    assert_at(reply.json, "collected", "\"\"");
+    assert_true(json_base64_decode(json_object_get(reply.json, "output"), &text));
+    assert_contains(buffer_text(&text), "(0,");
+    buffer_free(&text);
+
+    /* A reply's text ends at the NUL. */
+    WAIT_UNTIL(json_integer_at((reply = peek_at_output(cluster, id, ",\"raw\":true")).json,
+                               "output-bytes") > 0);
+    assert_contains(reply.text, "Content-Type: application/octet-stream");
+    assert_at(reply.json, "output", "nothing");
+    assert_contains(
+        reply.text,
+        scene_printf(scene, "Content-Length: %zu\r",
+                     strlen(reply.body) + 1 + (size_t)json_integer_at(reply.json, "output-bytes")));
+    scene_write(scene, "stop", "");
+    assert_status(scene_finish(scene, run), 0);
+}
+
 static void a_standby_answers_for_the_leader_and_rides_out_its_loss(void **state)
 {
     struct cluster *cluster = start(*state, 2);
@@ -292,6 +333,7 @@ int main(void)
         SCENE_TEST(the_cluster_is_described_in_flinks_words),
         SCENE_TEST(a_job_is_described_from_start_to_end),
         SCENE_TEST(following_waits_for_news),
+        SCENE_TEST(output_is_in_base64_unless_it_is_wanted_raw),
         SCENE_TEST(a_standby_answers_for_the_leader_and_rides_out_its_loss),
         SCENE_TEST(a_large_job_passes_a_standby_and_one_past_the_limit_is_refused),
         SCENE_TEST(a_repeated_step_down_ends_one_term),
