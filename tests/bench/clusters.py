@@ -16,6 +16,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("YARDSTICK_CACHE", Path.home() / ".cache/skink-yardstick"))
+RUN_SECONDS = 600
 OPENS = [
     f"--add-opens=java.base/{package}=ALL-UNNAMED"
     for package in (
@@ -313,7 +314,7 @@ class Cluster:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=5) as reply:
             return json.load(reply)
 
-    def client(self, *words, engine=None, seconds=600):
+    def client(self, *words, engine=None, seconds=RUN_SECONDS):
         conf, env = self.environment("client")
         done = subprocess.run(
             [*(engine or self.engine).command("client", conf), *map(str, words)],
@@ -326,10 +327,10 @@ class Cluster:
             raise RuntimeError(f"{words[0]} exited {done.returncode}: {(done.stdout + done.stderr)[-2000:]}")
         return done.stdout
 
-    def run(self, flags, options=(), parallelism=2):
+    def run(self, flags, options=(), parallelism=2, seconds=RUN_SECONDS):
         """Submits the engine's job and returns its id."""
         words = [word for name, value in flags.items() for word in (f"--{name}", value)]
-        said = self.client("run", "-p", parallelism, *options, self.engine.job, *words)
+        said = self.client("run", "-p", parallelism, *options, self.engine.job, *words, seconds=seconds)
         return re.search(r"JobID ([0-9a-f]{32})", said)[1]
 
     def resident_mb(self):
