@@ -77,13 +77,16 @@ static inline int64_t size_of(skink_ctx *ctx)
 #define TAKES_SIZE .params = skink_type_of(int64_t)
 #define WITH(size) .params = skink_value(int64_t, size)
 
+/* These end in a declaration, so that a semicolon can follow them. */
+
 /* A case that gives the keyed events to one process function, which takes the size. */
 #define KEYED_CASE(f, on_timer, ...)                                     \
     SKINK_PROCESS(f, event, int64_t, on_timer, TAKES_SIZE, __VA_ARGS__); \
     static results f##_case(events in, int64_t size)                     \
     {                                                                    \
         return skink_process(skink_key_by(in, key), f, WITH(size));      \
-    }
+    }                                                                    \
+    struct feature
 
 /* A case that is one expression of `in` and `size`. */
 #define CASE(name, ...)                          \
@@ -91,7 +94,8 @@ static inline int64_t size_of(skink_ctx *ctx)
     {                                            \
         (void)size;                              \
         return __VA_ARGS__;                      \
-    }
+    }                                            \
+    struct feature
 
 /* A model that is one expression of `key`, `in` and `size`. */
 #define MODEL(name, ...)                                           \
@@ -99,6 +103,7 @@ static inline int64_t size_of(skink_ctx *ctx)
     {                                                              \
         (void)key, (void)in, (void)size;                           \
         return __VA_ARGS__;                                        \
-    }
+    }                                                              \
+    struct feature
 
 #endif

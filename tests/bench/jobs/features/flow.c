@@ -11,18 +11,18 @@ static bool is_even(skink_ctx *ctx, const event *in)
     return in->value % 2 == 0;
 }
 SKINK_FILTER(is_even, event);
-static MODEL(if_even, in->value % 2 == 0 ? in->value : 0)
+static MODEL(if_even, in->value % 2 == 0 ? in->value : 0);
 
-    static void twice(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
+static void twice(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
 {
     (void)ctx;
     skink_emit(out, in->value);
     skink_emit(out, in->value);
 }
 SKINK_FLAT_MAP(twice, event, int64_t);
-static MODEL(its_value_twice, 2 * in->value)
+static MODEL(its_value_twice, 2 * in->value);
 
-    static void all_values(skink_ctx *ctx, const event *in, int64_t *out, size_t count)
+static void all_values(skink_ctx *ctx, const event *in, int64_t *out, size_t count)
 {
     (void)ctx;
     for (size_t i = 0; i < count; i++)
@@ -63,12 +63,12 @@ static results with_side_output(events in, int64_t size)
     return skink_union(most, skink_side_output(most, done));
 }
 
-CASE(filtered, values_of(skink_filter(in, is_even)))
-CASE(flat_mapped, skink_flat_map(in, twice))
-CASE(batch_mapped, skink_map(in, all_values))
-CASE(with_metrics, skink_map(in, measured))
-CASE(united, values_of(skink_union(in, in)))
-CASE(connected, skink_co_map(in, in, both_sides))
+CASE(filtered, values_of(skink_filter(in, is_even)));
+CASE(flat_mapped, skink_flat_map(in, twice));
+CASE(batch_mapped, skink_map(in, all_values));
+CASE(with_metrics, skink_map(in, measured));
+CASE(united, values_of(skink_union(in, in)));
+CASE(connected, skink_co_map(in, in, both_sides));
 
 /* ---- Partitioners ---- */
 
@@ -84,15 +84,15 @@ static int64_t half_key(const event *in)
 }
 SKINK_KEY(half_key, event, int64_t);
 
-CASE(forwarded, skink_map(skink_partition_forward(in), all_values, .new_chain = true))
-CASE(rebalanced, values_of(skink_rebalance(in)))
-CASE(rescaled, values_of(skink_rescale(in)))
-CASE(shuffled, values_of(skink_shuffle(in)))
-CASE(broadcast, values_of(skink_broadcast(in)))
-CASE(gathered, values_of(skink_global(in)))
-CASE(partitioned, values_of(skink_partition_with(in, by_value)))
-CASE(keyed, skink_map(skink_key_by(in, key), all_values))
-CASE(keyed_with, skink_map(skink_key_with(in, half_key), all_values))
+CASE(forwarded, skink_map(skink_partition_forward(in), all_values, .new_chain = true));
+CASE(rebalanced, values_of(skink_rebalance(in)));
+CASE(rescaled, values_of(skink_rescale(in)));
+CASE(shuffled, values_of(skink_shuffle(in)));
+CASE(broadcast, values_of(skink_broadcast(in)));
+CASE(gathered, values_of(skink_global(in)));
+CASE(partitioned, values_of(skink_partition_with(in, by_value)));
+CASE(keyed, skink_map(skink_key_by(in, key), all_values));
+CASE(keyed_with, skink_map(skink_key_with(in, half_key), all_values));
 
 /* ---- Async I/O ---- */
 
@@ -198,12 +198,12 @@ static void on_a_thread(skink_ctx *ctx, const event *in, skink_promise(int64_t) 
 }
 SKINK_ASYNC(on_a_thread, event, int64_t, .open = open_service, .close = close_service);
 
-CASE(in_order, skink_async(in, at_once))
-CASE(in_any_order, skink_async(in, at_once, .unordered = true))
-CASE(with_timeout, skink_async(in, at_once, .timeout_ms = SKINK_MINUTES(1)))
-CASE(with_retries, skink_async(in, unreliably, .retries = SKINK_ENDLESS))
-CASE(with_loop, skink_async(in, on_the_loop))
-CASE(with_thread, skink_async(in, on_a_thread, .capacity = SERVICE_CAPACITY))
+CASE(in_order, skink_async(in, at_once));
+CASE(in_any_order, skink_async(in, at_once, .unordered = true));
+CASE(with_timeout, skink_async(in, at_once, .timeout_ms = SKINK_MINUTES(1)));
+CASE(with_retries, skink_async(in, unreliably, .retries = SKINK_ENDLESS));
+CASE(with_loop, skink_async(in, on_the_loop));
+CASE(with_thread, skink_async(in, on_a_thread, .capacity = SERVICE_CAPACITY));
 
 /* ---- Iterations ---- */
 
@@ -216,9 +216,9 @@ static void count_down(skink_ctx *ctx, const event *in, skink_out(event) again)
         skink_emit(again, in->time, in->key, in->value - 1);
 }
 SKINK_PROCESS(count_down, event, event, NULL);
-static MODEL(counted_down, in->value - in->value % 8)
+static MODEL(counted_down, in->value - in->value % 8);
 
-    static results iterated(events in, int64_t by_key)
+static results iterated(events in, int64_t by_key)
 {
     events loop = skink_iterate(in);
     events again = by_key ? skink_process(skink_key_by(loop, key), count_down)

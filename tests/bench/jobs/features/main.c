@@ -112,10 +112,10 @@ results values_of(events in)
     return skink_map(in, value_of);
 }
 
-MODEL(its_value, in->value)
-MODEL(just_one, 1)
-MODEL(its_rank, ++key->count)
-MODEL(full_groups, ++key->count % size == 0 ? size : 0)
+MODEL(its_value, in->value);
+MODEL(just_one, 1);
+MODEL(its_rank, ++key->count);
+MODEL(full_groups, ++key->count % size == 0 ? size : 0);
 
 /* ---- Running one ---- */
 

@@ -16,10 +16,10 @@ SKINK_VALUE_STATE(seen, int64_t);
     CASE(as_##T, skink_map(skink_key_by(skink_flat_map(in, make_##T, WITH(size)), __VA_ARGS__), \
                            count_##T))
 
-static MODEL(rank_and_value, ++key->count + in->value)
+static MODEL(rank_and_value, ++key->count + in->value);
 
-    /* A name of `size` bytes, from 5 to 64, that ends in the number. */
-    static skink_str name_of(char room[64], int64_t number, int64_t size)
+/* A name of `size` bytes, from 5 to 64, that ends in the number. */
+static skink_str name_of(char room[64], int64_t number, int64_t size)
 {
     memset(room, 'k', 64);
     for (int64_t i = 0; i < 5; i++)
@@ -38,7 +38,7 @@ static void make_tiny(skink_ctx *ctx, const event *in, skink_out(tiny) out)
                {{(uint8_t)in->value, (uint8_t)(in->value >> 8)}});
 }
 SKINK_FLAT_MAP(make_tiny, event, tiny, TAKES_SIZE);
-SHAPE(tiny, in->rest.items[0] + 256 * in->rest.items[1], key)
+SHAPE(tiny, in->rest.items[0] + 256 * in->rest.items[1], key);
 
 SKINK_RECORD(named, (skink_str, name), (int64_t, value));
 
@@ -49,7 +49,7 @@ static void make_named(skink_ctx *ctx, const event *in, skink_out(named) out)
     skink_emit(out, name_of(room, in->key, size_of(ctx)), in->value);
 }
 SKINK_FLAT_MAP(make_named, event, named, TAKES_SIZE);
-SHAPE(named, in->value, name)
+SHAPE(named, in->value, name);
 
 SKINK_RECORD(paired, (int64_t, shop), (int32_t, shelf), (int64_t, value));
 
@@ -59,7 +59,7 @@ static void make_paired(skink_ctx *ctx, const event *in, skink_out(paired) out)
     skink_emit(out, in->key / 100, (int32_t)(in->key % 100), in->value);
 }
 SKINK_FLAT_MAP(make_paired, event, paired, TAKES_SIZE);
-SHAPE(paired, in->value, shop, shelf)
+SHAPE(paired, in->value, shop, shelf);
 
 SKINK_RECORD(place, (skink_str, city), (int32_t, zip));
 SKINK_LIST(labels, skink_str);
@@ -75,7 +75,7 @@ static void make_nested(skink_ctx *ctx, const event *in, skink_out(nested) out)
     skink_emit(out, {city, (int32_t)(in->key % 100)}, {tags, 3}, {(double)in->value, true});
 }
 SKINK_FLAT_MAP(make_nested, event, nested, TAKES_SIZE);
-SHAPE(nested, in->score.value, home.city, home.zip)
+SHAPE(nested, in->score.value, home.city, home.zip);
 
 SKINK_RECORD(blob, (int64_t, key), (skink_bytes, bytes));
 
@@ -98,7 +98,7 @@ static int64_t value_in(const blob *in)
 {
     return in->bytes.ptr[0] + 256 * in->bytes.ptr[in->bytes.len - 1];
 }
-SHAPE(blob, value_in(in), key)
+SHAPE(blob, value_in(in), key);
 
 /* ---- Large records that operators hold ---- */
 
@@ -128,9 +128,9 @@ SKINK_ASYNC(ask_for_blob, blob, int64_t);
 
 #define BLOBS skink_flat_map(in, make_blob, WITH(size))
 
-CASE(blobs_in_state, skink_map(skink_key_by(BLOBS, key), keep_blob))
-CASE(blobs_in_windows, skink_apply(skink_count_window(skink_key_by(BLOBS, key), 1), each_blob))
-CASE(blobs_in_flight, skink_async(BLOBS, ask_for_blob))
+CASE(blobs_in_state, skink_map(skink_key_by(BLOBS, key), keep_blob));
+CASE(blobs_in_windows, skink_apply(skink_count_window(skink_key_by(BLOBS, key), 1), each_blob));
+CASE(blobs_in_flight, skink_async(BLOBS, ask_for_blob));
 
 /* Inside one worker, and between two TaskManagers. */
 #define BOTH_WAYS(name, build, near, far, ...)                                            \

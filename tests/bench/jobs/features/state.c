@@ -82,18 +82,18 @@ SKINK_MAP_STATE(map_briefly, int64_t, int64_t, .ttl_ms = 50);
 SKINK_OPERATOR_LIST_STATE(own_list, int64_t);
 SKINK_UNION_LIST_STATE(union_list, int64_t);
 
-COUNTS(counts, count)
-COUNTS(counts_a_day, count_a_day)
-COLLECTS(collects, list)
-COLLECTS(collects_a_day, list_a_day)
-COLLECTS(collects_while_read, list_while_read)
-COLLECTS(collects_its_own, own_list)
-COLLECTS(collects_a_union, union_list)
-TALLIES(tallies, map, +)
-TALLIES(tallies_words, map_of_words, word_of)
-TALLIES(tallies_a_day, map_a_day, +)
-REMEMBERS(remembers, map)
-REMEMBERS(remembers_briefly, map_briefly)
+COUNTS(counts, count);
+COUNTS(counts_a_day, count_a_day);
+COLLECTS(collects, list);
+COLLECTS(collects_a_day, list_a_day);
+COLLECTS(collects_while_read, list_while_read);
+COLLECTS(collects_its_own, own_list);
+COLLECTS(collects_a_union, union_list);
+TALLIES(tallies, map, +);
+TALLIES(tallies_words, map_of_words, word_of);
+TALLIES(tallies_a_day, map_a_day, +);
+REMEMBERS(remembers, map);
+REMEMBERS(remembers_briefly, map_briefly);
 
 SKINK_VALUE_STATE(word, skink_str);
 SKINK_VALUE_STATE(word_briefly, skink_str, .ttl_ms = 20);
@@ -108,13 +108,13 @@ SKINK_VALUE_STATE(word_briefly, skink_str, .ttl_ms = 20);
     }                                                                      \
     KEYED_CASE(f, NULL, .state = {&held})
 
-KEEPS_WORD(keeps_word, word)
-KEEPS_WORD(keeps_word_briefly, word_briefly)
-static MODEL(its_kind, in->value % 16)
+KEEPS_WORD(keeps_word, word);
+KEEPS_WORD(keeps_word_briefly, word_briefly);
+static MODEL(its_kind, in->value % 16);
 
-    /* ---- Folds ---- */
+/* ---- Folds ---- */
 
-    static void add_values(event *sum, const event *in)
+static void add_values(event *sum, const event *in)
 {
     sum->value += in->value;
 }
@@ -140,26 +140,26 @@ static void reduces(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
     skink_state_add(ctx, reduced, in);
     skink_emit(out, skink_state_get(ctx, reduced)->value);
 }
-KEYED_CASE(reduces, NULL, .state = {&reduced})
+KEYED_CASE(reduces, NULL, .state = {&reduced});
 
 static void aggregates(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
 {
     skink_state_add(ctx, aggregated, in);
     skink_forward(out, skink_state_get(ctx, aggregated));
 }
-KEYED_CASE(aggregates, NULL, .state = {&aggregated})
+KEYED_CASE(aggregates, NULL, .state = {&aggregated});
 
-CASE(rolling_sum, values_of(skink_sum(skink_key_by(in, key), value)))
-CASE(rolling_max, values_of(skink_max(skink_key_by(in, key), value)))
-CASE(rolling_max_by, values_of(skink_max_by(skink_key_by(in, key), value)))
-CASE(rolling_reduce, values_of(skink_reduce(skink_key_by(in, key), add_values)))
-CASE(rolling_aggregate, skink_aggregate(skink_key_by(in, key), sum_of_values))
-static MODEL(sum_so_far, key->sum += in->value) static MODEL(
-    max_so_far, key->sum = in->value > key->sum ? in->value : key->sum)
+CASE(rolling_sum, values_of(skink_sum(skink_key_by(in, key), value)));
+CASE(rolling_max, values_of(skink_max(skink_key_by(in, key), value)));
+CASE(rolling_max_by, values_of(skink_max_by(skink_key_by(in, key), value)));
+CASE(rolling_reduce, values_of(skink_reduce(skink_key_by(in, key), add_values)));
+CASE(rolling_aggregate, skink_aggregate(skink_key_by(in, key), sum_of_values));
+static MODEL(sum_so_far, key->sum += in->value);
+static MODEL(max_so_far, key->sum = in->value > key->sum ? in->value : key->sum);
 
-    /* ---- Broadcast state ---- */
+/* ---- Broadcast state ---- */
 
-    SKINK_BROADCAST_STATE(rules, int64_t, int64_t);
+SKINK_BROADCAST_STATE(rules, int64_t, int64_t);
 
 /* A rule may not have come yet, and changes nothing when it has. */
 static void apply_rule(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
@@ -182,7 +182,7 @@ static bool is_rule(skink_ctx *ctx, const event *in)
     return in->key < 1000;
 }
 SKINK_FILTER(is_rule, event);
-CASE(with_rules, skink_co_process(in, skink_broadcast(skink_filter(in, is_rule)), ruled))
+CASE(with_rules, skink_co_process(in, skink_broadcast(skink_filter(in, is_rule)), ruled));
 
 #define HOT          .keys = 1
 #define CHECKPOINTED .option = "execution.checkpointing.interval", .setting = "100 ms"

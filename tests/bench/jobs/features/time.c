@@ -8,11 +8,11 @@ static int64_t just_before(skink_ctx *ctx, const event *in)
 }
 SKINK_WATERMARKS(just_before, event);
 
-CASE(periodic, values_of(skink_rebalance(skink_event_time(in, time))))
+CASE(periodic, values_of(skink_rebalance(skink_event_time(in, time))));
 CASE(punctuated,
      values_of(skink_rebalance(skink_event_time(in, time,
-                                                .watermarks = skink_watermarks(just_before)))))
-CASE(ingested, values_of(skink_rebalance(skink_ingestion_time(in))))
+                                                .watermarks = skink_watermarks(just_before)))));
+CASE(ingested, values_of(skink_rebalance(skink_ingestion_time(in))));
 
 /* ---- Timers ---- */
 
@@ -26,7 +26,7 @@ static void reminds(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
     (void)out;
     skink_timer_set(ctx, SKINK_EVENT_TIME, in->time + size_of(ctx));
 }
-KEYED_CASE(reminds, give_time, .state = {NULL})
+KEYED_CASE(reminds, give_time, .state = {NULL});
 
 static int64_t each_time_once(struct model *key, const event *in, int64_t size)
 {
@@ -48,7 +48,7 @@ static void postpones(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
     *at_ms = in->time + size_of(ctx);
     skink_timer_set(ctx, SKINK_EVENT_TIME, *at_ms);
 }
-KEYED_CASE(postpones, give_time, .state = {&deadline})
+KEYED_CASE(postpones, give_time, .state = {&deadline});
 
 static int64_t last_time(struct model *key, const event *in, int64_t size)
 {
@@ -74,7 +74,7 @@ static void delays(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
     ++*skink_state_edit(ctx, waiting);
     skink_timer_set(ctx, SKINK_PROCESSING_TIME, skink_processing_time(ctx) + size_of(ctx));
 }
-KEYED_CASE(delays, give_waiting, .state = {&waiting})
+KEYED_CASE(delays, give_waiting, .state = {&waiting});
 
 /* ---- Interval joins, of the events with themselves ---- */
 
@@ -86,9 +86,9 @@ static void one_pair(skink_ctx *ctx, const event *a, const event *b, skink_out(i
 SKINK_JOIN(one_pair, event, event, int64_t);
 
 CASE(joined_within,
-     skink_interval_join(skink_key_by(in, key), skink_key_by(in, key), -size, size, one_pair))
+     skink_interval_join(skink_key_by(in, key), skink_key_by(in, key), -size, size, one_pair));
 CASE(joined_at,
-     skink_interval_join(skink_key_by(in, key), skink_key_by(in, key), size, size, one_pair))
+     skink_interval_join(skink_key_by(in, key), skink_key_by(in, key), size, size, one_pair));
 
 static int64_t pairs_within(struct model *key, const event *in, int64_t size)
 {
@@ -100,26 +100,26 @@ static int64_t pairs_within(struct model *key, const event *in, int64_t size)
     return pairs;
 }
 
-static MODEL(pairs_at, in->time >= size)
+static MODEL(pairs_at, in->time >= size);
 
 #define HOT(in_order, bytes) .keys = 1, .order = (in_order), .state_bytes = (bytes)
 
-    const struct feature time_features[] = {
-        {"watermarks-periodic", periodic, its_value, 60 * MILLION, .parallel_source = true},
-        {"watermarks-punctuated", punctuated, its_value, 40 * MILLION, .parallel_source = true},
-        {"watermarks-ingestion", ingested, its_value, 60 * MILLION, .parallel_source = true},
-        {"timers", reminds_case, each_time_once, 12 * MILLION, 100},
-        {"timers-postponed", postpones_case, last_time, 12 * MILLION, NEVER},
-        {"timers-fresh-keys", reminds_case, each_time_once, 20 * MILLION, 100, .spread = FRESH},
-        {"timers-processing", delays_case, just_one, 8 * MILLION, 10, .by_wall_clock = true},
-        {"timers-many", reminds_case, each_time_once, 3 * MILLION, 1, .order = SCATTERED,
-         .state_bytes = 80},
-        {"timers-hot", reminds_case, each_time_once, 4 * MILLION, 1, HOT(ONE_BY_ONE, 80)},
-        {"timers-hot-scattered", reminds_case, each_time_once, 2 * MILLION, 1, HOT(SCATTERED, 80)},
-        {"interval-join", joined_within, pairs_within, 5 * MILLION, 50},
-        {"interval-join-wide", joined_within, pairs_within, 2 * MILLION, NEVER, .spread = FRESH,
-         .state_bytes = 200},
-        {"interval-join-hot", joined_at, pairs_at, 2 * MILLION, 1000, HOT(ONE_BY_ONE, 200)},
-        {"interval-join-hot-scattered", joined_at, pairs_at, MILLION, 1000, HOT(SCATTERED, 200)},
-        {NULL},
+const struct feature time_features[] = {
+    {"watermarks-periodic", periodic, its_value, 60 * MILLION, .parallel_source = true},
+    {"watermarks-punctuated", punctuated, its_value, 40 * MILLION, .parallel_source = true},
+    {"watermarks-ingestion", ingested, its_value, 60 * MILLION, .parallel_source = true},
+    {"timers", reminds_case, each_time_once, 12 * MILLION, 100},
+    {"timers-postponed", postpones_case, last_time, 12 * MILLION, NEVER},
+    {"timers-fresh-keys", reminds_case, each_time_once, 20 * MILLION, 100, .spread = FRESH},
+    {"timers-processing", delays_case, just_one, 8 * MILLION, 10, .by_wall_clock = true},
+    {"timers-many", reminds_case, each_time_once, 3 * MILLION, 1, .order = SCATTERED,
+     .state_bytes = 80},
+    {"timers-hot", reminds_case, each_time_once, 4 * MILLION, 1, HOT(ONE_BY_ONE, 80)},
+    {"timers-hot-scattered", reminds_case, each_time_once, 2 * MILLION, 1, HOT(SCATTERED, 80)},
+    {"interval-join", joined_within, pairs_within, 5 * MILLION, 50},
+    {"interval-join-wide", joined_within, pairs_within, 2 * MILLION, NEVER, .spread = FRESH,
+     .state_bytes = 200},
+    {"interval-join-hot", joined_at, pairs_at, 2 * MILLION, 1000, HOT(ONE_BY_ONE, 200)},
+    {"interval-join-hot-scattered", joined_at, pairs_at, MILLION, 1000, HOT(SCATTERED, 200)},
+    {NULL},
 };

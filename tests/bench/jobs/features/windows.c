@@ -48,9 +48,9 @@ static int64_t rank_in_window(struct model *key, const event *in, int64_t size)
     return key->count;
 }
 
-static MODEL(window_squares, 2 * rank_in_window(key, in, size) - 1)
+static MODEL(window_squares, 2 * rank_in_window(key, in, size) - 1);
 
-    static int64_t session_squares(struct model *key, const event *in, int64_t gap)
+static int64_t session_squares(struct model *key, const event *in, int64_t gap)
 {
     key->count = in->time <= key->time ? key->count + 1 : 1;
     key->time = in->time + gap > key->time ? in->time + gap : key->time;
@@ -62,61 +62,39 @@ static int64_t gap_of(const event *in)
     return 1 + in->value / 4;
 }
 SKINK_GAP(gap_of, event);
-static MODEL(gapped_squares, session_squares(key, in, gap_of(in)))
+static MODEL(gapped_squares, session_squares(key, in, gap_of(in)));
 
-    enum {
-        OVERLAP = 5
-    };
-static MODEL(overlaps, OVERLAP) static MODEL(last_of_each_group, ++key->count % size != 0 ? 0
-                                                                 : key->count < OVERLAP * size
-                                                                     ? key->count
-                                                                     : OVERLAP * size)
+enum { OVERLAP = 5 };
+static MODEL(overlaps, OVERLAP);
+static MODEL(last_of_each_group, ++key->count % size != 0      ? 0
+                                 : key->count < OVERLAP * size ? key->count
+                                                               : OVERLAP * size);
 
 #define KEYED         skink_key_by(in, key)
 #define BY_WALL_CLOCK .clock = SKINK_PROCESSING_TIME
 
-    CASE(tumble_sum, values_of(skink_sum(skink_tumble(KEYED, size), value))) CASE(
-        tumble_aggregate,
-        skink_aggregate(skink_tumble(KEYED, size),
-                        squared)) CASE(tumble_apply,
-                                       skink_apply(skink_tumble(KEYED, size), all_squared))
-        CASE(tumble_all, skink_aggregate(skink_tumble(in, size), squared)) CASE(
-            tumble_by_clock,
-            skink_aggregate(skink_tumble(KEYED, size, BY_WALL_CLOCK),
-                            counted)) CASE(slide_aggregate,
-                                           skink_aggregate(skink_slide(KEYED, OVERLAP *size, size),
-                                                           counted))
-            CASE(slide_in_order,
-                 skink_aggregate(skink_slide(KEYED, OVERLAP *size, size), counted_in_order))
-                CASE(slide_apply, skink_apply(skink_slide(KEYED, OVERLAP *size, size), all_counted))
-                    CASE(slide_finely,
-                         skink_aggregate(skink_slide(KEYED, 1000 * size, size),
-                                         counted)) CASE(session_aggregate,
-                                                        skink_aggregate(skink_session(KEYED, size),
-                                                                        squared))
-                        CASE(session_apply, skink_apply(skink_session(KEYED, size), all_squared))
-                            CASE(session_with_gap,
-                                 skink_aggregate(skink_session_with(KEYED, gap_of), squared))
-                                CASE(session_by_clock,
-                                     skink_aggregate(
-                                         skink_session(KEYED, size, BY_WALL_CLOCK), counted))
-                                    CASE(count_tumble,
-                                         skink_aggregate(skink_count_window(KEYED, size), counted))
-                                        CASE(count_slide,
-                                             skink_aggregate(skink_count_slide(KEYED, OVERLAP *size,
-                                                                               size),
-                                                             counted))
-                                            CASE(with_lateness,
-                                                 skink_aggregate(skink_tumble(KEYED, size,
-                                                                              .lateness_ms = 200,
-                                                                              .purge = true),
-                                                                 counted))
+CASE(tumble_sum, values_of(skink_sum(skink_tumble(KEYED, size), value)));
+CASE(tumble_aggregate, skink_aggregate(skink_tumble(KEYED, size), squared));
+CASE(tumble_apply, skink_apply(skink_tumble(KEYED, size), all_squared));
+CASE(tumble_all, skink_aggregate(skink_tumble(in, size), squared));
+CASE(tumble_by_clock, skink_aggregate(skink_tumble(KEYED, size, BY_WALL_CLOCK), counted));
+CASE(slide_aggregate, skink_aggregate(skink_slide(KEYED, size *OVERLAP, size), counted));
+CASE(slide_in_order, skink_aggregate(skink_slide(KEYED, size *OVERLAP, size), counted_in_order));
+CASE(slide_apply, skink_apply(skink_slide(KEYED, size *OVERLAP, size), all_counted));
+CASE(slide_finely, skink_aggregate(skink_slide(KEYED, 1000 * size, size), counted));
+CASE(session_aggregate, skink_aggregate(skink_session(KEYED, size), squared));
+CASE(session_apply, skink_apply(skink_session(KEYED, size), all_squared));
+CASE(session_with_gap, skink_aggregate(skink_session_with(KEYED, gap_of), squared));
+CASE(session_by_clock, skink_aggregate(skink_session(KEYED, size, BY_WALL_CLOCK), counted));
+CASE(count_tumble, skink_aggregate(skink_count_window(KEYED, size), counted));
+CASE(count_slide, skink_aggregate(skink_count_slide(KEYED, size *OVERLAP, size), counted));
+CASE(with_lateness,
+     skink_aggregate(skink_tumble(KEYED, size, .lateness_ms = 200, .purge = true), counted));
 
-                                                static MODEL(a_thousand, 1000) static MODEL(
-                                                    one_square, 2 * ++key->count - 1)
+static MODEL(a_thousand, 1000);
+static MODEL(one_square, 2 * ++key->count - 1);
 
-                                                    static results
-    with_late_records(events in, int64_t size)
+static results with_late_records(events in, int64_t size)
 {
     skink_windowed(event) windows = skink_tumble(KEYED, size);
     events sums = skink_sum(windows, value);
@@ -174,43 +152,41 @@ SKINK_TRIGGER(timed, event, int64_t, set_a_timer, on_due, NULL);
 #define PURGED_BY(a_trigger) .trigger = (a_trigger), .purge = true
 
 CASE(by_count,
-     skink_aggregate(skink_global_window(KEYED, PURGED_BY(skink_count_trigger(size))), counted))
+     skink_aggregate(skink_global_window(KEYED, PURGED_BY(skink_count_trigger(size))), counted));
 CASE(by_interval,
      skink_aggregate(skink_tumble(KEYED, 4 * size,
                                   PURGED_BY(skink_continuous_trigger(SKINK_EVENT_TIME, size))),
-                     counted))
+                     counted));
 CASE(by_delta,
      skink_aggregate(skink_global_window(KEYED, PURGED_BY(skink_delta_trigger((double)size,
                                                                               time_between))),
-                     counted))
+                     counted));
 CASE(by_function,
-     skink_aggregate(skink_tumble(KEYED, size, .trigger = skink_custom_trigger(eager)), counted))
+     skink_aggregate(skink_tumble(KEYED, size, .trigger = skink_custom_trigger(eager)), counted));
 CASE(by_timers,
-     skink_aggregate(skink_global_window(KEYED, .trigger = skink_custom_trigger(timed)), counted))
+     skink_aggregate(skink_global_window(KEYED, .trigger = skink_custom_trigger(timed)), counted));
 
 /* ---- Evictors ---- */
 
-static MODEL(first_four, rank_in_window(key, in, size) <= 4)
+static MODEL(first_four, rank_in_window(key, in, size) <= 4);
 
-    /* With one event a millisecond, a firing at each hundredth, and `size` of them kept. */
-    static MODEL(kept_at_firing, ++key->count % 100 != 0 ? 0
-                                 : key->count < size     ? key->count
-                                                         : size)
+/* With one event a millisecond, a firing at each hundredth, and `size` of them kept. */
+static MODEL(kept_at_firing, ++key->count % 100 != 0 ? 0 : key->count < size ? key->count : size);
 
 #define EVICTING(an_evictor)                                                                      \
     skink_apply(                                                                                  \
         skink_global_window(KEYED, .trigger = skink_count_trigger(100), .evictor = (an_evictor)), \
         all_counted)
 
-        CASE(keep_four,
-             skink_apply(skink_tumble(KEYED, size, .evictor = skink_count_evictor(4)), all_counted))
-            CASE(keep_count, EVICTING(skink_count_evictor(size)))
-                CASE(keep_time, EVICTING(skink_time_evictor(size)))
-                    CASE(keep_delta, EVICTING(skink_delta_evictor((double)size, time_between)))
+CASE(keep_four,
+     skink_apply(skink_tumble(KEYED, size, .evictor = skink_count_evictor(4)), all_counted));
+CASE(keep_count, EVICTING(skink_count_evictor(size)));
+CASE(keep_time, EVICTING(skink_time_evictor(size)));
+CASE(keep_delta, EVICTING(skink_delta_evictor((double)size, time_between)));
 
-    /* ---- Joins, of the events with themselves ---- */
+/* ---- Joins, of the events with themselves ---- */
 
-    static void a_pair(skink_ctx *ctx, const event *a, const event *b, skink_out(int64_t) out)
+static void a_pair(skink_ctx *ctx, const event *a, const event *b, skink_out(int64_t) out)
 {
     give_count(ctx, &(int64_t){a->key == b->key}, out);
 }
@@ -224,9 +200,9 @@ static void all_pairs(skink_ctx *ctx, const event *a, size_t a_count, const even
 }
 SKINK_CO_GROUP(all_pairs, event, event, int64_t);
 
-CASE(joined, skink_join(skink_tumble(KEYED, size), KEYED, a_pair))
-CASE(co_grouped, skink_co_group(skink_tumble(KEYED, size), KEYED, all_pairs))
-CASE(co_grouped_sessions, skink_co_group(skink_session(KEYED, size), KEYED, all_pairs))
+CASE(joined, skink_join(skink_tumble(KEYED, size), KEYED, a_pair));
+CASE(co_grouped, skink_co_group(skink_tumble(KEYED, size), KEYED, all_pairs));
+CASE(co_grouped_sessions, skink_co_group(skink_session(KEYED, size), KEYED, all_pairs));
 
 #define HOT(in_order, bytes) .keys = 1, .order = (in_order), .state_bytes = (bytes)
 
