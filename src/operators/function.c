@@ -1,6 +1,7 @@
 /* Runs a function that takes whole batches, or is polled, and keeps the timers that it sets. */
 #include "operators/operators.h"
 #include "operators/udf.h"
+#include "state/sorted.h"
 
 /* A cancelled timer stays in the queue. With this many and more than live ones, it is rebuilt. */
 enum { STALE_TIMERS_LEAST = 4096 };
@@ -19,17 +20,17 @@ static bool update_timer(struct function_op *self, struct key_entry *entry, skin
     const struct state *state = self->timers[timer.clock];
     struct backend *backend = &self->op.backend;
     struct slice *times = state_value(state, entry);
-    size_t until = list_count_until(times, sizeof(int64_t), timer.at_ms);
 
-    if (wanted == (until > 0 && ((const int64_t *)times->items)[until - 1] == timer.at_ms))
-        return false;
     if (wanted) {
-        *(int64_t *)owned_insert(&backend->pool, state_edit(state, entry), sizeof(int64_t), until) =
-            timer.at_ms;
-    } else {
-        owned_remove(&backend->pool, state_edit(state, entry), state->type->item, until - 1, 1);
-        backend_clear_if_empty(backend, state, entry);
+        if (sorted_find(times, sizeof(int64_t), timer.at_ms) != NULL)
+            return false;
+        sorted_insert(&backend->pool, state_edit(state, entry), sizeof(int64_t), timer.at_ms);
+        return true;
     }
+    if (!sorted_remove(&backend->pool, times, state->type->item, timer.at_ms))
+        return false;
+    entry_change(entry);
+    backend_clear_if_empty(backend, state, entry);
     return true;
 }
 
@@ -47,8 +48,17 @@ static void set_timer(struct udf *udf, skink_timer timer, bool wanted)
         self->cancelled[timer.clock]++;
 }
 
+static void gather_timers(struct backend *backend, struct key_entry *entry)
+{
+    const struct function_op *self = CONTAINER_OF(backend, struct function_op, op.backend);
+
+    for (size_t clock = 0; clock < CLOCK_COUNT; clock++)
+        sorted_gather(&backend->pool, state_value(self->timers[clock], entry), sizeof(int64_t));
+}
+
 static void queue_timers(struct op *op, struct key_entry *entry)
 {
+    gather_timers(&op->backend, entry);
     for (size_t clock = 0; clock < CLOCK_COUNT; clock++) {
         const struct slice *times = state_value(((struct function_op *)op)->timers[clock], entry);
 
@@ -86,6 +96,8 @@ static void on_timers(struct op *op, skink_clock clock, const struct due_timers 
     const skink_timer timer = {due->time, clock};
 
     udfs_enter(op, NULL);
+    for (size_t i = 0; i < due->count; i++)
+        owned_prefetch(state_value(self->timers[clock], due->items[i].entry), sizeof(int64_t));
     for (size_t i = 0; i < due->count; i++) {
         if (!update_timer(self, due->items[i].entry, timer, false)) {
             self->cancelled[clock] -= self->cancelled[clock] > 0;
@@ -106,6 +118,7 @@ static void prepare(struct op *op)
     if (!udf_prepare(&self->udf, op, &op->spec->function) || self->udf.function.fn.on_timer == NULL)
         return;
     self->udf.set_timer = set_timer;
+    op->backend.gather = gather_timers;
     for (size_t i = 0; i < CLOCK_COUNT; i++)
         self->timers[i] = backend_declare(&op->backend, names[i], SCOPE_KEY,
                                           type_list_of(skink_type_of(int64_t), &op->backend.types));

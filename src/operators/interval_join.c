@@ -4,6 +4,7 @@
  */
 #include "operators/operators.h"
 #include "operators/udf.h"
+#include "state/sorted.h"
 
 struct side {
     const struct state *kept;   /* a list of (timestamp, record) */
@@ -26,6 +27,14 @@ static int64_t lifetime_ms(const struct side *side)
     return side->upper_ms > 0 ? side->upper_ms : 0;
 }
 
+static void gather(struct backend *backend, struct key_entry *entry)
+{
+    const struct interval_join *self = CONTAINER_OF(backend, struct interval_join, op.backend);
+
+    for (const struct side *side = self->sides; side < self->sides + OPERATOR_INPUTS_MAX; side++)
+        sorted_gather(&backend->pool, state_value(side->kept, entry), item_size(side));
+}
+
 static void prepare(struct op *op)
 {
     static const char *const names[] = {"first input", "second input"};
@@ -36,6 +45,7 @@ static void prepare(struct op *op)
     if (!OPERATOR_SETTINGS(op, interval_spec, &spec) ||
         !udf_prepare(&self->udf, op, &op->spec->function))
         return;
+    op->backend.gather = gather;
     self->sides[0] = (struct side){NULL, spec.lower_ms, spec.upper_ms};
     self->sides[1] = (struct side){NULL, -spec.upper_ms, -spec.lower_ms};
     for (size_t i = 0; i < OPERATOR_INPUTS_MAX; i++)
@@ -70,50 +80,53 @@ static void open_join(struct op *op)
     udfs_open(op);
 }
 
-static void pair_up(struct interval_join *self, size_t side, struct key_entry *entry,
-                    const void *record, int64_t timestamp)
+/* A record that has just come. */
+struct arrival {
+    struct interval_join *self;
+    size_t side;
+    struct key_entry *entry;
+    const void *record;
+    int64_t timestamp;
+};
+
+static void pair_with(void *arg, void *item)
 {
-    const struct side *ours = &self->sides[side], *theirs = &self->sides[1 - side];
-    const struct slice *partners = state_value(theirs->kept, entry);
-    size_t first = list_count_until(partners, item_size(theirs), timestamp + ours->lower_ms - 1);
-    size_t end = list_count_until(partners, item_size(theirs), timestamp + ours->upper_ms);
+    const struct arrival *ours = arg;
+    const int64_t *partner = item;
+    struct udf *udf = &ours->self->udf;
     skink_group pair[2];
 
-    pair[side] = (skink_group){record, 1};
-    for (size_t i = first; i < end; i++) {
-        const int64_t *partner = list_item(partners, item_size(theirs), i);
-
-        pair[1 - side] = (skink_group){partner + 1, 1};
-        udf_focus(&self->udf, entry, *partner > timestamp ? *partner : timestamp);
-        self->udf.function.fn.apply(&self->udf.ctx, pair[0], pair[1], &self->op.outputs->out);
-    }
+    pair[ours->side] = (skink_group){ours->record, 1};
+    pair[1 - ours->side] = (skink_group){partner + 1, 1};
+    udf_focus(udf, ours->entry, *partner > ours->timestamp ? *partner : ours->timestamp);
+    udf->function.fn.apply(&udf->ctx, pair[0], pair[1], &udf->op->outputs->out);
 }
 
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct interval_join *self = (struct interval_join *)op;
-    const struct side *side = &self->sides[input->index];
+    const struct side *side = &self->sides[input->index], *other = &self->sides[1 - input->index];
 
     backend_select(&op->backend, &input->key, batch->records, input->type->value_size,
                    batch->count);
+    backend_prefetch_slices(&op->backend, batch->count);
     for (size_t i = 0; i < batch->count && operator_accepts_timestamp(op, batch->timestamps[i]);
          i++) {
         const char *record = batch->records + i * input->type->value_size;
         struct key_entry *entry = op->backend.entries[i];
         int64_t timestamp = batch->timestamps[i], *item;
-        struct slice *kept;
 
         if (timestamp < op->watermark) {
             op->late_records++;
             continue;
         }
-        kept = state_edit(side->kept, entry);
-        item = owned_insert(&op->backend.pool, kept, item_size(side),
-                            list_count_until(kept, item_size(side), timestamp));
-        *item = timestamp;
+        item = sorted_insert(&op->backend.pool, state_edit(side->kept, entry), item_size(side),
+                             timestamp);
         owned_copy(&op->backend.pool, input->type, item + 1, record);
         await_expiry(self, input->index, entry, timestamp);
-        pair_up(self, input->index, entry, record, timestamp);
+        sorted_visit(state_value(other->kept, entry), item_size(other), timestamp + side->lower_ms,
+                     timestamp + side->upper_ms, pair_with,
+                     &(struct arrival){self, input->index, entry, record, timestamp});
     }
 }
 
@@ -129,11 +142,14 @@ static void on_timers(struct op *op, skink_clock clock, const struct due_timers 
     (void)clock;
     for (size_t i = 0; i < due->count; i++) {
         const struct side *side = &self->sides[due->items[i].detail];
-        struct slice *kept = state_value(side->kept, due->items[i].entry);
-        size_t expired = list_count_until(kept, item_size(side), due->time - lifetime_ms(side));
 
-        if (expired > 0)
-            owned_remove(&op->backend.pool, kept, side->kept->type->item, 0, expired);
+        owned_prefetch(state_value(side->kept, due->items[i].entry), item_size(side));
+    }
+    for (size_t i = 0; i < due->count; i++) {
+        const struct side *side = &self->sides[due->items[i].detail];
+
+        sorted_remove_until(&op->backend.pool, state_value(side->kept, due->items[i].entry),
+                            side->kept->type->item, due->time - lifetime_ms(side));
         backend_clear_if_empty(&op->backend, side->kept, due->items[i].entry);
     }
     backend_release(&op->backend);

@@ -1,6 +1,21 @@
 /* What a window holds, and what it emits. */
 #include "operators/window.h"
 
+/*
+ * What a time evictor knows of a pane's first timestamps, so that it need not look at them all for
+ * each firing. It follows the pane's fields, and is not stored. All zeroes is nothing.
+ */
+struct known_times {
+    size_t count;
+    int64_t latest;
+    uint64_t disorder; /* none lies further behind one that came before it */
+};
+
+static struct known_times *known_times_of(const struct window_op *self, const struct pane *pane)
+{
+    return pane_part(pane, self->pane_size - sizeof(struct known_times));
+}
+
 static const skink_type *list_if(bool wanted, const skink_type *item, struct arena *types)
 {
     return wanted && item != NULL ? type_list_of(item, types) : NULL;
@@ -10,7 +25,7 @@ void panes_declare(struct window_op *self)
 {
     struct op *op = &self->op;
     struct arena *types = &op->backend.types;
-    bool keeps = self->keeps_records;
+    bool keeps = self->keeps_records, by_time = self->assigner.spec.evictor.kind == SKINK_BY_TIME;
     skink_field fields[] = {
         {.name = "start", .type = skink_type_of(int64_t)},
         {.name = "end", .type = skink_type_of(int64_t)},
@@ -22,22 +37,22 @@ void panes_declare(struct window_op *self)
         {.name = "accumulator", .type = keeps ? NULL : self->aggregator.type},
         {.name = "records", .type = list_if(keeps, op->inputs[0].type, types)},
         {.name = "second_records", .type = list_if(keeps, op->inputs[1].type, types)},
-        {.name = "timestamps",
-         .type = list_if(self->assigner.spec.evictor.kind == SKINK_BY_TIME, skink_type_of(int64_t),
-                         types)},
+        {.name = "timestamps", .type = list_if(by_time, skink_type_of(int64_t), types)},
     };
     size_t *offsets[] = {&self->trigger_at,    &self->timers_at,     &self->accumulator_at,
                          &self->records_at[0], &self->records_at[1], &self->timestamps_at};
     const skink_field *optional = fields + COUNT_OF(fields) - COUNT_OF(offsets);
 
-    self->pane_type = type_record_of("window", fields, COUNT_OF(fields), 0, types);
+    self->pane_type = type_record_of("window", fields, COUNT_OF(fields),
+                                     by_time ? sizeof(struct known_times) : 0, types);
     self->pane_size = self->pane_type->value_size;
 
     for (size_t i = 0; i < COUNT_OF(offsets); i++)
         *offsets[i] = optional[i].type != NULL ? optional[i].offset : 0;
-    self->spare = arena_zeroed(
-        &op->task->arena,
-        self->pane_size + (self->aggregator.type != NULL ? self->aggregator.type->value_size : 0));
+    self->spare =
+        arena_zeroed(&op->task->arena,
+                     self->pane_size + op->inputs[0].type->value_size +
+                         (self->aggregator.type != NULL ? self->aggregator.type->value_size : 0));
     self->panes =
         backend_declare(&op->backend, "windows", SCOPE_KEY, type_list_of(self->pane_type, types));
 }
@@ -54,23 +69,21 @@ void pane_keep_record(struct window_op *self, struct pane *pane, size_t input, c
                      &timestamp);
 }
 
-void pane_absorb(struct window_op *self, struct pane *pane, const struct pane *other)
+void pane_absorb(struct window_op *self, struct pane *pane, struct pane *other)
 {
-    const int64_t *timestamps =
-        (const int64_t *)slice_at(pane_part(other, self->timestamps_at)).items;
+    struct pool *pool = &self->op.backend.pool;
 
     if (!(other->marks & PANE_FILLED))
         return;
     if (!self->keeps_records)
         pane_merge(self, pane, pane_part(other, self->accumulator_at));
-    for (size_t input = 0; input < OPERATOR_INPUTS_MAX && self->records_at[input] != 0; input++) {
-        const struct slice *records = pane_part(other, self->records_at[input]);
-
-        for (size_t i = 0; i < records->count; i++)
-            pane_keep_record(self, pane, input,
-                             list_item(records, self->op.inputs[input].type->value_size, i),
-                             self->timestamps_at != 0 ? timestamps[i] : 0);
-    }
+    for (size_t input = 0; input < OPERATOR_INPUTS_MAX && self->records_at[input] != 0; input++)
+        owned_move_items(pool, pane_part(pane, self->records_at[input]),
+                         pane_part(other, self->records_at[input]),
+                         self->op.inputs[input].type->value_size);
+    if (self->timestamps_at != 0)
+        owned_move_items(pool, pane_part(pane, self->timestamps_at),
+                         pane_part(other, self->timestamps_at), sizeof(int64_t));
     pane->marks |= PANE_FILLED;
 }
 
@@ -82,6 +95,8 @@ static void purge(struct window_op *self, struct pane *pane)
          field < self->pane_type->fields + self->pane_type->count; field++)
         if (field->offset >= (self->keeps_records ? self->records_at[0] : self->accumulator_at))
             owned_clear(pool, field->type, pane_part(pane, field->offset));
+    if (self->timestamps_at != 0)
+        *known_times_of(self, pane) = (struct known_times){0};
     pane->marks &= ~(uint64_t)PANE_FILLED;
 }
 
@@ -91,28 +106,25 @@ struct eviction {
     struct slice *records, *timestamps; /* the second is NULL unless it evicts by time */
     const skink_type *type;
     int64_t cutoff_ms;
+    const void *newest; /* for a delta */
 };
 
 static bool is_evicted(const struct window_op *self, const struct eviction *eviction, size_t index)
 {
-    const struct slice *records = eviction->records;
-    size_t size = eviction->type->value_size;
-
     if (eviction->timestamps != NULL)
         return ((const int64_t *)eviction->timestamps->items)[index] <= eviction->cutoff_ms;
-    return self->evictor_delta.delta(list_item(records, size, index),
-                                     list_item(records, size, records->count - 1)) >=
+    return self->evictor_delta.delta(
+               list_item(eviction->records, eviction->type->value_size, index), eviction->newest) >=
            self->assigner.spec.evictor.threshold;
 }
 
-static void remove_records(struct window_op *self, const struct eviction *eviction, size_t index,
-                           size_t count)
+static void remove_oldest(struct window_op *self, const struct eviction *eviction, size_t count)
 {
     if (count == 0)
         return;
-    owned_remove(&self->op.backend.pool, eviction->records, eviction->type, index, count);
+    owned_remove(&self->op.backend.pool, eviction->records, eviction->type, 0, count);
     if (eviction->timestamps != NULL)
-        owned_remove(&self->op.backend.pool, eviction->timestamps, skink_type_of(int64_t), index,
+        owned_remove(&self->op.backend.pool, eviction->timestamps, skink_type_of(int64_t), 0,
                      count);
 }
 
@@ -123,58 +135,79 @@ static void swap_items(const struct slice *list, size_t size, size_t a, size_t b
     memcpy(list_item(list, size, b), spare, size);
 }
 
-/* The oldest go cheaply. Any others are swapped to the end, which keeps the order of the rest. */
-static void evict_where_due(struct window_op *self, const struct eviction *eviction)
+/* Of the first `count`, those that are due are swapped to the front. The rest keep their order. */
+static void evict_among_first(struct window_op *self, const struct eviction *eviction, size_t count)
 {
-    size_t count = eviction->records->count, kept = 0;
+    size_t first_kept = count;
     void *spare = NULL;
 
-    while (kept < count && is_evicted(self, eviction, kept))
-        kept++;
-    remove_records(self, eviction, 0, kept);
-    count -= kept;
-    kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (is_evicted(self, eviction, i))
+    for (size_t i = count; i-- > 0;) {
+        if (is_evicted(self, eviction, i) || --first_kept == i)
             continue;
-        if (kept < i) {
-            spare = spare != NULL ? spare : xmalloc(eviction->type->value_size + sizeof(int64_t));
-            swap_items(eviction->records, eviction->type->value_size, kept, i, spare);
-            if (eviction->timestamps != NULL)
-                swap_items(eviction->timestamps, sizeof(int64_t), kept, i, spare);
-        }
-        kept++;
+        spare = spare != NULL ? spare : xmalloc(eviction->type->value_size + sizeof(int64_t));
+        swap_items(eviction->records, eviction->type->value_size, first_kept, i, spare);
+        if (eviction->timestamps != NULL)
+            swap_items(eviction->timestamps, sizeof(int64_t), first_kept, i, spare);
     }
-    remove_records(self, eviction, kept, count - kept);
+    remove_oldest(self, eviction, first_kept);
     free(spare);
+}
+
+static void evict_by_time(struct window_op *self, struct pane *pane, struct eviction *eviction)
+{
+    const struct slice list = slice_at(pane_part(pane, self->timestamps_at));
+    const int64_t *times = (const int64_t *)list.items, span = self->assigner.spec.evictor.number;
+    struct known_times *known = known_times_of(self, pane);
+    size_t doubtful = 0;
+
+    /* As in Flink, records without timestamps all stay. */
+    if (list.count == 0 || times[0] == SKINK_NO_TIMESTAMP)
+        return;
+    for (size_t i = known->count; i < list.count; i++) {
+        if (i == 0 || times[i] > known->latest)
+            known->latest = times[i];
+        else if ((uint64_t)known->latest - (uint64_t)times[i] > known->disorder)
+            known->disorder = (uint64_t)known->latest - (uint64_t)times[i];
+    }
+    eviction->timestamps = pane_part(pane, self->timestamps_at);
+    eviction->cutoff_ms = known->latest > INT64_MIN + span ? known->latest - span : INT64_MIN;
+    while (doubtful < list.count &&
+           (times[doubtful] <= eviction->cutoff_ms ||
+            (uint64_t)times[doubtful] - (uint64_t)eviction->cutoff_ms <= known->disorder))
+        doubtful++;
+    evict_among_first(self, eviction, doubtful);
+
+    /* After a look at them all, it may as well find out whether the disorder has passed. */
+    known->count = doubtful < list.count ? eviction->records->count : 0;
+    if (known->count == 0)
+        known->disorder = 0;
+}
+
+/* The newest may be due itself, and would then move. */
+static void evict_by_delta(struct window_op *self, struct eviction *eviction)
+{
+    size_t count = eviction->records->count, size = eviction->type->value_size;
+
+    if (count == 0)
+        return;
+    eviction->newest = memcpy(self->spare, list_item(eviction->records, size, count - 1), size);
+    evict_among_first(self, eviction, count);
 }
 
 static void evict(struct window_op *self, struct pane *pane)
 {
     const policy_spec *evictor = &self->assigner.spec.evictor;
-    struct eviction eviction = {pane_part(pane, self->records_at[0]), NULL, self->op.inputs[0].type,
-                                INT64_MIN};
+    struct eviction eviction = {pane_part(pane, self->records_at[0]),
+                                .type = self->op.inputs[0].type};
     size_t count = eviction.records->count;
 
-    if (evictor->kind == SKINK_BY_COUNT) {
-        remove_records(self, &eviction, 0,
-                       count > (size_t)evictor->number ? count - (size_t)evictor->number : 0);
-    } else if (evictor->kind == SKINK_BY_DELTA) {
-        evict_where_due(self, &eviction);
-    } else {
-        const int64_t *timestamps =
-            (const int64_t *)slice_at(pane_part(pane, self->timestamps_at)).items;
-
-        /* As in Flink, records without timestamps all stay. */
-        if (count == 0 || timestamps[0] == SKINK_NO_TIMESTAMP)
-            return;
-        for (size_t i = 0; i < count; i++)
-            if (timestamps[i] > INT64_MIN + evictor->number &&
-                timestamps[i] - evictor->number > eviction.cutoff_ms)
-                eviction.cutoff_ms = timestamps[i] - evictor->number;
-        eviction.timestamps = pane_part(pane, self->timestamps_at);
-        evict_where_due(self, &eviction);
-    }
+    if (evictor->kind == SKINK_BY_COUNT)
+        remove_oldest(self, &eviction,
+                      count > (size_t)evictor->number ? count - (size_t)evictor->number : 0);
+    else if (evictor->kind == SKINK_BY_DELTA)
+        evict_by_delta(self, &eviction);
+    else
+        evict_by_time(self, pane, &eviction);
     if (eviction.records->count == 0)
         pane->marks &= ~(uint64_t)PANE_FILLED;
 }

@@ -7,46 +7,99 @@ static bool is_at_end(const struct window_op *self, const struct pane *pane, ski
            timer.clock == self->assigner.spec.clock && timer.at_ms == pane_last_ms(pane);
 }
 
+struct search {
+    int64_t clock;
+    pane_timer *found, *last; /* of the one or two of a time */
+};
+
+static void look_at(void *arg, void *item)
+{
+    struct search *search = arg;
+
+    search->last = item;
+    if (search->last->clock == search->clock)
+        search->found = item;
+}
+
+static struct search find_timer(const struct window_op *self, const struct pane *pane,
+                                skink_timer timer)
+{
+    struct search search = {.clock = timer.clock};
+
+    if (self->timers_at != 0)
+        sorted_visit(pane_part(pane, self->timers_at), sizeof(pane_timer), timer.at_ms, timer.at_ms,
+                     look_at, &search);
+    return search;
+}
+
 bool trigger_take_timer(struct window_op *self, struct pane *pane, skink_timer timer)
 {
-    struct slice *timers = pane_part(pane, self->timers_at);
     bool awaited = is_at_end(self, pane, timer) && (pane->marks & PANE_AWAITS_END);
+    const struct search search = find_timer(self, pane, timer);
 
     /* It may be in the list as well, if a session's end has come to lie on it. */
     if (awaited)
         pane->marks &= ~(uint64_t)PANE_AWAITS_END;
-    for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
-        const pane_timer *set = list_item(timers, sizeof *set, i);
+    if (search.found == NULL)
+        return awaited;
+    *search.found = *search.last;
+    return sorted_remove(&self->op.backend.pool, pane_part(pane, self->timers_at),
+                         skink_type_of(pane_timer), timer.at_ms);
+}
 
-        if (set->at_ms == timer.at_ms && set->clock == timer.clock) {
-            owned_remove(&self->op.backend.pool, timers, skink_type_of(pane_timer), i, 1);
-            return true;
-        }
-    }
-    return awaited;
+static void queue_timer(struct window_op *self, struct key_entry *entry, const struct pane *pane,
+                        const pane_timer *timer)
+{
+    operator_add_timer(&self->op, timer->clock, timer->at_ms,
+                       (struct timer_item){entry, pane->window.start_ms});
 }
 
 static void set_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
                       skink_timer timer)
 {
-    struct slice *timers = pane_part(pane, self->timers_at);
+    pane_timer *added;
 
     if (operator_ignores_new_timers(&self->op))
         return;
     if (is_at_end(self, pane, timer)) {
         pane->marks |= PANE_AWAITS_END;
-        return;
+    } else if (find_timer(self, pane, timer).found == NULL) {
+        added = sorted_insert(&self->op.backend.pool, pane_part(pane, self->timers_at),
+                              sizeof *added, timer.at_ms);
+        added->clock = timer.clock;
+        queue_timer(self, entry, pane, added);
     }
-    for (size_t i = 0; i < timers->count; i++) {
-        const pane_timer *set = list_item(timers, sizeof *set, i);
+}
 
-        if (set->at_ms == timer.at_ms && set->clock == timer.clock)
-            return;
+struct slice trigger_gather_timers(struct window_op *self, const struct pane *pane)
+{
+    if (self->timers_at == 0)
+        return (struct slice){0};
+    sorted_gather(&self->op.backend.pool, pane_part(pane, self->timers_at), sizeof(pane_timer));
+    return slice_at(pane_part(pane, self->timers_at));
+}
+
+static int compare_timers(const void *a, const void *b)
+{
+    const pane_timer *x = a, *y = b;
+
+    return (x->at_ms > y->at_ms) - (x->at_ms < y->at_ms);
+}
+
+void trigger_requeue(struct window_op *self, struct key_entry *entry, struct pane *pane)
+{
+    const struct slice list = trigger_gather_timers(self, pane);
+    pane_timer *timers = (pane_timer *)list.items;
+    bool is_sorted = true;
+
+    for (size_t i = 0; i < list.count; i++) {
+        is_sorted &= i == 0 || timers[i - 1].at_ms <= timers[i].at_ms;
+        queue_timer(self, entry, pane, &timers[i]);
     }
-    owned_append(&self->op.backend.pool, timers, skink_type_of(pane_timer),
-                 &(pane_timer){timer.at_ms, timer.clock});
-    operator_add_timer(&self->op, timer.clock, timer.at_ms,
-                       (struct timer_item){entry, pane->window.start_ms});
+    if (!is_sorted) {
+        qsort(timers, list.count, sizeof *timers, compare_timers);
+        entry_change(entry);
+    }
 }
 
 static void set_timer_for_job(struct udf *udf, skink_timer timer, bool wanted)
@@ -221,12 +274,12 @@ skink_firing trigger_on_timer(struct window_op *self, struct key_entry *entry, s
 void trigger_absorb(struct window_op *self, struct key_entry *entry, struct pane *pane,
                     const struct pane *other)
 {
-    const struct slice *timers = pane_part(other, self->timers_at);
+    const struct slice timers = trigger_gather_timers(self, other);
     int64_t *ours = pane_part(pane, self->trigger_at), *theirs = pane_part(other, self->trigger_at);
     int64_t kind = self->assigner.spec.trigger.kind;
 
-    for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
-        const pane_timer *set = list_item(timers, sizeof *set, i);
+    for (size_t i = 0; i < timers.count; i++) {
+        const pane_timer *set = list_item(&timers, sizeof *set, i);
 
         set_timer(self, entry, pane, (skink_timer){set->at_ms, set->clock});
     }
@@ -258,7 +311,7 @@ void trigger_follow_growth(struct window_op *self, struct key_entry *entry, stru
         return;
     }
     pane->marks &= ~(uint64_t)PANE_AWAITS_END;
-    for (size_t i = self->timers_at != 0 ? timers->count : 0; i-- > 0;)
+    for (size_t i = self->timers_at != 0 ? trigger_gather_timers(self, pane).count : 0; i-- > 0;)
         if (!continues || ((const pane_timer *)timers->items)[i].at_ms != *next_ms)
             owned_remove(&self->op.backend.pool, timers, skink_type_of(pane_timer), i, 1);
     if (continues)

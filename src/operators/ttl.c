@@ -1,4 +1,6 @@
 /* The expiry of state: when it is touched, and in the background for keys that never come again. */
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "operators/udf.h"
 
@@ -7,6 +9,9 @@ enum {
     SWEEP_STEP_ENTRIES = 4096,
     SWEEP_PASS_LEAST_MS = 100,
     SWEEP_PASS_MOST_MS = 60000,
+
+    /* While much has expired it keeps up with new keys, by looking at this many for each. */
+    SWEEP_ENTRIES_PER_NEW_KEY = 4,
 
     /* On disk it may take longer. A step that finds little waits this many times what it took. */
     SWEEP_REST_FACTOR = 20,
@@ -19,7 +24,7 @@ int64_t ttl_now_ms(struct udf *udf)
     return udf->now_ms;
 }
 
-/* Items are appended in the order of time, and refreshed all at once. */
+/* Items are appended in the order of time, and none expires before one that precedes it. */
 static void purge_list(const struct user_state *self, struct udf *udf, struct slice *list)
 {
     size_t expired = 0;
@@ -31,18 +36,46 @@ static void purge_list(const struct user_state *self, struct udf *udf, struct sl
         owned_remove(&udf->op->backend.pool, list, self->item, 0, expired);
 }
 
-static void purge_map(const struct user_state *self, struct udf *udf, struct user_map *map)
+/* Backwards, so that what moves in has been seen. Returns a lower bound for those that are left. */
+static int64_t purge_items(const struct user_state *self, struct udf *udf, struct owned_map *map,
+                           size_t first, size_t most)
 {
-    if (map->oldest_ms != 0 && ttl_now_ms(udf) - map->oldest_ms < self->ttl_ms)
-        return;
-    map->oldest_ms = ttl_now_ms(udf);
-    for (size_t i = map->map.items.count; i-- > 0;) {
-        void *item = list_item(&map->map.items, self->item->value_size, i);
+    int64_t oldest_ms = ttl_now_ms(udf);
+
+    for (size_t i = MIN(first + most, map->items.count); i-- > first;) {
+        void *item = list_item(&map->items, self->item->value_size, i);
 
         if (ttl_has_expired(self, udf, item))
-            owned_map_remove(&udf->op->backend.pool, &map->map, self->item, item);
-        else if (*ttl_written(self, item) < map->oldest_ms)
-            map->oldest_ms = *ttl_written(self, item);
+            owned_map_remove(&udf->op->backend.pool, map, self->item, item);
+        if (i < map->items.count)
+            oldest_ms = MIN(oldest_ms, *ttl_written(self, item));
+    }
+    return oldest_ms;
+}
+
+static bool may_have_expired(const struct user_state *self, struct udf *udf, int64_t oldest_ms)
+{
+    return oldest_ms == 0 || ttl_now_ms(udf) - oldest_ms >= self->ttl_ms;
+}
+
+/* In a large map something expires all the time, so it is only looked for where it can be. */
+static void purge_map(const struct user_state *self, struct udf *udf, struct user_map *map)
+{
+    size_t count = map->map.items.count;
+    int64_t *bounds;
+
+    if (!may_have_expired(self, udf, map->oldest_ms))
+        return;
+    if (count <= OWNED_MAP_STRETCH) {
+        map->oldest_ms = purge_items(self, udf, &map->map, 0, count);
+        return;
+    }
+    bounds = owned_map_bounds(&udf->op->backend.pool, &map->map, self->item);
+    map->oldest_ms = ttl_now_ms(udf);
+    for (size_t i = (count - 1) / OWNED_MAP_STRETCH + 1; i-- > 0;) {
+        if (may_have_expired(self, udf, bounds[i]))
+            bounds[i] = purge_items(self, udf, &map->map, i * OWNED_MAP_STRETCH, OWNED_MAP_STRETCH);
+        map->oldest_ms = MIN(map->oldest_ms, bounds[i]);
     }
 }
 
@@ -96,9 +129,17 @@ static void sweep(struct user_state *self, struct udf *udf, int64_t now_ns)
     size_t entries = backend->table.numbered + (backend_key_count(backend) - backend->table.count);
     int64_t rest_ns = pass_ms * NS_PER_MS / (int64_t)(entries / SWEEP_STEP_ENTRIES + 1);
     int64_t began_ns = clock_monotonic_ns();
+    size_t new_keys = self->swept_keys > 0 && backend->table.count > self->swept_keys
+                          ? backend->table.count - self->swept_keys
+                          : 0;
+    size_t more_steps = new_keys * SWEEP_ENTRIES_PER_NEW_KEY / SWEEP_STEP_ENTRIES;
     bool found_much = sweep_some(self, udf);
-    int64_t least_ns = (clock_monotonic_ns() - began_ns) * (found_much ? 2 : SWEEP_REST_FACTOR);
+    int64_t least_ns;
 
+    for (; found_much && more_steps > 0 && !backend_has_spilled(backend); more_steps--)
+        found_much = sweep_some(self, udf);
+    least_ns = (clock_monotonic_ns() - began_ns) * (found_much ? 2 : SWEEP_REST_FACTOR);
+    self->swept_keys = found_much ? backend->table.count : 0;
     self->sweep_ns =
         now_ns + (backend_has_spilled(backend) && least_ns > rest_ns ? least_ns : rest_ns);
 }

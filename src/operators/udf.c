@@ -127,6 +127,7 @@ void udf_select(struct udf *udf, const struct op_input *input, const struct batc
     if (udf->needs_keys && input->key.type != NULL) {
         backend_select_to_read(&op->backend, &input->key, batch->records, input->type->value_size,
                                batch->count);
+        backend_prefetch_slices(&op->backend, batch->count);
         udf->ctx.entries = (void *const *)op->backend.entries;
     }
 }

@@ -85,7 +85,7 @@ static inline struct access reach(skink_ctx *ctx, const skink_state_def *handle,
     return (struct access){udf, NULL, NULL};
 }
 
-static struct pool *pool_of(struct access at)
+static inline struct pool *pool_of(struct access at)
 {
     return &at.udf->op->backend.pool;
 }
@@ -97,7 +97,7 @@ static inline void expire(struct access at)
         ttl_purge(at.state, at.udf, at.entry);
 }
 
-static const void *read_item(struct access at, const char *item)
+static inline const void *read_item(struct access at, const char *item)
 {
     if (at.state->def->refresh_on_read && !ttl_has_expired(at.state, at.udf, item)) {
         ttl_touch(at.state, at.udf, item);
@@ -191,7 +191,7 @@ void skink_raw_state_clear(skink_ctx *ctx, const skink_state_def *handle)
 
 /* ---- Lists and maps. Time stands still during a call, so indices stay good within one. ---- */
 
-static struct slice items_of(struct access at)
+static inline struct slice items_of(struct access at)
 {
     if (at.entry == NULL)
         return (struct slice){0};
@@ -199,15 +199,20 @@ static struct slice items_of(struct access at)
     return slice_at(state_value(at.state->state, at.entry));
 }
 
-/* Reading a list refreshes all of it, once per millisecond. */
-static struct slice read_items(struct access at)
+/* Reading a list refreshes all of it, for which the first item that is still alive stands. */
+static inline struct slice read_items(struct access at)
 {
     struct slice items = items_of(at);
 
-    if (items.count > 0 && at.state->shape == SHAPE_LIST && at.state->ttl_ms != 0 &&
-        at.state->def->refresh_on_read && *ttl_written(at.state, items.items) != ttl_now_ms(at.udf))
-        for (size_t i = 0; i < items.count; i++)
-            read_item(at, list_item(&items, at.state->item->value_size, i));
+    if (UNLIKELY(at.entry != NULL && at.state->def->refresh_on_read) &&
+        at.state->shape == SHAPE_LIST) {
+        size_t size = at.state->item->value_size, i = 0;
+
+        while (i < items.count && ttl_has_expired(at.state, at.udf, list_item(&items, size, i)))
+            i++;
+        if (i < items.count)
+            read_item(at, list_item(&items, size, i));
+    }
     return items;
 }
 
@@ -238,7 +243,7 @@ const void *skink_raw_state_key_at(skink_ctx *ctx, const skink_state_def *handle
     return item;
 }
 
-static char *find_item(struct access at, const void *key)
+static inline char *find_item(struct access at, const void *key)
 {
     if (at.entry == NULL)
         return NULL;

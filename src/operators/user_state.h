@@ -5,6 +5,8 @@
  *     value, accumulator   item              an item is T, or (value, written)
  *     list                 [item, ...]
  *     map                  ([entry, ...])    an entry is (key, value) or (key, value, written)
+ *
+ * An item of a list counts as written no earlier than those before it.
  */
 #ifndef SKINK_OPERATORS_USER_STATE_H
 #define SKINK_OPERATORS_USER_STATE_H
@@ -29,6 +31,7 @@ struct user_state {
 
     struct walk sweep; /* the current pass of the clean-up */
     int64_t sweep_ns;  /* when it goes on */
+    size_t swept_keys; /* in the table, after a step that found much; or 0 */
 };
 
 struct user_map {

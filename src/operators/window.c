@@ -25,11 +25,18 @@ static inline void queue_pane(struct window_op *self, struct key_entry *entry, s
                        (struct timer_item){entry, pane->window.start_ms});
 }
 
-static struct pane *insert_pane(struct window_op *self, struct key_entry *entry, size_t index,
+/* The last that starts at or before that time, or NULL. */
+static inline struct pane *pane_until(const struct window_op *self, struct key_entry *entry,
+                                      int64_t time)
+{
+    return sorted_until(state_value(self->panes, entry), self->pane_size, time);
+}
+
+static struct pane *insert_pane(struct window_op *self, struct key_entry *entry,
                                 skink_window window)
 {
-    struct pane *pane = owned_insert(&self->op.backend.pool, state_edit(self->panes, entry),
-                                     self->pane_size, index);
+    struct pane *pane = sorted_insert(&self->op.backend.pool, state_edit(self->panes, entry),
+                                      self->pane_size, window.start_ms);
 
     memset(pane, 0, self->pane_size);
     pane->window = window;
@@ -38,11 +45,21 @@ static struct pane *insert_pane(struct window_op *self, struct key_entry *entry,
 
 static void remove_pane(struct window_op *self, struct key_entry *entry, const struct pane *pane)
 {
+    if (self->timers_at != 0)
+        trigger_gather_timers(self, pane);
+    sorted_remove(&self->op.backend.pool, state_value(self->panes, entry), self->pane_type,
+                  pane->window.start_ms);
+    backend_clear_if_empty(&self->op.backend, self->panes, entry);
+}
+
+static void gather(struct backend *backend, struct key_entry *entry)
+{
+    struct window_op *self = CONTAINER_OF(backend, struct window_op, op.backend);
     struct slice *panes = state_value(self->panes, entry);
 
-    owned_remove(&self->op.backend.pool, panes, self->pane_type,
-                 (size_t)((const char *)pane - panes->items) / self->pane_size, 1);
-    backend_clear_if_empty(&self->op.backend, self->panes, entry);
+    sorted_gather(&backend->pool, panes, self->pane_size);
+    for (size_t i = 0; self->timers_at != 0 && i < panes->count; i++)
+        trigger_gather_timers(self, pane_at(self, panes, i));
 }
 
 /* A global window is never cleaned up, but needs no room while it is as good as new. */
@@ -90,21 +107,49 @@ static inline bool assign_aligned(struct window_op *self, const struct arrival *
     const struct slice *panes = state_value(self->panes, arrival->entry);
     int64_t size = self->assigner.spec.size_ms,
             start = assigner_latest_start(&self->assigner, time);
-    size_t until = list_count_until(panes, self->pane_size, start);
     bool any = false;
 
     /* The latest first, as in Flink. Once one is late, so are the rest. */
     for (; start + size > time && !assigner_is_late(&self->assigner, start + size);
          start -= self->assigner.spec.step_ms) {
-        bool exists = until > 0 && pane_at(self, panes, until - 1)->window.start_ms == start;
+        struct pane *pane = sorted_find(panes, self->pane_size, start);
 
-        add_to_pane(
-            self, arrival,
-            exists ? pane_at(self, panes, --until)
-                   : insert_pane(self, arrival->entry, until, (skink_window){start, start + size}));
+        add_to_pane(self, arrival,
+                    pane != NULL
+                        ? pane
+                        : insert_pane(self, arrival->entry, (skink_window){start, start + size}));
         any = true;
     }
     return any;
+}
+
+/* Makes one session of all that the window touches, of which `last` is the last. */
+static struct pane *merge_sessions(struct window_op *self, struct key_entry *entry,
+                                   struct pane *last, skink_window window)
+{
+    struct slice *panes = state_value(self->panes, entry);
+    const skink_window last_window = last->window;
+    struct pane *pane = last;
+
+    if (last_window.start_ms > window.start_ms) {
+        pane = pane_until(self, entry, window.start_ms);
+        if (pane == NULL || pane->window.end_ms < window.start_ms) {
+            pane = sorted_after(panes, self->pane_size, window.start_ms);
+            sorted_bring_forward(panes, self->pane_size, pane->window.start_ms, window.start_ms);
+        }
+    }
+    pane->window.end_ms = last_window.end_ms > window.end_ms ? last_window.end_ms : window.end_ms;
+    window = pane->window;
+    for (bool is_whole = pane == last; !is_whole; pane = pane_until(self, entry, window.start_ms)) {
+        struct pane *other = sorted_after(panes, self->pane_size, window.start_ms);
+
+        is_whole = other->window.start_ms == last_window.start_ms;
+        pane_absorb(self, pane, other);
+        trigger_absorb(self, entry, pane, other);
+        remove_pane(self, entry, other);
+    }
+    trigger_follow_growth(self, entry, pane);
+    return pane;
 }
 
 /* Sessions that merely touch merge too. They never overlap, so they are sorted by their ends as
@@ -113,9 +158,7 @@ static bool assign_session(struct window_op *self, const struct arrival *arrival
 {
     int64_t gap = self->gap.measure != NULL ? self->gap.measure(NULL, arrival->record, 0)
                                             : self->assigner.spec.size_ms;
-    struct slice *panes = state_value(self->panes, arrival->entry);
-    size_t until, first;
-    skink_window merged;
+    skink_window window;
     struct pane *pane;
 
     if (gap <= 0 || gap > TIME_MOST) {
@@ -123,32 +166,15 @@ static bool assign_session(struct window_op *self, const struct arrival *arrival
                         self->gap.name, (long long)gap);
         return true;
     }
-    merged =
+    window =
         (skink_window){time, (arrival->partial != NULL ? arrival->partial->last_ms : time) + gap};
-    first = until = list_count_until(panes, self->pane_size, merged.end_ms);
-    while (first > 0 && pane_at(self, panes, first - 1)->window.end_ms >= time)
-        first--;
-    if (first == until) {
-        if (assigner_is_late(&self->assigner, merged.end_ms))
+    pane = pane_until(self, arrival->entry, window.end_ms);
+    if (pane == NULL || pane->window.end_ms < time) {
+        if (assigner_is_late(&self->assigner, window.end_ms))
             return false;
-        add_to_pane(self, arrival, insert_pane(self, arrival->entry, first, merged));
-        return true;
-    }
-    pane = pane_at(self, panes, first);
-    if (pane->window.start_ms < merged.start_ms)
-        merged.start_ms = pane->window.start_ms;
-    if (pane_at(self, panes, until - 1)->window.end_ms > merged.end_ms)
-        merged.end_ms = pane_at(self, panes, until - 1)->window.end_ms;
-    if (merged.start_ms != pane->window.start_ms || merged.end_ms != pane->window.end_ms) {
-        pane->window = merged;
-        for (size_t i = first + 1; i < until; i++) {
-            pane_absorb(self, pane, pane_at(self, panes, i));
-            trigger_absorb(self, arrival->entry, pane, pane_at(self, panes, i));
-        }
-        if (until > first + 1)
-            owned_remove(&self->op.backend.pool, panes, self->pane_type, first + 1,
-                         until - first - 1);
-        trigger_follow_growth(self, arrival->entry, pane);
+        pane = insert_pane(self, arrival->entry, window);
+    } else if (pane->window.start_ms > time || pane->window.end_ms < window.end_ms) {
+        pane = merge_sessions(self, arrival->entry, pane, window);
     }
     add_to_pane(self, arrival, pane);
     return true;
@@ -161,7 +187,7 @@ static void assign_global(struct window_op *self, const struct arrival *arrival)
     add_to_pane(self, arrival,
                 panes->count > 0
                     ? pane_at(self, panes, 0)
-                    : insert_pane(self, arrival->entry, 0, (skink_window){INT64_MIN, INT64_MAX}));
+                    : insert_pane(self, arrival->entry, (skink_window){INT64_MIN, INT64_MAX}));
 }
 
 static void assign_by_time(struct window_op *self, const struct arrival *arrival)
@@ -194,7 +220,7 @@ static void prefetch_batch(const struct window_op *self, size_t input, const str
     for (size_t i = 0; self->keeps_records && i < batch->count; i++) {
         const struct slice *panes = state_value(self->panes, entries[i]);
 
-        if (panes->count > 0)
+        if (panes->count > 0 && !sorted_is_tree(panes))
             prefetch_records(self, pane_at(self, panes, panes->count - 1), input);
     }
 }
@@ -217,8 +243,9 @@ static size_t add_to_newest_panes(struct window_op *self, const struct batch *ba
 
     for (; i < count; i++) {
         const struct slice *list = state_value(&panes, entries[i]);
-        const struct pane *pane =
-            list->count > 0 ? list_item(list, pane_size, list->count - 1) : NULL;
+        const struct pane *pane = list->count > 0 && !sorted_is_tree(list)
+                                      ? list_item(list, pane_size, list->count - 1)
+                                      : NULL;
 
         if (pane == NULL || (pane->marks & waiting) != waiting ||
             timestamps[i] < pane->window.start_ms || timestamps[i] >= pane->window.end_ms)
@@ -270,10 +297,7 @@ static void process(struct op *op, const struct op_input *input, const struct ba
 /* A session only grows, so the start that it had when it was queued still lies in it. */
 static struct pane *find_pane(const struct window_op *self, struct timer_item item)
 {
-    const struct slice *panes = state_value(self->panes, item.entry);
-    size_t until = list_count_until(panes, self->pane_size, item.detail);
-
-    return until > 0 ? pane_at(self, panes, until - 1) : NULL;
+    return pane_until(self, item.entry, item.detail);
 }
 
 static void on_timer(struct window_op *self, struct key_entry *entry, struct pane *pane,
@@ -341,24 +365,17 @@ static void prepare(struct op *op)
         !import(op, spec->evictor.function.name, &self->evictor_delta))
         return;
     self->keeps_records = self->aggregator.type == NULL || spec->evictor.kind != 0;
-
+    op->backend.gather = gather;
     panes_declare(self);
     partials_invite(&self->assigner, &self->aggregator, &self->function.function.opts);
 }
 
 static void requeue(struct window_op *self, struct key_entry *entry, struct pane *pane)
 {
-    const struct slice *timers = pane_part(pane, self->timers_at);
-
     if (pane->marks & PANE_QUEUED)
         operator_add_timer(&self->op, self->assigner.spec.clock, pane->queued_ms,
                            (struct timer_item){entry, pane->window.start_ms});
-    for (size_t i = 0; self->timers_at != 0 && i < timers->count; i++) {
-        const pane_timer *timer = list_item(timers, sizeof *timer, i);
-
-        operator_add_timer(&self->op, timer->clock, timer->at_ms,
-                           (struct timer_item){entry, pane->window.start_ms});
-    }
+    trigger_requeue(self, entry, pane);
 }
 
 static void requeue_panes(struct op *op, struct key_entry *entry)

@@ -2,7 +2,7 @@
  * The window operator, which also joins. It follows Flink's step by step: assign, merge, add, ask
  * the trigger, evict, emit, and clean up once the allowed lateness is over.
  *
- * A key's state is a list of panes, sorted by their start. A pane is one of its windows:
+ * A key's state is a list of panes, sorted (sorted.h) by their start. A pane is one of its windows:
  *
  *     (start, end, marks, [trigger state], [timers], accumulator or records [, records])
  *
@@ -15,6 +15,7 @@
 #include "operators/aggregator.h"
 #include "operators/assigner.h"
 #include "operators/udf.h"
+#include "state/sorted.h"
 
 enum {
     PANE_FILLED = 1, /* it has had a record since it was last purged */
@@ -31,7 +32,7 @@ struct pane {
     int64_t queued_ms; /* the time for which the timer queue has it */
 };
 
-/* The timers that a trigger sets, other than at the end. */
+/* The timers that a trigger sets, other than at the end. They are a sorted list too. */
 SKINK_RECORD(pane_timer, (int64_t, at_ms), (int64_t, clock));
 
 struct window_op {
@@ -49,7 +50,7 @@ struct window_op {
     /* Where a pane has these; 0 if it does not. */
     size_t trigger_at, timers_at, accumulator_at, records_at[OPERATOR_INPUTS_MAX], timestamps_at;
 
-    void *spare;         /* room for an accumulator or a trigger's state */
+    void *spare;         /* room for an accumulator, a record or a trigger's state */
     struct pane *called; /* that the job's trigger is called for */
 };
 
@@ -89,8 +90,8 @@ static inline void pane_merge(struct window_op *self, struct pane *pane, const v
     pane->marks |= PANE_FILLED;
 }
 
-/* Adds the contents of a later pane. */
-void pane_absorb(struct window_op *self, struct pane *pane, const struct pane *other);
+/* Takes over the contents of a later pane, which is about to be removed. */
+void pane_absorb(struct window_op *self, struct pane *pane, struct pane *other);
 
 /* Does what the trigger asks for. */
 void pane_fire(struct window_op *self, struct key_entry *entry, struct pane *pane,
@@ -114,6 +115,12 @@ void trigger_follow_growth(struct window_op *self, struct key_entry *entry, stru
 
 /* Removes a timer from the pane, and returns whether it was there. */
 bool trigger_take_timer(struct window_op *self, struct pane *pane, skink_timer timer);
+
+/* The pane's timers, as a plain list. */
+struct slice trigger_gather_timers(struct window_op *self, const struct pane *pane);
+
+/* After a restore: queues the pane's timers, and sorts them. A snapshot may have any order. */
+void trigger_requeue(struct window_op *self, struct key_entry *entry, struct pane *pane);
 
 /* Whether it would do the same for a pane made anew. */
 bool trigger_is_blank(const struct window_op *self, const struct pane *pane);

@@ -101,6 +101,31 @@ void backend_select_keys(struct backend *backend, size_t count)
     change_all(backend->entries, count);
 }
 
+/* The list or text that a value begins with, or NULL. */
+static const skink_type *leading_slice(const skink_type *type)
+{
+    while (type->kind == SKINK_TYPE_RECORD && type->count > 0)
+        type = type->fields[0].type;
+    return type->kind == SKINK_TYPE_LIST || type_is_text(type) ? type : NULL;
+}
+
+void backend_prefetch_slices(const struct backend *backend, size_t count)
+{
+    /* Fewer entries and their slices stay in the cache. */
+    enum { ENTRIES_LEAST = 2048 };
+
+    if (backend->table.count < ENTRIES_LEAST)
+        return;
+    for (const struct state *state = backend->states;
+         state < backend->states + backend->state_count; state++) {
+        const skink_type *type = state->scope == SCOPE_KEY ? leading_slice(state->type) : NULL;
+        size_t item_size = type != NULL && type->item != NULL ? type->item->value_size : 1;
+
+        for (size_t i = 0; type != NULL && i < count; i++)
+            owned_prefetch(state_value(state, backend->entries[i]), item_size);
+    }
+}
+
 /* It may be listed again. */
 static void note_removal(struct backend *backend, struct key_entry *entry)
 {

@@ -81,6 +81,10 @@ struct backend {
     /* For an operator whose keys name their key group, which it then also has to set itself. */
     uint16_t (*key_group_of)(const struct key_entry *entry);
 
+    /* For an operator with sorted lists (sorted.h): gathers them, since the entry is to be encoded.
+     */
+    void (*gather)(struct backend *backend, struct key_entry *entry);
+
     /* The selected batch. */
     struct key_entry **entries;
     struct key *keys;
@@ -114,6 +118,9 @@ void backend_select_keys(struct backend *backend, size_t count);
 void backend_select_to_read(struct backend *backend, const struct key_selector *key,
                             const void *records, size_t record_size, size_t count);
 void backend_select_keys_to_read(struct backend *backend, size_t count);
+
+/* Hides the cache misses of the selected entries' lists, maps and strings. */
+void backend_prefetch_slices(const struct backend *backend, size_t count);
 
 /* Puts an entry that was come by otherwise, and may be a free one, on a par with those. */
 void backend_touch(struct backend *backend, struct key_entry *entry);

@@ -119,6 +119,8 @@ static void write_back(struct backend *backend, struct key_entry *entry)
     backend_touch(backend, entry);
     if (!(entry->marks & ENTRY_DIRTY))
         return;
+    if (backend->gather != NULL)
+        backend->gather(backend, entry);
     cache->row.size = 0;
     row_encode(backend, entry, &cache->row);
     disk_put(&cache->disk, key_in_store(backend, entry), buffer_bytes(&cache->row));

@@ -62,6 +62,8 @@ static void encode_entry(struct capture *capture, struct key_entry *entry)
 {
     struct rows *rows = &capture->rows[entry->key_group];
 
+    if (capture->backend->gather != NULL)
+        capture->backend->gather(capture->backend, entry);
     capture->encoded += rows_add(rows, capture->backend, entry);
     if (rows->size >= capture->backend->block_size)
         seal(capture, entry->key_group);

@@ -11,7 +11,7 @@ static char *new_list(struct pool *pool, size_t item_size, size_t capacity)
     return (char *)(head + 1);
 }
 
-static void discard_list(struct pool *pool, const struct slice *list, size_t item_size)
+void owned_forget(struct pool *pool, const struct slice *list, size_t item_size)
 {
     struct list_head head = list_head_of(list);
 
@@ -82,7 +82,7 @@ void owned_drop_slices(struct pool *pool, const skink_type *type, const void *va
     for (size_t i = 0; i < items.count && !type->item->flat; i++)
         owned_drop_slices(pool, type->item, list_item(&items, type->item->value_size, i));
     if (type->kind == SKINK_TYPE_LIST)
-        discard_list(pool, &items, type->item->value_size);
+        owned_forget(pool, &items, type->item->value_size);
 }
 
 void owned_assign(struct pool *pool, const skink_type *type, void *value, const void *from)
@@ -110,33 +110,60 @@ static char *make_room(struct pool *pool, const struct slice *list, size_t item_
         items = new_list(pool, item_size, list->count + (more > list->count ? more : list->count));
         if (list->count > 0)
             memcpy(items, list->items, list->count * item_size);
-        discard_list(pool, list, item_size);
+        owned_forget(pool, list, item_size);
     }
     return items;
 }
 
+static void set_head(const struct slice *list, struct list_head head)
+{
+    memcpy((char *)list->items - sizeof head, &head, sizeof head);
+}
+
+/* For a list that is not empty. A new block has room at both ends, in case they take turns. */
+static void prepend(struct pool *pool, struct slice *list, struct slice front, size_t item_size)
+{
+    struct list_head head = list_head_of(list);
+    size_t count = list->count + front.count;
+
+    if (head.skipped < front.count) {
+        char *items = new_list(pool, item_size, 2 * count);
+
+        head = (struct list_head){(uint32_t)(2 * count), (uint32_t)(count / 2 + front.count)};
+        items = memcpy(items + head.skipped * item_size, list->items, list->count * item_size);
+        owned_forget(pool, list, item_size);
+        list->items = items;
+    }
+    head.skipped -= (uint32_t)front.count;
+    *list = (struct slice){list->items - front.count * item_size, count};
+    memcpy((char *)list->items, front.items, front.count * item_size);
+    set_head(list, head);
+}
+
 void owned_move_items(struct pool *pool, struct slice *to, struct slice *from, size_t item_size)
 {
-    if (to->count == 0) {
+    if (to->count < from->count) {
+        if (to->count > 0)
+            prepend(pool, from, *to, item_size);
+        owned_forget(pool, to, item_size);
         *to = *from;
     } else if (from->count > 0) {
-        char *items = make_room(pool, to, item_size, from->count);
-
-        memcpy(items + to->count * item_size, from->items, from->count * item_size);
-        *to = (struct slice){items, to->count + from->count};
-        discard_list(pool, from, item_size);
+        memcpy(owned_open(pool, to, item_size, to->count, from->count), from->items,
+               from->count * item_size);
+        owned_forget(pool, from, item_size);
     }
     *from = (struct slice){0};
 }
 
-void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index)
+void *owned_open(struct pool *pool, struct slice *list, size_t item_size, size_t index,
+                 size_t count)
 {
-    char *items = make_room(pool, list, item_size, 1);
+    char *items = make_room(pool, list, item_size, count);
 
     if (index < list->count)
-        memmove(items + (index + 1) * item_size, items + index * item_size,
+        memmove(items + (index + count) * item_size, items + index * item_size,
                 (list->count - index) * item_size);
-    *list = (struct slice){items, list->count + 1};
+    *list = (struct slice){items, list->count + count};
     return items + index * item_size;
 }
 
@@ -149,12 +176,12 @@ void owned_remove(struct pool *pool, struct slice *list, const skink_type *item,
     for (size_t i = 0; i < count && !item->flat; i++)
         owned_drop_slices(pool, item, list_item(list, size, index + i));
     if (count == list->count) {
-        discard_list(pool, list, size);
+        owned_forget(pool, list, size);
         list->items = NULL;
     } else if (index == 0) {
         head.skipped += (uint32_t)count;
         list->items += count * size;
-        memcpy((char *)list->items - sizeof head, &head, sizeof head);
+        set_head(list, head);
     } else {
         memmove(list_item(list, size, index), list_item(list, size, index + count),
                 (list->count - index - count) * size);

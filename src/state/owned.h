@@ -54,10 +54,22 @@ static inline void owned_clear(struct pool *pool, const skink_type *type, void *
 /* Overwrites an owned value. Slices that `from` shares with it, field for field, are not copied. */
 void owned_assign(struct pool *pool, const skink_type *type, void *value, const void *from);
 
-/* Opens a gap before item `index` of an owned list, and returns it. It is not initialised. */
-void *owned_insert(struct pool *pool, struct slice *list, size_t item_size, size_t index);
+/* Opens a gap of some items before item `index` of an owned list. It is not initialised. */
+void *owned_open(struct pool *pool, struct slice *list, size_t item_size, size_t index,
+                 size_t count);
 
-/* Moves all items of one owned list to the end of another, with their slices. */
+static inline void *owned_insert(struct pool *pool, struct slice *list, size_t item_size,
+                                 size_t index)
+{
+    if (index == list->count && owned_has_room(list))
+        return (char *)list->items + list->count++ * item_size;
+    return owned_open(pool, list, item_size, index, 1);
+}
+
+/* Frees a list's block, and not the slices of its items, which have moved elsewhere. */
+void owned_forget(struct pool *pool, const struct slice *list, size_t item_size);
+
+/* Moves all items of one owned list to the end of another, at the cost of the shorter one. */
 void owned_move_items(struct pool *pool, struct slice *to, struct slice *from, size_t item_size);
 
 /* Removes items, with their slices. */
@@ -86,8 +98,7 @@ static inline void owned_prefetch(const struct slice *list, size_t item_size)
 static inline void *owned_append(struct pool *pool, struct slice *list, const skink_type *item,
                                  const void *value)
 {
-    void *added = owned_has_room(list) ? list_item(list, item->value_size, list->count++)
-                                       : owned_insert(pool, list, item->value_size, list->count);
+    void *added = owned_insert(pool, list, item->value_size, list->count);
 
     owned_copy(pool, item, added, value);
     return added;

@@ -7,8 +7,7 @@
 /* Only the items are stored. The index is made when it is first needed, and never for a few. */
 struct owned_map {
     struct slice items;
-    uint32_t *slots; /* an item's number from 1, or 0 */
-    size_t slot_count;
+    struct map_index *index; /* or NULL */
 };
 
 /* In all of these, `item` is a record type whose first field, at offset 0, is the key. */
@@ -24,6 +23,15 @@ void *owned_map_add(struct pool *pool, struct owned_map *map, const skink_type *
 /* The last item takes its place. */
 void owned_map_remove(struct pool *pool, struct owned_map *map, const skink_type *item,
                       void *found);
+
+enum { OWNED_MAP_STRETCH = 64 };
+
+/*
+ * For each stretch of that many items, room for the owner to note a lower bound of something about
+ * them, such as their age. A bound starts at 0, may go back to that whenever an item is added, and
+ * drops to that of any item that moves in. NULL for a map of a few items.
+ */
+int64_t *owned_map_bounds(struct pool *pool, struct owned_map *map, const skink_type *item);
 
 /* To be called before the items are cleared. */
 void owned_map_drop_index(struct pool *pool, struct owned_map *map);

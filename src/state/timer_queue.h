@@ -3,12 +3,14 @@
  * which their operator fills the queue again after a restore. So nothing is ever taken out early,
  * and whoever gets an item checks with the key's state whether it still means anything.
  *
- * Items of one millisecond share a bucket, so that the heap stays small and firing can prefetch.
+ * It is a hierarchy of timer wheels. An item costs the same however many there are and however
+ * their times are spread, and memory is only ever read and written in runs.
  */
 #ifndef SKINK_STATE_TIMER_QUEUE_H
 #define SKINK_STATE_TIMER_QUEUE_H
 
 #include "state/key_table.h"
+#include "state/owned.h"
 
 struct timer_item {
     struct key_entry *entry; /* may have been freed, or reused */
@@ -17,17 +19,22 @@ struct timer_item {
 
 /* All zeroes is an empty queue. */
 struct timer_queue {
-    struct timer_bucket *by_time;
-    struct timer_bucket *recent;
-    struct buffer heap; /* of struct timer_bucket * */
-    size_t count;       /* of items */
-    size_t item_bytes;  /* that the buckets have room for */
+    struct timer_wheels *wheels;
+    struct pool chunks;
+    struct slice overdue; /* a sorted list (sorted.h) of those that the wheels have turned past */
+    size_t count;         /* of items */
+    int64_t earliest;     /* if there is any */
 };
 
 void timer_queue_add(struct timer_queue *queue, int64_t time, struct timer_item item);
 
 /* The earliest time. False if the queue is empty. */
-bool timer_queue_peek(const struct timer_queue *queue, int64_t *time);
+static inline bool timer_queue_peek(const struct timer_queue *queue, int64_t *time)
+{
+    if (queue->count > 0)
+        *time = queue->earliest;
+    return queue->count > 0;
+}
 
 enum { TIMERS_AT_ONCE = 128 };
 

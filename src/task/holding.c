@@ -3,12 +3,6 @@
 #include "record/schema.h"
 #include "task/weighing.h"
 
-/* A held item is its timestamp, and then the record. */
-struct held {
-    const int64_t *item;
-    const struct op_input *input;
-};
-
 static bool waits_for_broadcast(const struct op_input *input)
 {
     const graph_inputs inputs = input->op->spec->inputs;
@@ -80,61 +74,78 @@ bool holding_takes(const struct op_input *input, const struct batch *batch)
     return true;
 }
 
-/* Equal times keep their order: by input, and within one by address. */
-static int compare_held(const void *a, const void *b)
-{
-    const struct held *x = a, *y = b;
-
-    if (x->input->key.type != NULL && *x->item != *y->item)
-        return *x->item < *y->item ? -1 : 1;
-    if (x->input != y->input)
-        return x->input < y->input ? -1 : 1;
-    return (x->item > y->item) - (x->item < y->item);
-}
-
-static void deliver_all(const struct held *all, size_t count, holding_deliver_fn *deliver)
-{
-    struct task *task = all->input->op->task;
+/* Held records of one input, on their way out. */
+struct delivery {
+    struct task *task;
+    holding_deliver_fn *deliver;
+    const struct op_input *input;
+    size_t count;
     int64_t timestamps[BATCH_RECORDS_MAX];
-    struct buffer records = {0};
+    struct buffer records;
+};
 
-    for (size_t done = 0, taken; done < count && !task_is_over(task); done += taken) {
-        const struct op_input *input = all[done].input;
+static void send_off(struct delivery *delivery)
+{
+    struct task *task = delivery->task;
 
-        records.size = 0;
-        for (taken = 0;
-             taken < task->capacity && done + taken < count && all[done + taken].input == input;
-             taken++) {
-            timestamps[taken] = *all[done + taken].item;
-            buffer_append(&records, all[done + taken].item + 1, input->type->value_size);
-        }
-        deliver(input,
-                &(struct batch){(const char *)records.data, timestamps, taken, &task->constants});
+    if (delivery->count > 0 && !task_is_over(task)) {
+        delivery->deliver(delivery->input,
+                          &(struct batch){(const char *)delivery->records.data,
+                                          delivery->timestamps, delivery->count, &task->constants});
         task_weigh(task);
     }
-    buffer_free(&records);
+    delivery->count = delivery->records.size = 0;
+}
+
+/* A held item is its timestamp, and then the record. */
+static void load(struct delivery *delivery, const struct op_input *input, const int64_t *item)
+{
+    size_t size = input->type->value_size;
+
+    if (input != delivery->input || delivery->count == delivery->task->capacity)
+        send_off(delivery);
+    delivery->input = input;
+    delivery->timestamps[delivery->count++] = *item;
+    value_copy(buffer_reserve(&delivery->records, size), item + 1, size);
+    delivery->records.size += size;
+}
+
+/* A timer queue does the sorting. Equal times keep their order: by input, and then by arrival. */
+static void deliver_all(struct op *op, holding_deliver_fn *deliver)
+{
+    struct delivery delivery = {.task = op->task, .deliver = deliver};
+    struct timer_queue queue = {0};
+    struct due_timers due;
+    size_t weight;
+
+    for (size_t index = 0; index < OPERATOR_INPUTS_MAX; index++) {
+        const struct op_input *input = &op->inputs[index];
+        struct slice list = input->held != NULL ? state_list(input->held) : (struct slice){0};
+
+        for (size_t i = 0; i < list.count; i++) {
+            int64_t *item = list_item(&list, input->held->type->item->value_size, i);
+
+            timer_queue_add(&queue, input->key.type != NULL ? *item : 0,
+                            (struct timer_item){(void *)item, (int64_t)index});
+        }
+    }
+    weight = timer_queue_memory(&queue);
+    op->buffered += weight;
+    while (!task_is_over(op->task) && timer_queue_take(&queue, INT64_MAX, TIMERS_AT_ONCE, &due))
+        for (size_t i = 0; i < due.count; i++)
+            load(&delivery, &op->inputs[due.items[i].detail], (const void *)due.items[i].entry);
+    send_off(&delivery);
+    op->buffered -= weight;
+    timer_queue_free(&queue);
+    buffer_free(&delivery.records);
 }
 
 void holding_release(struct op *op, holding_deliver_fn *deliver)
 {
-    struct buffer all = {0};
-
-    for (const struct op_input *input = op->inputs; input < op->inputs + OPERATOR_INPUTS_MAX;
-         input++) {
-        struct slice list = input->held != NULL ? state_list(input->held) : (struct slice){0};
-
-        for (size_t i = 0; i < list.count; i++)
-            BUFFER_PUSH(&all, struct held, list_item(&list, input->held->type->item->value_size, i),
-                        input);
-    }
-    if (all.size == 0)
+    if (op->inputs[0].held == NULL && op->inputs[1].held == NULL)
         return;
-    op->buffered += all.size;
-    qsort(all.data, BUFFER_COUNT(&all, struct held), sizeof(struct held), compare_held);
-    deliver_all(BUFFER_ITEMS(&all, struct held), BUFFER_COUNT(&all, struct held), deliver);
-    op->buffered -= all.size;
-    buffer_free(&all);
+    deliver_all(op, deliver);
     for (size_t i = 0; i < OPERATOR_INPUTS_MAX; i++)
-        if (op->inputs[i].held != NULL)
+        if (op->inputs[i].held != NULL && state_list(op->inputs[i].held).count > 0)
             backend_list_set(&op->backend, op->inputs[i].held, NULL, 0);
 }
