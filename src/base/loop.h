@@ -75,6 +75,17 @@ static inline void timer_start(struct timer *timer, int64_t delay_ms)
     timer->loop->ops->timer_start(timer, delay_ms);
 }
 
+/*
+ * Starts it for the multiple of the interval that is nearest to one interval from now. Periodic
+ * timers so fire together, and an idle process wakes once for all of them.
+ */
+static inline void timer_start_in_step(struct timer *timer, int64_t interval_ms)
+{
+    int64_t now_ms = loop_now_ms(timer->loop), due_ms = now_ms + interval_ms + interval_ms / 2;
+
+    timer_start(timer, due_ms - due_ms % interval_ms - now_ms);
+}
+
 static inline void timer_stop(struct timer *timer)
 {
     timer->loop->ops->timer_stop(timer);

@@ -12,9 +12,9 @@ enum {
     RETRY_MOST_MS = 100,
 
     /* Counted in ticks of this loop, so that a pause of our own is not taken for the peer's. */
-    TICK_MS = 1000,
-    CONNECT_TICKS_MOST = 30,
-    SILENT_TICKS_MOST = 8,
+    TICK_MS = 2000,
+    CONNECT_TICKS_MOST = 15,
+    SILENT_TICKS_MOST = 4,
 };
 
 struct peer {
@@ -172,7 +172,7 @@ static void on_tick(void *arg)
 {
     struct peers *peers = arg;
 
-    timer_start(peers->tick, TICK_MS);
+    timer_start_in_step(peers->tick, TICK_MS);
     FOR_EACH_PEER (peers, peer) {
         if (++peer->silent_ticks > (peer->up ? SILENT_TICKS_MOST : CONNECT_TICKS_MOST)) {
             give_up(peer,

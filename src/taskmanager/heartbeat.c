@@ -5,7 +5,8 @@ static void on_interval(void *arg)
     struct heartbeat *heartbeat = arg;
 
     heartbeat->silent_ms += heartbeat->interval_ms;
-    timer_start(heartbeat->timer, heartbeat->interval_ms);
+    (heartbeat->is_lasting ? timer_start_in_step : timer_start)(heartbeat->timer,
+                                                                heartbeat->interval_ms);
     heartbeat->beat(heartbeat->arg);
 }
 

@@ -16,6 +16,7 @@ struct heartbeat {
     int64_t interval_ms;
     int64_t timeout_ms;
     int64_t silent_ms; /* the owner zeroes it whenever it hears the peer */
+    bool is_lasting;   /* the owner may set it, to have the beats fall in step with all others */
 };
 
 /* `beat` runs at every interval, and may stop the heartbeat. */

@@ -213,6 +213,7 @@ static void on_started(void *arg)
 
     worker->phase = READY;
     heartbeat_start(&worker->heartbeat, seams->loop, seams->config, on_beat, worker);
+    worker->heartbeat.is_lasting = true;
     worker->handlers->ready(worker->arg);
 }
 

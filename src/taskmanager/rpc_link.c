@@ -114,6 +114,7 @@ static struct rpc_link *rpc_link_new(struct loop *loop, const struct config *con
 
     rpc_link_set_handlers(link, handlers, arg);
     heartbeat_start(&link->heartbeat, loop, config, on_beat, link);
+    link->heartbeat.is_lasting = true;
     return link;
 }
 

@@ -107,7 +107,7 @@ static void send_vitals(void *arg)
         vitals.managed_used_bytes += hosted_job_managed_bytes(entry->job);
     leader_link_send(self->hosting.leader, RPC(RPC_VITALS, .vitals = vitals));
     arena_free(&arena);
-    timer_start(self->vitals, VITALS_INTERVAL_MS);
+    timer_start_in_step(self->vitals, VITALS_INTERVAL_MS);
 }
 
 static void send_transcript(struct taskmanager *self, rpc_transcript request)
