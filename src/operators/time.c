@@ -9,6 +9,10 @@
 /* An input that is silent for this long, and may not become idle, is named in the log. */
 enum { SILENCE_NOTED_AFTER_S = 60 };
 
+/* How often it looks for idle inputs if watermarks are not periodic, and for silent ones at rest.
+ */
+enum { IDLENESS_INTERVAL_MS = 200, REST_MS = 10000 };
+
 /* Where one of the source's splits stands. */
 struct progress {
     uint64_t serial;
@@ -26,6 +30,7 @@ struct time_op {
     struct buffer progress; /* of struct progress, by the split's slot */
     int64_t closed_ms;      /* the highest watermark of a split that has been closed */
     int64_t due_ns;         /* the next periodic watermark */
+    bool is_resting;        /* until a record comes or the source is polled, none can differ */
 };
 
 bool operator_accepts_timestamp(struct op *op, int64_t timestamp)
@@ -196,6 +201,24 @@ static void punctuate(struct time_op *self, struct progress *progress, struct ba
     udfs_leave(&self->op);
 }
 
+static int64_t interval_ns(const struct time_op *self)
+{
+    int64_t ms = self->op.task->host->graph->watermark_interval_ms;
+
+    return (ms > 0 ? ms : IDLENESS_INTERVAL_MS) * NS_PER_MS;
+}
+
+/* The next watermark is due when it would have been without the rest. */
+static void end_rest(struct time_op *self)
+{
+    int64_t late_ns = self->op.task->now_ns - self->due_ns;
+
+    self->is_resting = false;
+    if (late_ns >= 0)
+        self->due_ns += (late_ns / interval_ns(self) + 1) * interval_ns(self);
+    operator_wake_at(&self->op, self->due_ns);
+}
+
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct time_op *self = (struct time_op *)op;
@@ -211,6 +234,8 @@ static void process(struct op *op, const struct op_input *input, const struct ba
     }
     if (!operator_accepts_timestamp(op, latest))
         return;
+    if (self->is_resting)
+        end_rest(self);
     progress->heard_ns = op->task->looking_ns;
     operator_advance(op, op->watermark, false);
     if (op->udfs != NULL) {
@@ -226,18 +251,23 @@ static void process(struct op *op, const struct op_input *input, const struct ba
 
 static void wake(struct op *op)
 {
-    enum { IDLENESS_INTERVAL_MS = 200 };
     struct time_op *self = (struct time_op *)op;
-    int64_t interval_ms = op->task->host->graph->watermark_interval_ms;
+    bool follows_clock = self->spec.field.len == 0 && op->udfs == NULL;
+    int64_t now_ns = op->task->now_ns;
 
-    if (op->task->now_ns >= self->due_ns) {
-        if (self->spec.field.len == 0 && op->udfs == NULL)
+    if (self->is_resting && now_ns < self->due_ns + REST_MS * NS_PER_MS) {
+        end_rest(self);
+        return;
+    }
+    if (now_ns >= self->due_ns) {
+        if (follows_clock)
             raise_to(progress_of(self, 0), task_wall_ms(op->task) - self->spec.out_of_order_ms - 1);
         emit_watermark(self);
-        self->due_ns =
-            op->task->now_ns + (interval_ms > 0 ? interval_ms : IDLENESS_INTERVAL_MS) * NS_PER_MS;
+        self->due_ns = now_ns + interval_ns(self);
+        self->is_resting = !follows_clock && (self->spec.idle_after_ms == 0 || op->idle);
+        op->task->wakes_after_poll |= self->is_resting;
     }
-    operator_wake_at(op, self->due_ns);
+    operator_wake_at(op, self->due_ns + (self->is_resting ? REST_MS * NS_PER_MS : 0));
 }
 
 /* Of the input's watermarks, only the end of time still counts. */

@@ -20,7 +20,7 @@ void channel_send(struct parcel *parcel)
         parcel->next = NULL;
         peers_post(parcel);
     } else if (parcel->head.kind != PARCEL_CREDIT) {
-        mailbox_put(channel->consumer, (struct mail){.parcels = parcel});
+        mailbox_put_parcel(channel->consumer, parcel);
     } else {
         channel->takes_partials = parcel->head.partials;
         channel->window = parcel->head.cost;

@@ -8,25 +8,41 @@ void mailbox_init(struct mailbox *mailbox)
 {
     *mailbox = (struct mailbox){0};
     pthread_mutex_init(&mailbox->lock, NULL);
-    pthread_cond_init(&mailbox->bell, NULL);
+    sem_init(&mailbox->bell, 0, 0);
 }
 
 void mailbox_free(struct mailbox *mailbox)
 {
     parcels_free(mailbox->mail.parcels);
     free(mailbox->mail.trigger);
-    pthread_cond_destroy(&mailbox->bell);
+    sem_destroy(&mailbox->bell);
     pthread_mutex_destroy(&mailbox->lock);
 }
 
 /* Ringing after the unlock keeps the woken thread from running straight into the lock. */
 static void unlock_and_ring(struct mailbox *mailbox)
 {
-    if (mailbox->in_sleeper && !mailbox->woken)
+    bool rings = mailbox->rest != MAILBOX_AWAKE && !mailbox->woken;
+
+    if (rings && mailbox->sleeper != NULL) {
         mailbox->sleeper->ring(mailbox->sleeper);
+        rings = false;
+    }
     mailbox->woken = true;
     pthread_mutex_unlock(&mailbox->lock);
-    pthread_cond_signal(&mailbox->bell);
+    if (rings)
+        sem_post(&mailbox->bell);
+}
+
+void mailbox_put_parcel(struct mailbox *mailbox, struct parcel *parcel)
+{
+    pthread_mutex_lock(&mailbox->lock);
+    DL_APPEND(mailbox->mail.parcels, parcel);
+    mailbox->has_mail = mailbox->has_new_parcels = true;
+    if (mailbox->rest == MAILBOX_WAITING)
+        unlock_and_ring(mailbox);
+    else
+        pthread_mutex_unlock(&mailbox->lock);
 }
 
 void mailbox_put(struct mailbox *mailbox, struct mail mail)
@@ -34,8 +50,6 @@ void mailbox_put(struct mailbox *mailbox, struct mail mail)
     struct mail *held = &mailbox->mail;
 
     pthread_mutex_lock(&mailbox->lock);
-    if (mail.parcels != NULL)
-        DL_APPEND(held->parcels, mail.parcels);
     if (mail.trigger != NULL) {
         free(held->trigger);
         held->trigger = mail.trigger;
@@ -74,7 +88,7 @@ struct mail mailbox_take(struct mailbox *mailbox)
     pthread_mutex_lock(&mailbox->lock);
     mail = mailbox->mail;
     mailbox->mail = (struct mail){0};
-    mailbox->has_mail = false;
+    mailbox->has_mail = mailbox->has_new_parcels = false;
     pthread_mutex_unlock(&mailbox->lock);
     return mail;
 }
@@ -90,26 +104,40 @@ bool mailbox_take_sample(struct mailbox *mailbox)
     return sample;
 }
 
-static void wait_in_sleeper(struct mailbox *mailbox, int64_t deadline_ns)
+static void sleep_on_bell(struct mailbox *mailbox, int64_t deadline_ns)
 {
-    mailbox->in_sleeper = true;
-    pthread_mutex_unlock(&mailbox->lock);
-    mailbox->sleeper->sleep(mailbox->sleeper, deadline_ns);
+    struct timespec until = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+
+    if (deadline_ns == NO_DEADLINE)
+        sem_wait(&mailbox->bell);
+    else
+        sem_clockwait(&mailbox->bell, CLOCK_MONOTONIC, &until);
+}
+
+static void rest_until(struct mailbox *mailbox, enum mailbox_rest rest, int64_t deadline_ns)
+{
     pthread_mutex_lock(&mailbox->lock);
-    mailbox->in_sleeper = false;
+    if (!mailbox->woken && !(rest == MAILBOX_WAITING && mailbox->has_new_parcels)) {
+        mailbox->rest = rest;
+        pthread_mutex_unlock(&mailbox->lock);
+        if (mailbox->sleeper != NULL)
+            mailbox->sleeper->sleep(mailbox->sleeper, deadline_ns);
+        else
+            sleep_on_bell(mailbox, deadline_ns);
+        pthread_mutex_lock(&mailbox->lock);
+        mailbox->rest = MAILBOX_AWAKE;
+    }
+    mailbox->woken = false;
+    mailbox->has_new_parcels &= rest == MAILBOX_DOZING;
+    pthread_mutex_unlock(&mailbox->lock);
 }
 
 void mailbox_wait(struct mailbox *mailbox, int64_t deadline_ns)
 {
-    struct timespec until = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+    rest_until(mailbox, MAILBOX_WAITING, deadline_ns);
+}
 
-    pthread_mutex_lock(&mailbox->lock);
-    if (!mailbox->woken && mailbox->sleeper != NULL)
-        wait_in_sleeper(mailbox, deadline_ns);
-    else if (!mailbox->woken && deadline_ns == NO_DEADLINE)
-        pthread_cond_wait(&mailbox->bell, &mailbox->lock);
-    else if (!mailbox->woken)
-        pthread_cond_clockwait(&mailbox->bell, &mailbox->lock, CLOCK_MONOTONIC, &until);
-    mailbox->woken = false;
-    pthread_mutex_unlock(&mailbox->lock);
+void mailbox_doze(struct mailbox *mailbox, int64_t deadline_ns)
+{
+    rest_until(mailbox, MAILBOX_DOZING, deadline_ns);
 }

@@ -3,6 +3,7 @@
 #define SKINK_TASK_MAILBOX_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "task/deployment.h"
@@ -36,18 +37,21 @@ struct mailbox {
     atomic_bool stopping;
     struct sleeper *sleeper; /* or NULL; the task sets it */
 
+    sem_t bell;
+
     pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t bell;
     struct mail mail;
     bool woken;
-    bool in_sleeper;
+    bool has_new_parcels; /* since the last take or wait */
+    enum mailbox_rest { MAILBOX_AWAKE, MAILBOX_WAITING, MAILBOX_DOZING } rest;
 };
 
 void mailbox_init(struct mailbox *mailbox);
 void mailbox_free(struct mailbox *mailbox);
 
-/* Takes the parcel and the trigger, of which there is at most one each. */
+/* Takes the trigger, if any. Parcels come through the second call. */
 void mailbox_put(struct mailbox *mailbox, struct mail mail);
+void mailbox_put_parcel(struct mailbox *mailbox, struct parcel *parcel);
 void mailbox_stop(struct mailbox *mailbox);
 
 /* Ends a wait, or the next one, without any mail: something that the task waits for has changed. */
@@ -58,7 +62,10 @@ struct mail mailbox_take(struct mailbox *mailbox);
 /* Takes only the request for a sample, and says whether there was one. */
 bool mailbox_take_sample(struct mailbox *mailbox);
 
-/* Until any of the three calls above, or that time of the monotonic clock. */
+/* Until a put, a stop or a wake, or that time of the monotonic clock. It may end sooner. */
 void mailbox_wait(struct mailbox *mailbox, int64_t deadline_ns);
+
+/* The same, but parcels gather without ending it. */
+void mailbox_doze(struct mailbox *mailbox, int64_t deadline_ns);
 
 #endif

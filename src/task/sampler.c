@@ -7,6 +7,7 @@ enum { SAMPLE_INTERVAL_MS = 1000, RATE_SPAN_LEAST_MS = 100, MS_PER_SECOND = 1000
 struct sampled {
     subtask_metrics *latest; /* NULL before the first */
     bool is_awaited;
+    uint64_t presumed_idle_ms; /* that has been added to it */
     int64_t start_delay_ns, alignment_ns;
 };
 
@@ -23,12 +24,19 @@ struct sampler {
 
 /* ---- Rates ---- */
 
+/* What was presumed of a sleeping task may be a little more than it then reports. */
+static uint64_t rise(uint64_t now, uint64_t before)
+{
+    return now > before ? now - before : 0;
+}
+
 /* Over too short a span, the rate stays. With no sample before, it is 0. */
 static void set_rate(flow *now, const flow *before, uint64_t span_ms)
 {
-    now->per_second = span_ms < RATE_SPAN_LEAST_MS
-                          ? before->per_second
-                          : ((now->total - before->total) * MS_PER_SECOND + span_ms / 2) / span_ms;
+    now->per_second =
+        span_ms < RATE_SPAN_LEAST_MS
+            ? before->per_second
+            : (rise(now->total, before->total) * MS_PER_SECOND + span_ms / 2) / span_ms;
 }
 
 static uint64_t age_ms(const task_figures *figures)
@@ -62,6 +70,18 @@ static void presume_busy(subtask_metrics *latest)
     latest->figures.busy_ms.per_second = MS_PER_SECOND;
 }
 
+static void presume_idle(struct sampled *one, int64_t asleep_since_ns)
+{
+    task_figures *figures = &one->latest->figures;
+    uint64_t idle_ms = (uint64_t)(clock_monotonic_ns() - asleep_since_ns) / NS_PER_MS;
+
+    set_rates(one->latest, one->latest, SAMPLE_INTERVAL_MS);
+    figures->time = clock_wall_ms();
+    figures->idle_ms.total += rise(idle_ms, one->presumed_idle_ms);
+    figures->idle_ms.per_second = MS_PER_SECOND;
+    one->presumed_idle_ms = idle_ms;
+}
+
 /* ---- Samples ---- */
 
 /* All is sent each time, so that a new leader needs nothing sent again. */
@@ -87,12 +107,21 @@ void sampler_report(struct sampler *sampler)
 
 static void ask_tasks(struct sampler *sampler)
 {
-    sampler->awaited = sampler->count;
+    sampler->awaited = 0;
     for (size_t i = 0; i < sampler->count; i++) {
-        sampler->sampled[i].is_awaited = true;
-        mailbox_put(&sampler->tasks[i].mailbox, (struct mail){.sample = true});
+        struct sampled *one = &sampler->sampled[i];
+        int64_t asleep_since_ns = sampler->tasks[i].asleep_since_ns;
+
+        one->is_awaited = asleep_since_ns == 0 || one->latest == NULL;
+        sampler->awaited += one->is_awaited;
+        if (one->is_awaited)
+            mailbox_put(&sampler->tasks[i].mailbox, (struct mail){.sample = true});
+        else
+            presume_idle(one, asleep_since_ns);
     }
-    timer_start(sampler->timer, SAMPLE_INTERVAL_MS);
+    if (sampler->awaited == 0)
+        sampler_report(sampler);
+    timer_start_in_step(sampler->timer, SAMPLE_INTERVAL_MS);
 }
 
 static void on_timer(void *arg)
@@ -114,10 +143,11 @@ void sampler_take(struct sampler *sampler, struct task_news *news)
 
     if (one->latest != NULL)
         set_rates(news->metrics, one->latest,
-                  age_ms(&news->metrics->figures) - age_ms(&one->latest->figures));
+                  rise(age_ms(&news->metrics->figures), age_ms(&one->latest->figures)));
     free(one->latest);
     one->latest = news->metrics;
     one->is_awaited = false;
+    one->presumed_idle_ms = 0;
     news->metrics = NULL;
     if (was_awaited && --sampler->awaited == 0)
         sampler_report(sampler);

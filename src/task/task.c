@@ -1,6 +1,7 @@
 #include "task/task.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -12,7 +13,12 @@
 #include "task/task_loop.h"
 #include "task/weighing.h"
 
-enum { FLUSH_INTERVAL_NS = NS_PER_MS };
+enum {
+    FLUSH_INTERVAL_NS = NS_PER_MS,
+
+    /* After this long without input, a task is taken to be idle. */
+    QUIET_NS = 20 * NS_PER_MS,
+};
 
 void task_tell(struct task *task, struct task_news news)
 {
@@ -62,7 +68,7 @@ void task_adjust_stride(struct task *task, size_t count)
 void task_wait(struct task *task)
 {
     if (!task_advance_snapshot(task))
-        mailbox_wait(&task->mailbox, NO_DEADLINE);
+        mailbox_doze(&task->mailbox, NO_DEADLINE);
 }
 
 int64_t task_wall_ms(const struct task *task)
@@ -93,16 +99,27 @@ static void take_checkpoint(struct task *task)
     meter_note_resumed(&task->meter);
 }
 
+static void flush_outputs(struct task *task, bool idle)
+{
+    uint64_t before = task->meter.parcels_out;
+
+    for (size_t i = 0; i < task->edge_count; i++)
+        output_flush(task->edges[i].output, idle);
+    rhythm_note_sent(&task->rhythm, task->now_ns, task->meter.parcels_out - before);
+}
+
 static void flush(struct task *task, bool idle)
 {
     task_loop_turn(task);
     for (size_t i = 0; i < task->operator_count; i++)
         OPERATOR_CALL(task->operators[i], flush, task->operators[i]);
-    for (size_t i = 0; i < task->edge_count; i++)
-        output_flush(task->edges[i].output, idle);
-    task_weigh(task);
     task->flush_ns = task->now_ns + FLUSH_INTERVAL_NS;
-    task->held_back = false;
+    task->held_back = task->now_ns < task->rhythm.send_ns;
+    if (task->held_back)
+        task->flush_ns = MIN(task->flush_ns, task->rhythm.send_ns);
+    else
+        flush_outputs(task, idle);
+    task_weigh(task);
 }
 
 static bool any_owes(const struct task *task)
@@ -208,6 +225,7 @@ static void read_mail(struct task *task)
         input_gate_add(task->gate, mail.parcels);
     else
         parcels_free(mail.parcels);
+    task->was_asked |= mail.sample;
     if (mail.resume)
         task->resume_ns = 0;
     if (mail.poke || mail.trigger != NULL)
@@ -247,6 +265,9 @@ static bool step_source(struct task *task)
     if (task->polled > 0)
         task_adjust_stride(task, task->polled);
     task->polled = 0;
+    if (task->wakes_after_poll)
+        wake_all_soon(task);
+    task->wakes_after_poll = false;
     if (timed)
         task->looking_ns += clock_monotonic_ns() - began_ns - task->downstream_ns;
     if (status == SKINK_END) {
@@ -294,6 +315,7 @@ bool task_step_all(struct task *task)
         worked = true;
     if (task_is_over(task))
         return false;
+    task->rhythm.send_ns = 0;
     flush(task, true);
     return worked;
 }
@@ -306,42 +328,83 @@ static bool has_credit(struct task *task)
     return true;
 }
 
-/* Returns for how long. */
-static int64_t sleep_until(struct task *task, int64_t until_ns)
+/*
+ * Returns for how long. While records come, a snapshot keeps to its half of the time even if the
+ * task has more to spare: the threads that bring those records may need this core.
+ */
+static int64_t sleep_until(struct task *task, int64_t until_ns, bool wants_parcels)
 {
     int64_t began_ns;
 
-    if (task->mailbox.has_mail || task_is_over(task) || task_advance_snapshot(task))
+    if (task->mailbox.has_mail || task_is_over(task))
         return 0;
     began_ns = clock_monotonic_ns();
-    mailbox_wait(&task->mailbox, until_ns);
+    if (task->snapshot != NULL && began_ns < task->snapshot_ns && !is_halted(task) &&
+        began_ns < task->worked_ns + QUIET_NS)
+        until_ns = MIN(until_ns, task->snapshot_ns);
+    else if (task_advance_snapshot(task))
+        return 0;
+    (wants_parcels ? mailbox_wait : mailbox_doze)(&task->mailbox, until_ns);
     return clock_monotonic_ns() - began_ns;
+}
+
+/* A sample from just before a long sleep holds until its end, so the sampler need not wake it. */
+static int64_t sleep_sampled(struct task *task, int64_t until_ns)
+{
+    int64_t slept_ns;
+
+    task_tell_metrics(task);
+    task->asleep_since_ns = clock_monotonic_ns();
+    slept_ns = sleep_until(task, until_ns, true);
+    task->asleep_since_ns = 0;
+    return slept_ns;
 }
 
 static void wait_for_work(struct task *task)
 {
     int64_t until_ns = task->ended ? NO_DEADLINE : task->wake_ns, slept_ns;
-    bool full = any_is_full(task);
+    bool full = any_is_full(task), dozes = task->now_ns < task->rhythm.doze_until_ns;
 
     if (until_ns <= task->now_ns)
         return;
     flush(task, true);
     if (task->resume_ns != 0 && task->resume_ns < until_ns && !full)
         until_ns = task->resume_ns;
-    slept_ns = sleep_until(task, until_ns);
+    if (task->held_back)
+        until_ns = MIN(until_ns, task->rhythm.send_ns);
+    if (dozes)
+        until_ns = MIN(until_ns, task->rhythm.doze_until_ns);
+    if (task->was_asked && !full && !task->failed && task->now_ns > task->worked_ns + QUIET_NS &&
+        until_ns > task->now_ns + NS_PER_SECOND && task->snapshot == NULL)
+        slept_ns = sleep_sampled(task, until_ns);
+    else
+        slept_ns = sleep_until(task, until_ns, !dozes);
+    task->was_asked = false;
+    if (task->rhythm.doze_ns > 0 && slept_ns > 0 && task->mailbox.has_mail)
+        rhythm_note_woken(&task->rhythm, task->now_ns + slept_ns);
     if (!full)
         task->meter.idle_ns += slept_ns;
     if (!full && !task->aligning)
         task->looking_ns += slept_ns;
 }
 
+static void set_rhythm(struct task *task)
+{
+    size_t widest = 0;
+
+    for (size_t i = 0; i < task->edge_count; i++)
+        widest = MAX(widest, task->edges[i].channel_count);
+    task->rhythm = rhythm_of(task->vertex->parallelism, task->input_count, widest);
+}
+
 static void run(struct task *task)
 {
+    set_rhythm(task);
     while (!task_is_over(task)) {
         if (atomic_load_explicit(&task->mailbox.has_mail, memory_order_relaxed))
             read_mail(task);
         if (is_halted(task)) {
-            task->meter.idle_ns += sleep_until(task, NO_DEADLINE);
+            task->meter.idle_ns += sleep_until(task, NO_DEADLINE, false);
             continue;
         }
         task->now_ns = clock_monotonic_ns();
@@ -353,11 +416,15 @@ static void run(struct task *task)
         }
         if (!task->ended && !has_credit(task)) {
             /* Parcels of the other channels may fill up further, if credit comes soon. */
+            int64_t until_ns = MAX(task->flush_ns, task->rhythm.send_ns);
+
             task->meter.back_pressured_ns +=
-                sleep_until(task, task->held_back ? task->flush_ns : NO_DEADLINE);
+                sleep_until(task, task->held_back ? until_ns : NO_DEADLINE, false);
         } else {
             task->held_back = true;
-            if (!task_is_over(task) && !step(task))
+            if (task_is_over(task) || step(task))
+                task->worked_ns = task->now_ns;
+            else
                 wait_for_work(task);
         }
     }

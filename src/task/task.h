@@ -18,6 +18,7 @@
 #include "task/host.h"
 #include "task/meter.h"
 #include "task/operator.h"
+#include "task/rhythm.h"
 #include "task/splits.h"
 
 /* What a task tells its execution. */
@@ -64,6 +65,7 @@ struct task {
 
     struct mailbox mailbox;
     pthread_t thread;
+    _Atomic int64_t asleep_since_ns; /* 0 unless it has only slept since its last sample */
 
     /* The rest belongs to the task's thread. */
     struct arena arena;
@@ -81,6 +83,7 @@ struct task {
 
     struct account account; /* of its input and its snapshot */
     struct task_meter meter;
+    struct rhythm rhythm;
     struct splits splits;
     struct quarantine *quarantine;
     struct task_loop *loop; /* or NULL */
@@ -89,6 +92,8 @@ struct task {
     int64_t resume_ns;            /* a source has nothing to do before then */
     int64_t wake_ns;              /* the earliest of its operators' */
     int64_t flush_ns;             /* when output that is held back has to leave */
+    bool wakes_after_poll;        /* the source's next poll is to wake all operators */
+    bool was_asked;               /* for its metrics, since it last waited for input */
     bool held_back;               /* there may be some */
     const int64_t *test_clock_ms; /* stands in for the wall clock, if set */
 
@@ -100,6 +105,7 @@ struct task {
     int64_t downstream_ns; /* within a source's poll, if an operator has asked its link to count */
 
     struct task_snapshot *snapshot; /* while it is being captured */
+    int64_t worked_ns;              /* its last step that found something to do */
     int64_t snapshot_ns;            /* its next step; it has half the time of a busy task */
 
     checkpoint_trigger *trigger; /* the latest */

@@ -225,6 +225,47 @@ static void a_record_that_is_late_stays_late_after_a_restore(void **state)
     }
 }
 
+static atomic_bool may_close;
+
+/* The second split is behind. It closes when the test says so, with no record after that. */
+static skink_status lingering(skink_ctx *ctx, skink_out(reading) out)
+{
+    if (skink_state_count(ctx, polls_done) == 0) {
+        skink_split_select(ctx, 1);
+        skink_emit(out, 1, 1);
+        skink_emit(out, 15, 1);
+        skink_emit(out, 25, 1);
+        skink_split_select(ctx, 2);
+        skink_emit(out, 12, 1);
+        skink_state_add(ctx, polls_done, &(int64_t){1});
+    } else if (may_close) {
+        skink_split_close(ctx, 2);
+    }
+    return SKINK_MORE;
+}
+SKINK_SOURCE(lingering, reading, .state = {&polls_done});
+
+SKINK_API int closing_late(skink_env *env);
+int closing_late(skink_env *env)
+{
+    skink_configure(env, "pipeline.auto-watermark-interval", "1 ms");
+    return count_in_windows(env, skink_event_time(skink_add_source(env, lingering), at), 10);
+}
+
+static void a_split_that_closes_after_the_last_record_lets_time_go_on(void **state)
+{
+    struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "closing_late"});
+
+    rig_deploy(rig);
+    rig_poll(rig, 1);
+    RIG_WAIT(rig, rig->printed.size > 0);
+    assert_string_equal(buffer_text(&rig->printed), "(1,1)\n");
+    may_close = true;
+    rig_poll(rig, 1);
+    RIG_WAIT(rig, strstr(buffer_text(&rig->printed), "(15,2)") != NULL);
+    rig_stop(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +274,7 @@ int main(void)
         SCENE_TEST(a_source_that_marks_itself_idle_holds_no_window_back),
         SCENE_TEST(a_split_with_a_backlog_is_not_idle_behind_a_stalled_operator),
         SCENE_TEST(a_record_that_is_late_stays_late_after_a_restore),
+        SCENE_TEST(a_split_that_closes_after_the_last_record_lets_time_go_on),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
