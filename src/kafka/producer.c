@@ -19,11 +19,17 @@ static int await_topic(struct producer *self, struct error *error)
 int producer_open(struct producer *self, struct op *op, const kafka_client_spec *spec,
                   const char *topic, const char *transactional_id, struct error *error)
 {
-    static const struct property defaults[] = {{"partitioner", "murmur2_random"}, /* Java's */
-                                               {"enable.idempotence", "true"},
-                                               {"allow.auto.create.topics", "true"},
-                                               {"queue.buffering.max.kbytes", "32768"},
-                                               {0}};
+    /*
+     * librdkafka's thread spins while a partition has a request in flight and a message that has
+     * lingered for its time. A transaction ends with a flush, so there a longer time adds no
+     * latency. With many partitions a full queue waits for it, so it cannot be long.
+     */
+    const struct property defaults[] = {{"linger.ms", transactional_id != NULL ? "20" : NULL},
+                                        {"partitioner", "murmur2_random"}, /* Java's */
+                                        {"enable.idempotence", "true"},
+                                        {"allow.auto.create.topics", "true"},
+                                        {"queue.buffering.max.kbytes", "32768"},
+                                        {0}};
     const struct property fixed[] = {
         {"delivery.report.only.error", "true"}, {"transactional.id", transactional_id}, {0}};
 
