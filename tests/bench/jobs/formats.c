@@ -1,9 +1,9 @@
 /*
- * Writes --count orders to a folder, or reads them from it. At the last one it prints their
- * number and the CPU time of the task's thread.
+ * Writes --count orders to a folder, or reads them from it. Its accumulators are their number, a
+ * sum over all their fields, and the CPU time of the task's thread.
  */
 #include <skink.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 /* About 100 bytes as CSV; and without the last three fields, about 100 bytes as JSON. */
@@ -47,33 +47,64 @@ static void make_brief(skink_ctx *ctx, int64_t n, brief *out)
 }
 SKINK_GENERATOR(make_brief, brief);
 
-static void report(int64_t id, int64_t count)
-{
-    struct timespec cpu;
+SKINK_ACCUMULATOR(records, SKINK_SUM, int64_t);
+SKINK_ACCUMULATOR(sum, SKINK_SUM, int64_t);
+SKINK_ACCUMULATOR(cpu_us, SKINK_SUM, int64_t);
 
-    if (id == count - 1 && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu) == 0)
-        dprintf(2, "handled %lld in %f s\n", (long long)count,
-                (double)cpu.tv_sec + cpu.tv_nsec / 1e9);
+struct tally {
+    int64_t count;
+    uint64_t sum;
+};
+
+static void *open_tally(skink_ctx *ctx)
+{
+    (void)ctx;
+    return calloc(1, sizeof(struct tally));
 }
 
-#define WATCHER(T)                                     \
-    static void watch_##T(skink_ctx *ctx, const T *in) \
-    {                                                  \
-        report(in->id, *skink_params(ctx, int64_t));   \
-    }                                                  \
-    SKINK_SINK(watch_##T, T, .params = skink_type_of(int64_t))
+static uint64_t mark_of(skink_str text)
+{
+    return text.len > 0 ? text.len * 256 + (uint8_t)text.ptr[text.len - 1] : 0;
+}
 
-WATCHER(order);
-WATCHER(brief);
+static void watch_brief(skink_ctx *ctx, const brief *in)
+{
+    struct tally *tally = skink_local(ctx);
+
+    tally->count++;
+    tally->sum += (uint64_t)(in->id + in->at + in->count + (int64_t)(in->price * 1000)) +
+                  mark_of(in->user) + mark_of(in->item);
+}
+
+static void watch_order(skink_ctx *ctx, const order *in)
+{
+    struct tally *tally = skink_local(ctx);
+
+    watch_brief(ctx, &(brief){in->id, in->at, in->user, in->item, in->price, in->count});
+    tally->sum += mark_of(in->city) + mark_of(in->note) + (uint64_t)in->account;
+}
+
+static void report(skink_ctx *ctx)
+{
+    const struct tally *tally = skink_local(ctx);
+    struct timespec cpu;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    skink_accumulate(ctx, records, tally->count);
+    skink_accumulate(ctx, sum, (int64_t)(tally->sum & INT64_MAX));
+    skink_accumulate(ctx, cpu_us, cpu.tv_sec * 1000000 + cpu.tv_nsec / 1000);
+}
+SKINK_SINK(watch_order, order, .open = open_tally, .finish = report, .close = free);
+SKINK_SINK(watch_brief, brief, .open = open_tally, .finish = report, .close = free);
 
 #define WIRE(T, make, watch)                                                                   \
     do {                                                                                       \
-        skink_stream(T) records =                                                              \
+        skink_stream(T) orders =                                                               \
             writes ? skink_generate(env, make, count) : skink_read_as(env, T, format, folder); \
                                                                                                \
         if (writes)                                                                            \
-            skink_write_as(records, format, folder, .compression = compression);               \
-        skink_add_sink(records, watch, .params = skink_value(int64_t, count));                 \
+            skink_write_as(orders, format, folder, .compression = compression);                \
+        skink_add_sink(orders, watch);                                                         \
     } while (0)
 
 int skink_main(skink_env *env)

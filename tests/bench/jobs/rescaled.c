@@ -1,7 +1,8 @@
 /*
  * For rescale: fills --keys keys with 16 bytes each, and goes on changing them in turn, at
- * --per-second. Each subtask notes in the file "events" in --folder when it had its first record,
- * when the state was full, and when each barrier came.
+ * --per-second. No key is made after the first round, so one that is lost stays lost. Each subtask
+ * notes in the file "events" in --folder when it had its first record, when the last keys were
+ * made, and when each barrier came.
  */
 #include <inttypes.h>
 #include <skink.h>
@@ -48,13 +49,18 @@ static void note_barrier(skink_ctx *ctx, uint64_t checkpoint)
 static void keep(skink_ctx *ctx, const visit *in)
 {
     bool *has_begun = skink_local(ctx);
+    const pair *found = skink_state_get(ctx, value);
+    int64_t keys = skink_params(ctx, plan)->keys;
 
     if (!*has_begun)
         note(ctx, "first", 0);
     *has_begun = true;
-    if (in->index == skink_params(ctx, plan)->keys)
+    if (found != NULL && found->first != in->key)
+        skink_fail(ctx, "the key %" PRId64 " has another's value", in->key);
+    if (in->index == keys - 1 || in->index == keys - 2)
         note(ctx, "full", 0);
-    *skink_state_edit(ctx, value) = (pair){in->key, in->key ^ in->index};
+    if (in->index < keys || found != NULL)
+        *skink_state_edit(ctx, value) = (pair){in->key, in->key ^ in->index};
 }
 SKINK_SINK(keep, visit, .params = skink_type_of(plan), .state = {&value}, .open = open_keep,
            .snapshot = note_barrier, .close = free);
