@@ -2,38 +2,32 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "yardstick.h"
 
 /* ---- latency: the delay in microseconds of each record in the second half of the run ---- */
 
-SKINK_RECORD(delay_plan, (skink_str, folder), (int64_t, from));
+SKINK_RECORD(delay_plan, (skink_str, folder), (int64_t, from), (int64_t, count));
 
 struct delays {
-    FILE *lines;
-    char *text;
-    size_t size;
+    size_t count;
+    uint32_t us[];
 };
 
-static void close_delays(void *local)
-{
-    struct delays *delays = local;
-
-    fclose(delays->lines);
-    free(delays->text);
-    free(delays);
-}
-
+/* All is touched now, or the page faults of the measurement would be part of the delays. */
 static void *open_delays(skink_ctx *ctx)
 {
-    struct delays *delays = calloc(1, sizeof *delays);
+    size_t size =
+        sizeof(struct delays) + (size_t)skink_params(ctx, delay_plan)->count * sizeof(uint32_t);
+    struct delays *delays = malloc(size);
 
-    if (delays != NULL && (delays->lines = open_memstream(&delays->text, &delays->size)) != NULL)
-        return delays;
-    free(delays);
-    skink_fail(ctx, "out of memory");
-    return NULL;
+    if (delays == NULL)
+        skink_fail(ctx, "out of memory");
+    else
+        explicit_bzero(delays, size);
+    return delays;
 }
 
 static void note_delay(skink_ctx *ctx, const tick *t)
@@ -41,25 +35,32 @@ static void note_delay(skink_ctx *ctx, const tick *t)
     struct delays *delays = skink_local(ctx);
 
     if (t->number >= skink_params(ctx, delay_plan)->from)
-        fprintf(delays->lines, "%" PRId64 "\n", (skink_now_ns() - t->due_ns) / 1000);
+        delays->us[delays->count++] = (uint32_t)((skink_now_ns() - t->due_ns) / 1000);
 }
 
 static void write_delays(skink_ctx *ctx)
 {
-    struct delays *delays = skink_local(ctx);
+    const struct delays *delays = skink_local(ctx);
+    char *text = malloc(delays->count * sizeof "4294967295" + 1);
+    size_t size = 0;
 
-    fflush(delays->lines);
-    append_to_file(ctx, skink_params(ctx, delay_plan)->folder, "delays",
-                   (skink_str){delays->text, delays->size});
+    if (text == NULL) {
+        skink_fail(ctx, "out of memory");
+        return;
+    }
+    for (size_t i = 0; i < delays->count; i++)
+        size += (size_t)sprintf(text + size, "%" PRIu32 "\n", delays->us[i]);
+    append_to_file(ctx, skink_params(ctx, delay_plan)->folder, "delays", (skink_str){text, size});
+    free(text);
 }
 SKINK_SINK(note_delay, tick, .params = skink_type_of(delay_plan), .open = open_delays,
-           .finish = write_delays, .close = close_delays);
+           .finish = write_delays, .close = free);
 
 void latency(skink_env *env, const struct flags *flags)
 {
     skink_add_sink(skink_key_by(ticks(env, flags), key), note_delay,
-                   .params =
-                       skink_value(delay_plan, skink_str_of(flags->output), flags->events / 2));
+                   .params = skink_value(delay_plan, skink_str_of(flags->output), flags->events / 2,
+                                         flags->events - flags->events / 2));
 }
 
 /* ---- ledger: each number with its key's count, and a pulse that shows stalls and restarts ---- */
