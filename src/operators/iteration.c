@@ -2,8 +2,10 @@
 #include "operators/operators.h"
 #include "record/schema.h"
 
-/* With this much feedback waiting, the head takes no new input. */
-enum { BACKLOG_BYTES_MOST = 256 << 10 };
+enum {
+    BACKLOG_BYTES_MOST = 256 << 10, /* with this much feedback waiting, the head takes no input */
+    JAM_BYTES = 2 << 20,            /* with this much no head does, until half has gone */
+};
 
 /* ---- The head: passes on its input and the feedback ---- */
 
@@ -80,9 +82,11 @@ static void wake_head(struct op *op)
     }
 
     op->buffered = backlog;
+    op->task->jam.is_on = backlog > (op->task->jam.is_on ? JAM_BYTES / 2 : JAM_BYTES);
 
     /* A barrier comes as input too, and must not wait for a loop that never drains. */
-    op->full = backlog > BACKLOG_BYTES_MOST && !op->task->aligning;
+    op->full =
+        (backlog > BACKLOG_BYTES_MOST || op->task->feedback->is_jammed) && !op->task->aligning;
     if (op->task->input_ended && op->stays && !self->probing) {
         op->task->probe = (struct probe){++self->round, self->active};
         self->probing = true;
@@ -161,6 +165,11 @@ static void return_probe(struct op *op, struct probe probe)
     feedback_put(op->task->feedback, (struct feedback_item){.probe = probe});
 }
 
+static void return_jam(struct op *op, bool is_on)
+{
+    feedback_set_jammed(op->task->feedback, is_on);
+}
+
 static void keep_chunk(void *arg, const struct feedback_chunk *chunk)
 {
     struct tail *self = arg;
@@ -180,5 +189,6 @@ const struct op_kind iteration_tail_kind = {.name = "iteration-tail",
                                             .open = open_tail,
                                             .process = process_tail,
                                             .probe = return_probe,
+                                            .jam = return_jam,
                                             .flush = forget_snapshot,
                                             .snapshot = snapshot_tail};

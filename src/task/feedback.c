@@ -49,6 +49,12 @@ bool feedback_take(struct feedback *feedback, struct feedback_item *item, size_t
     return true;
 }
 
+void feedback_set_jammed(struct feedback *feedback, bool is_jammed)
+{
+    feedback->is_jammed = is_jammed;
+    mailbox_put(feedback->head, (struct mail){.poke = true});
+}
+
 void feedback_barrier_sent(struct feedback *feedback, uint64_t checkpoint)
 {
     pthread_mutex_lock(&feedback->lock);

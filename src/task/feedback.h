@@ -3,6 +3,10 @@
  * It has no credit and no bound, so a loop cannot deadlock; the head takes new input only while
  * little is waiting here. Both ends may be on different threads.
  *
+ * Jams: one head's input may pile up at another head. So a head with much waiting sends word of it
+ * round, and again when that is over. Tasks pass on whether any of their channels is jammed, and a
+ * head takes no new input while its tail says so.
+ *
  * Checkpoints: the head stops taking when it sends a barrier, and goes on when that has come round
  * to the tail. All that is in the loop is then here, and becomes the tail's state.
  *
@@ -21,6 +25,11 @@ struct probe {
     bool active;
 };
 
+struct jam {
+    bool is_on, was_on; /* now, and as last passed on */
+    uint64_t round;     /* of the last probe that was passed on */
+};
+
 /* Some records, as one block that begins with this. */
 struct feedback_chunk {
     skink_bytes records; /* an array, and its count */
@@ -36,6 +45,7 @@ struct feedback_item {
 
 struct feedback {
     struct mailbox *head;
+    atomic_bool is_jammed;
 
     pthread_mutex_t lock; /* guards the rest */
     struct feedback_item *items;
@@ -51,6 +61,8 @@ void feedback_put(struct feedback *feedback, struct feedback_item item);
 
 /* The oldest item, unless a barrier is on its way round. `*left` is the size of what remains. */
 bool feedback_take(struct feedback *feedback, struct feedback_item *item, size_t *left);
+
+void feedback_set_jammed(struct feedback *feedback, bool is_jammed);
 
 void feedback_barrier_sent(struct feedback *feedback, uint64_t checkpoint);
 

@@ -33,6 +33,7 @@ struct lane {
     uint64_t granted_at; /* what it had consumed at its last credit */
     uint64_t window;
     bool blocked;
+    bool jammed;
 };
 
 struct input_gate {
@@ -42,6 +43,7 @@ struct input_gate {
     uint64_t windows, windows_most; /* of all lanes together */
     size_t blocked_count;
     size_t ended_count;
+    size_t jammed_count;
     uint64_t checkpoint; /* the one whose barriers count */
     bool at_least_once;
     int64_t watermark;
@@ -308,7 +310,12 @@ static enum gate_event take_event(struct input_gate *gate, struct lane *lane,
 {
     if (head->kind == PARCEL_BARRIER)
         return take_barrier(gate, lane, head->value);
-    if (head->kind == PARCEL_PROBE) {
+    if (head->kind == PARCEL_PROBE && head->value / 2 == lane->probed) {
+        gate->jammed_count -= lane->jammed;
+        lane->jammed = head->value % 2;
+        gate->jammed_count += lane->jammed;
+        gate->task->jam.is_on = gate->jammed_count > 0;
+    } else if (head->kind == PARCEL_PROBE) {
         lane->probed = head->value / 2;
         gate->active[lane->probed % 2] |= head->value % 2;
     } else {

@@ -88,8 +88,9 @@ struct op_kind {
     /* The task has run out of input, or a millisecond has passed: let go of what is held back. */
     void (*flush)(struct op *op);
 
-    /* An iteration's probe passes (feedback.h). */
+    /* An iteration's probe passes, or word of a jam (feedback.h). */
     void (*probe)(struct op *op, struct probe probe);
+    void (*jam)(struct op *op, bool is_on);
 
     void (*finish)(struct op *op);
     void (*snapshot)(struct op *op, uint64_t checkpoint);

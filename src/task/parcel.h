@@ -7,8 +7,13 @@
 enum parcel_kind {
     PARCEL_RECORDS,
     PARCEL_BARRIER,
-    PARCEL_END,    /* of the records; barriers still follow */
-    PARCEL_PROBE,  /* of an iteration (feedback.h): twice its round, plus 1 if it is active */
+    PARCEL_END, /* of the records; barriers still follow */
+
+    /*
+     * Of an iteration (feedback.h): twice its round, plus 1 if it is active. One that repeats the
+     * last round, or 0, says instead whether there is a jam.
+     */
+    PARCEL_PROBE,
     PARCEL_CREDIT, /* the only kind that goes from consumer to producer */
 };
 

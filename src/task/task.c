@@ -164,6 +164,13 @@ static void wake_operators(struct task *task)
     }
 }
 
+static void send_round_loop(struct task *task, bool flag)
+{
+    for (size_t i = 0; i < task->edge_count; i++)
+        if (task->edges[i].edge->in_loop)
+            output_broadcast(task->edges[i].output, PARCEL_PROBE, 2 * task->jam.round + flag);
+}
+
 /* A probe follows all that the records before it have caused, timers that they set included. */
 static void pass_probe(struct task *task)
 {
@@ -176,9 +183,16 @@ static void pass_probe(struct task *task)
     task->probe.round = 0;
     for (size_t i = 0; i < task->operator_count; i++)
         OPERATOR_CALL(task->operators[i], probe, task->operators[i], probe);
-    for (size_t i = 0; i < task->edge_count; i++)
-        if (task->edges[i].edge->in_loop)
-            output_broadcast(task->edges[i].output, PARCEL_PROBE, 2 * probe.round + probe.active);
+    task->jam.round = probe.round;
+    send_round_loop(task, probe.active);
+}
+
+static void pass_jam(struct task *task)
+{
+    task->jam.was_on = task->jam.is_on;
+    for (size_t i = 0; i < task->operator_count; i++)
+        OPERATOR_CALL(task->operators[i], jam, task->operators[i], task->jam.was_on);
+    send_round_loop(task, task->jam.was_on);
 }
 
 /* An operator that was restored as ended has finished before, and does not again. */
@@ -296,6 +310,8 @@ static bool step(struct task *task)
 {
     if (task->now_ns >= task->wake_ns && !task->ended)
         wake_operators(task);
+    if (task->jam.is_on != task->jam.was_on && !task->ended)
+        pass_jam(task);
     if (task->probe.round != 0)
         pass_probe(task);
     if (task->input_ended && !task->ended && !any_stays(task))

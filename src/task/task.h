@@ -111,6 +111,7 @@ struct task {
     checkpoint_trigger *trigger; /* the latest */
     bool aligning;               /* for that one */
     struct probe probe;          /* to be passed on */
+    struct jam jam;              /* in its iteration */
     uint64_t halted_at;          /* the last checkpoint, if its trigger halts */
     uint64_t unhalted;           /* no checkpoint up to this one does any more */
     uint64_t abandoned_from; /* if not 0: no checkpoint from this one on has completed, or will */

@@ -121,12 +121,58 @@ static void a_loop_that_never_drains_takes_checkpoints_and_does_not_end(void **s
     assert_output(*state, "out", &expected);
 }
 
+enum { CROWD = 300000 };
+
+static _Atomic int64_t admitted;
+
+static void admit(skink_ctx *ctx, const int64_t *n, node *out)
+{
+    static const char path[500];
+
+    (void)ctx;
+    admitted++;
+    *out = (node){*n, 0, {path, sizeof path}};
+}
+SKINK_MAP(admit, int64_t, node);
+
 static void count_leaf(skink_ctx *ctx, const node *in)
 {
     (void)ctx, (void)in;
     leaves++;
 }
 SKINK_SINK(count_leaf, node);
+
+SKINK_API int crowded(skink_env *env);
+int crowded(skink_env *env)
+{
+    skink_stream(node) loop = skink_iterate(skink_map(NUMBERS(env, CROWD), admit));
+    skink_stream(node) grown = skink_process(skink_key_by(loop, depth), grow);
+
+    skink_close_with(loop, skink_side_output(grown, children));
+    skink_add_sink(grown, count_leaf);
+    return skink_execute(env, NULL);
+}
+
+/* All records have one key, so the other head never has any feedback. */
+static void a_backlog_at_one_head_holds_back_the_input_of_all(void **state)
+{
+    for (uint32_t workers = 1; workers <= 2; workers++) {
+        struct rig *rig =
+            rig_new(*state, &(struct rig_plan){"crowded", .parallelism = 2,
+                                               .unchained = workers > 1, .workers = workers});
+
+        leaves = admitted = 0;
+        circling = true;
+        rig_deploy(rig);
+        rig->polls = RIG_UNLIMITED;
+        for (int64_t before = -1; before != admitted; go_round(rig, 50000))
+            before = admitted;
+        assert_in_range(admitted, 1, CROWD / 2 - 1);
+        circling = false;
+        rig_finish(rig);
+        assert_int_equal(leaves, CROWD);
+    }
+}
 
 SKINK_API int exploding(skink_env *env);
 int exploding(skink_env *env)
@@ -218,6 +264,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_loop_is_exactly_once_through_faults),
         SCENE_TEST(a_loop_that_never_drains_takes_checkpoints_and_does_not_end),
+        SCENE_TEST(a_backlog_at_one_head_holds_back_the_input_of_all),
         SCENE_TEST(a_loop_that_multiplies_records_does_not_deadlock),
         SCENE_TEST(a_loop_without_input_ends),
         SCENE_TEST(time_does_not_end_while_records_go_round),

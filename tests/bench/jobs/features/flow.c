@@ -256,5 +256,6 @@ const struct feature flow_features[] = {
     {"async-thread", with_thread, its_value, 4 * MILLION, WIDE},
     {"iteration", iterated, counted_down, 15 * MILLION, WIDE},
     {"iteration-keyed", iterated, counted_down, 10 * MILLION, true, WIDE},
+    {"iteration-hot", iterated, counted_down, 10 * MILLION, true, .keys = 1, WIDE},
     {NULL},
 };
