@@ -121,8 +121,12 @@ void backend_prefetch_slices(const struct backend *backend, size_t count)
         const skink_type *type = state->scope == SCOPE_KEY ? leading_slice(state->type) : NULL;
         size_t item_size = type != NULL && type->item != NULL ? type->item->value_size : 1;
 
-        for (size_t i = 0; type != NULL && i < count; i++)
-            owned_prefetch(state_value(state, backend->entries[i]), item_size);
+        for (size_t i = 0; type != NULL && i < count; i++) {
+            if (state->is_map)
+                owned_map_prefetch(state_value(state, backend->entries[i]), item_size);
+            else
+                owned_prefetch(state_value(state, backend->entries[i]), item_size);
+        }
     }
 }
 

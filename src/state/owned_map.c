@@ -237,6 +237,20 @@ void owned_map_remove(struct pool *pool, struct owned_map *map, const skink_type
         owned_map_drop_index(pool, map);
 }
 
+void owned_map_prefetch(const struct owned_map *map, size_t item_size)
+{
+    enum { BYTES_MOST = 512 };
+    size_t size = map->items.count * item_size;
+
+    if (size <= BYTES_MOST)
+        prefetch_all(map->items.items, size, true);
+    if (map->index != NULL)
+        prefetch_all(map->index,
+                     sizeof *map->index +
+                         (size <= BYTES_MOST ? 2 * map->items.count * sizeof(uint64_t) : 0),
+                     true);
+}
+
 int64_t *owned_map_bounds(struct pool *pool, struct owned_map *map, const skink_type *item)
 {
     return is_indexed(pool, map, item) ? bounds_of(map->index) : NULL;

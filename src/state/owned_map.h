@@ -24,6 +24,9 @@ void *owned_map_add(struct pool *pool, struct owned_map *map, const skink_type *
 void owned_map_remove(struct pool *pool, struct owned_map *map, const skink_type *item,
                       void *found);
 
+/* Hides the cache misses of a search in a small map, whatever the key. */
+void owned_map_prefetch(const struct owned_map *map, size_t item_size);
+
 enum { OWNED_MAP_STRETCH = 64 };
 
 /*

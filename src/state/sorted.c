@@ -5,6 +5,8 @@
  */
 #include "state/sorted.h"
 
+#include <sys/param.h>
+
 enum {
     NODE_BYTES = 2048,
     NODE_ITEMS_LEAST = 8,
@@ -43,6 +45,22 @@ static size_t branch_for(const struct slice *tree, int64_t time)
     return count - (count > 0);
 }
 
+static size_t size_in(const struct slice *node, size_t item_size)
+{
+    return sorted_is_tree(node) ? sizeof(struct sorted_branch) : item_size;
+}
+
+/* Asks for all of a node at once, which a search would otherwise wait for at each step. */
+static struct slice *enter(const struct slice *tree, size_t index, size_t item_size)
+{
+    struct slice *node = &branch_at(tree, index)->list;
+    size_t size = items_of(node).count * size_in(node, item_size);
+
+    prefetch_all(node->items - sizeof(struct list_head),
+                 sizeof(struct list_head) + MIN(size, NODE_BYTES), true);
+    return node;
+}
+
 static int64_t first_time(const struct slice *node)
 {
     return *(const int64_t *)node->items;
@@ -50,10 +68,10 @@ static int64_t first_time(const struct slice *node)
 
 /* ---- Reading ---- */
 
-const struct slice *sorted_leaf(const struct slice *tree, int64_t time)
+const struct slice *sorted_leaf(const struct slice *tree, size_t item_size, int64_t time)
 {
     while (sorted_is_tree(tree))
-        tree = &branch_at(tree, branch_for(tree, time))->list;
+        tree = enter(tree, branch_for(tree, time), item_size);
     return tree;
 }
 
@@ -88,7 +106,7 @@ void sorted_visit(const struct slice *list, size_t item_size, int64_t from, int6
     if (sorted_is_tree(list)) {
         for (size_t i = from_start ? 0 : branch_for(list, from - 1);
              i < items_of(list).count && branch_at(list, i)->first <= until; i++)
-            sorted_visit(&branch_at(list, i)->list, item_size, from, until, visit, arg);
+            sorted_visit(enter(list, i, item_size), item_size, from, until, visit, arg);
         return;
     }
     for (size_t i = from_start ? 0 : list_count_until(list, item_size, from - 1);
@@ -97,11 +115,6 @@ void sorted_visit(const struct slice *list, size_t item_size, int64_t from, int6
 }
 
 /* ---- The shape of a tree ---- */
-
-static size_t size_in(const struct slice *node, size_t item_size)
-{
-    return sorted_is_tree(node) ? sizeof(struct sorted_branch) : item_size;
-}
 
 static size_t node_items(size_t size)
 {
@@ -167,7 +180,7 @@ static struct slice *descend(struct pool *pool, struct slice *node, size_t item_
     while (sorted_is_tree(node)) {
         size_t index = branch_for(node, time);
 
-        if (is_full(&branch_at(node, index)->list, item_size))
+        if (is_full(enter(node, index, item_size), item_size))
             cut_up(pool, node, index, item_size);
         else
             node = step(path, index);

@@ -25,7 +25,7 @@ static inline bool sorted_is_tree(const struct slice *list)
 }
 
 /* Of a tree: the plain list that has the last item up to that time, or else the first item. */
-const struct slice *sorted_leaf(const struct slice *tree, int64_t time);
+const struct slice *sorted_leaf(const struct slice *tree, size_t item_size, int64_t time);
 
 /* The last item up to and including that time, or NULL. */
 static inline void *sorted_until(const struct slice *list, size_t item_size, int64_t time)
@@ -33,7 +33,7 @@ static inline void *sorted_until(const struct slice *list, size_t item_size, int
     size_t count;
 
     if (UNLIKELY(sorted_is_tree(list)))
-        list = sorted_leaf(list, time);
+        list = sorted_leaf(list, item_size, time);
     count = list_count_until(list, item_size, time);
     return count > 0 ? list_item(list, item_size, count - 1) : NULL;
 }

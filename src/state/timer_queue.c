@@ -13,7 +13,6 @@ enum {
     SLOTS = 1 << DIGIT_BITS,
     WHEELS = (64 + DIGIT_BITS - 1) / DIGIT_BITS,
     CHUNK_ITEMS = 21, /* the most that make a small block of the pool */
-    CACHE_LINE = 64,
 
     /* So few items leave in twos and threes, and their entries have to be prefetched earlier. */
     SPARSE_CHUNKS_MOST = 16,
@@ -111,9 +110,8 @@ static void drop_first(struct timer_queue *queue, struct slot *slot)
 
     slot->first = chunk->next;
     slot->taken = 0;
-    for (size_t at = 0; slot->first != slot->last && slot->first != NULL && at < sizeof *chunk;
-         at += CACHE_LINE)
-        prefetch((char *)slot->first->next + at);
+    if (slot->first != NULL && slot->first != slot->last)
+        prefetch_all(slot->first->next, sizeof *chunk, true);
     pool_discard(&queue->chunks, chunk, sizeof *chunk);
     pool_collect(&queue->chunks);
 }

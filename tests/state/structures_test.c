@@ -153,7 +153,7 @@ static void a_list_that_grows_backwards_keeps_its_leaves_short(void **state)
 
     (void)state;
     for (int64_t time = 200000; time > 0; time--) {
-        assert_in_range(sorted_leaf(&list, time)->count, 0, 1024);
+        assert_in_range(sorted_leaf(&list, sizeof time, time)->count, 0, 1024);
         sorted_insert(&pool, &list, sizeof time, time);
         pool_collect(&pool);
     }
