@@ -1,38 +1,57 @@
 #include "record/text.h"
 
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 
+/* The last `count` of eight digits. Each step halves the lanes of one word, and divides them all.
+ */
+static inline void put_few_digits(struct buffer *out, uint64_t number, size_t count)
+{
+    uint64_t lanes = number / 10000 | number % 10000 << 32;
+    uint64_t high = lanes * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+
+    lanes = high | (lanes - 100 * high) << 16;
+    high = lanes * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    lanes = high | (lanes - 10 * high) << 8 | UINT64_C(0x3030303030303030);
+    lanes = htole64(lanes >> 8 * (8 - count));
+    memcpy(buffer_reserve(out, sizeof lanes), &lanes, sizeof lanes);
+    out->size += count;
+}
+
+static const uint64_t powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                         1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+                                         1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+
 /* Writes that many digits, with zeroes first. printf would take longer than all else in a sink. */
 static inline void put_digits(struct buffer *out, uint64_t number, size_t count)
 {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    uint8_t *first = buffer_reserve(out, count);
-
-    out->size += count;
-    for (; count >= 2; count -= 2, number /= 100)
-        memcpy(first + count - 2, pairs + 2 * (number % 100), 2);
-    if (count > 0)
-        *first = (uint8_t)('0' + number);
+    if (count > 16) {
+        put_few_digits(out, number / powers_of_ten[16], count - 16);
+        number %= powers_of_ten[16];
+        count = 16;
+    }
+    if (count > 8) {
+        put_few_digits(out, number / powers_of_ten[8], count - 8);
+        number %= powers_of_ten[8];
+        count = 8;
+    }
+    put_few_digits(out, number, count);
 }
 
+/* 1233 / 4096 is about the logarithm of 2. */
 static inline void put_unsigned(struct buffer *out, uint64_t number)
 {
-    enum { DIGITS_MAX = 20 };
-    size_t count = 1;
+    size_t least = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
 
-    for (uint64_t power = 10; count < DIGITS_MAX && number >= power; power *= 10)
-        count++;
-    put_digits(out, number, count);
+    put_digits(out, number, least + ((number | 1) >= powers_of_ten[least]));
 }
 
 /*
- * A number from 0.001 up to ten million, in whole-number arithmetic. Decimals are added until the
- * nearest such decimal is less than half the way to the next number of that precision.
+ * A number from 0.001 on that has bits for a fraction, in whole-number arithmetic. Decimals are
+ * added until the nearest such decimal is less than half the way to the next number of that
+ * precision.
  */
 static void put_plain_real(struct buffer *out, double number, bool single)
 {
@@ -53,6 +72,24 @@ static void put_plain_real(struct buffer *out, double number, bool single)
     put_unsigned(out, bits >> shift);
     put_char(out, '.');
     put_digits(out, decimals + (2 * rest + decimals % 2 > one), count);
+}
+
+/* Moves the point of the plain form to behind its first digit. */
+static void put_large_double(struct buffer *out, double number)
+{
+    size_t start = out->size, power = 0;
+    uint8_t *text;
+
+    put_plain_real(out, number, false);
+    text = out->data + start;
+    while (text[power + 1] != '.')
+        power++;
+    memmove(text + 2, text + 1, power);
+    text[1] = '.';
+    while (out->size > start + strlen("1.0") && out->data[out->size - 1] == '0')
+        out->size--;
+    put_char(out, 'E');
+    put_unsigned(out, power);
 }
 
 /* The fewest digits that read back as the same number, and its power of ten. */
@@ -95,6 +132,10 @@ static void put_real(struct buffer *out, double number, bool single)
     number = fabs(number);
     if (number == 0 || (number >= 1e-3 && number < 1e7)) {
         put_plain_real(out, number, single);
+        return;
+    }
+    if (!single && number >= 1e7 && number < 1e15) {
+        put_large_double(out, number);
         return;
     }
     power = shortest_digits(number, single, digits);
