@@ -13,24 +13,54 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte is the
 typedef signed char byte_vector __attribute__((vector_size(16)));
 typedef uint64_t word_vector __attribute__((vector_size(16)));
 
+/* Of 4 to 15 bytes: their first eight and their last eight, or else four of each, twice. */
+static ALWAYS_INLINE byte_vector both_ends_of(const char *at, const char *end)
+{
+    uint64_t first, last;
+    uint32_t front, back;
+
+    if (end - at >= 8) {
+        memcpy(&first, at, sizeof first);
+        memcpy(&last, end - sizeof last, sizeof last);
+    } else {
+        memcpy(&front, at, sizeof front);
+        memcpy(&back, end - sizeof back, sizeof back);
+        first = front | (uint64_t)front << 32;
+        last = back | (uint64_t)back << 32;
+    }
+    return (byte_vector)(word_vector){first, last};
+}
+
+/* Each of the two words of hits stands for the bytes at its own place. */
+static ALWAYS_INLINE const char *first_hit(word_vector hits, const char *low, const char *high)
+{
+    return hits[0] != 0 ? low + __builtin_ctzll(hits[0]) / 8 : high + __builtin_ctzll(hits[1]) / 8;
+}
+
 /* The body of a function of `at` and `end`. `test` is about `c`: a vector, or a single byte. */
-#define SCAN_FOR(test)                                                   \
-    for (; end - at >= 16; at += 16) {                                   \
-        byte_vector c;                                                   \
-        word_vector hits;                                                \
-                                                                         \
-        memcpy(&c, at, sizeof c);                                        \
-        hits = (word_vector)(test);                                      \
-        if ((hits[0] | hits[1]) != 0)                                    \
-            return hits[0] != 0 ? at + __builtin_ctzll(hits[0]) / 8      \
-                                : at + 8 + __builtin_ctzll(hits[1]) / 8; \
-    }                                                                    \
-    for (; at < end; at++) {                                             \
-        signed char c = (signed char)*at;                                \
-                                                                         \
-        if (test)                                                        \
-            break;                                                       \
-    }                                                                    \
+#define SCAN_FOR(test)                                                                       \
+    for (; end - at >= 16; at += 16) {                                                       \
+        byte_vector c;                                                                       \
+        word_vector hits;                                                                    \
+                                                                                             \
+        memcpy(&c, at, sizeof c);                                                            \
+        hits = (word_vector)(test);                                                          \
+        if ((hits[0] | hits[1]) != 0)                                                        \
+            return first_hit(hits, at, at + 8);                                              \
+    }                                                                                        \
+    if (end - at >= 4) {                                                                     \
+        byte_vector c = both_ends_of(at, end);                                               \
+        word_vector hits = (word_vector)(test);                                              \
+                                                                                             \
+        return (hits[0] | hits[1]) != 0 ? first_hit(hits, at, end - (end - at >= 8 ? 8 : 4)) \
+                                        : end;                                               \
+    }                                                                                        \
+    for (; at < end; at++) {                                                                 \
+        signed char c = (signed char)*at;                                                    \
+                                                                                             \
+        if (test)                                                                            \
+            break;                                                                           \
+    }                                                                                        \
     return at
 
 /* Each of these returns `end` if there is no such byte. */

@@ -19,10 +19,13 @@ static ALWAYS_INLINE void write_text(skink_str text, char separator, bool guard,
         return;
     }
     put_text(out, (skink_str){"\"'", 1 + guard});
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] == '"')
+    for (size_t at = 0, size; at < text.len; at += size) {
+        const char *end = text.ptr + text.len, *quote = scan_for(text.ptr + at, end, '"');
+
+        size = (size_t)(quote - text.ptr) - at + (quote < end);
+        put_text(out, (skink_str){text.ptr + at, size});
+        if (quote < end)
             put_char(out, '"');
-        put_char(out, text.ptr[i]);
     }
     put_char(out, '"');
 }

@@ -116,6 +116,11 @@ static bool store_scalar(struct format_reader *reader, const struct token *token
     bool has_text = token->kind == TOKEN_STRING || token->kind == TOKEN_BYTES;
     struct shown shown;
 
+    if (type_is_int64(type) && (token->kind == TOKEN_SIGNED ||
+                                (token->kind == TOKEN_UNSIGNED && token->number <= INT64_MAX))) {
+        *(int64_t *)value = (int64_t)token->number;
+        return true;
+    }
     if (has_text && type->kind == SKINK_TYPE_BYTES) {
         slice_put(value, token->body.ptr, token->body.len);
         return true;
@@ -153,14 +158,28 @@ static const char *read_field(struct msgpack_parser *parser, const char *at,
     return at;
 }
 
-static const char *read_pair(struct msgpack_parser *parser, const char *at, struct members *members,
-                             char *record)
+static inline bool is_named(const skink_field *field, skink_str name)
 {
+    size_t at = 0;
+
+    while (at < name.len && field->name[at] != '\0' && field->name[at] == name.ptr[at])
+        at++;
+    return at == name.len && field->name[at] == '\0';
+}
+
+/* Most often the pair at a place is for the field at that place. */
+static const char *read_pair(struct msgpack_parser *parser, const char *at, struct members *members,
+                             size_t place, char *record)
+{
+    const skink_type *type = members->type;
     struct token key;
     const char *value = token_take(at, parser->end, &key);
-    int index =
-        value != NULL && key.kind == TOKEN_STRING ? members_find(members, key.body, value) : -1;
+    int index = -1;
 
+    if (value != NULL && key.kind == TOKEN_STRING)
+        index = place < type->count && is_named(&type->fields[place], key.body)
+                    ? (int)place
+                    : members_find(members, key.body, value);
     return index >= 0 ? read_field(parser, value, members, (size_t)index, record)
                       : pass_values(parser, at, 2);
 }
@@ -173,13 +192,14 @@ static const char *read_record(struct msgpack_parser *parser, const char *at, st
     members_begin(&members, type);
     for (size_t i = 0; at != NULL && i < token.number; i++) {
         if (token.kind == TOKEN_MAP)
-            at = read_pair(parser, at, &members, record);
+            at = read_pair(parser, at, &members, i, record);
         else if (i < type->count)
             at = read_field(parser, at, &members, i, record);
         else
             at = pass_values(parser, at, 1);
     }
-    return at != NULL && members_finish(parser->reader, &members, record, read_value, parser)
+    return at != NULL && (members_are_complete(&members) ||
+                          members_finish(parser->reader, &members, record, read_value, parser))
                ? at
                : NULL;
 }

@@ -5,6 +5,8 @@
 #ifndef SKINK_FORMATS_MSGPACK_TOKEN_H
 #define SKINK_FORMATS_MSGPACK_TOKEN_H
 
+#include <endian.h>
+
 #include "base/scan.h"
 
 enum token_kind {
@@ -37,8 +39,19 @@ static inline uint64_t big_endian(const char *bytes, size_t size)
     return number;
 }
 
+/* The same without a loop, whose end would be mispredicted, if the input has bytes to spare. */
+static inline uint64_t big_endian_before(const char *bytes, size_t size, const char *end)
+{
+    uint64_t word;
+
+    if (size == 0 || (size_t)(end - bytes) < sizeof word)
+        return big_endian(bytes, size);
+    memcpy(&word, bytes, sizeof word);
+    return be64toh(word) >> 8 * (sizeof word - size);
+}
+
 /* Returns its end, or NULL if it is cut short. */
-static inline const char *token_take(const char *at, const char *end, struct token *token)
+static ALWAYS_INLINE const char *token_take(const char *at, const char *end, struct token *token)
 {
     /* From tag 0xc0 on: the number is in so many bytes after the tag, or else fixed. */
     static const struct {
@@ -72,8 +85,8 @@ static inline const char *token_take(const char *at, const char *end, struct tok
 
         if ((size_t)(end - at) < width)
             return NULL;
-        *token = (struct token){tags[tag - 0xc0].kind,
-                                .number = tags[tag - 0xc0].fixed + big_endian(at, width)};
+        *token = (struct token){tags[tag - 0xc0].kind, .number = tags[tag - 0xc0].fixed +
+                                                                 big_endian_before(at, width, end)};
         if (token->kind == TOKEN_SIGNED && width < sizeof(uint64_t) && (int8_t)*at < 0)
             token->number -= UINT64_C(1) << 8 * width;
         at += width;

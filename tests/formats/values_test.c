@@ -1,6 +1,7 @@
 /* Numbers and times in text, against libc. */
 #include <stdio.h>
 
+#include "base/scan.h"
 #include "formats/numbers.h"
 #include "record/text.h"
 #include "tests/formats/samples.h"
@@ -162,11 +163,46 @@ static void a_time_has_many_spellings_and_needs_a_zone(void **state)
                         "500\n82800000\n0\n");
 }
 
+static void integers_are_written_as_by_printf(void **state)
+{
+    struct dice dice = {5};
+    uint64_t power = 1;
+
+    for (int i = 0; i < 5000; i++) {
+        uint64_t number = i < 40 ? power - (i % 2 == 0) : dice_bits(&dice) >> dice_below(&dice, 64);
+        struct buffer text = {0};
+
+        power *= i % 2 == 1 ? 10 : 1;
+        record_format(skink_type_of(uint64_t), &number, &text);
+        assert_string_equal(buffer_text(&text),
+                            scene_printf(*state, "%llu", (unsigned long long)number));
+        buffer_free(&text);
+    }
+}
+
+static void a_scan_finds_the_first_byte_at_any_length(void **state)
+{
+    (void)state;
+    for (size_t size = 1; size < 40; size++) {
+        char *text = memset(xmalloc(size), 'a', size);
+
+        assert_ptr_equal(scan_for(text, text + size, 'b'), text + size);
+        for (size_t at = size; at-- > 0;) {
+            text[at] = 'b';
+            assert_ptr_equal(scan_for(text, text + size, 'b'), text + at);
+            text[at] = at % 5 == 0 ? 'b' : 'a';
+        }
+        free(text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reals_are_rounded_as_by_strtod),
         cmocka_unit_test(reals_are_written_with_the_fewest_digits_that_read_back),
+        SCENE_TEST(integers_are_written_as_by_printf),
+        cmocka_unit_test(a_scan_finds_the_first_byte_at_any_length),
         SCENE_TEST(integers_are_exact_or_refused),
         cmocka_unit_test(times_agree_with_gmtime),
         SCENE_TEST(a_time_has_many_spellings_and_needs_a_zone),
