@@ -6,6 +6,7 @@
 #include "record/json.h"
 #include "record/scalar.h"
 #include "record/schema.h"
+#include "record/wire.h"
 
 /* How one stored value becomes today's. */
 struct conversion {
@@ -341,7 +342,7 @@ int migration_decode_many(const struct migration *migration, skink_bytes *input,
     char *stored;
 
     if (migration->conversion == NULL)
-        return record_decode_many(migration->today, input, arena, values, count, error);
+        return wire_decode(migration->today, input, arena, values, count, error);
     stored = arena_zeroed(arena, migration->stored->value_size);
     for (size_t i = 0; i < count; i++) {
         if (record_decode_many(migration->stored, input, arena, stored, 1, error) != 0)

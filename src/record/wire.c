@@ -5,10 +5,15 @@
 #include "record/scalar.h"
 
 enum {
+    FIXINT_LEAST = -32,
     FIXARRAY = 0x90,
     FIXARRAY_MOST = 15,
+    FIXSTR = 0xa0,
+    FIXSTR_MOST = 31,
     BIN8 = 0xc4,
     FLOAT64 = 0xcb,
+    UINT8 = 0xcc,
+    INT8 = 0xd0,
     INT16 = 0xd1,
     INT32 = 0xd2,
     INT64 = 0xd3,
@@ -25,26 +30,33 @@ struct plan {
         uint32_t offset;
     } steps[FIXARRAY_MOST];
     size_t count;
+    bool is_bare; /* a single value, and no record */
 };
+
+static bool add_step(struct plan *plan, const skink_type *type, size_t offset)
+{
+    const bool is_wide = type->value_size == sizeof(int64_t);
+    struct step *step = &plan->steps[plan->count++];
+
+    *step = (struct step){STEP_TEXT, type->kind == SKINK_TYPE_STR ? STR8 : BIN8, (uint32_t)offset};
+    if (type->kind == SKINK_TYPE_INT)
+        step->kind = is_wide ? STEP_INT64 : STEP_INT32;
+    else if (type->kind == SKINK_TYPE_FLOAT && is_wide)
+        step->kind = STEP_DOUBLE;
+    else
+        return type_is_text(type);
+    return true;
+}
 
 static bool make_plan(const skink_type *type, struct plan *plan)
 {
-    if (type->kind != SKINK_TYPE_RECORD || type->count > FIXARRAY_MOST)
-        return false;
-    for (plan->count = 0; plan->count < type->count; plan->count++) {
-        const skink_field *field = &type->fields[plan->count];
-        const bool is_wide = field->type->value_size == sizeof(int64_t);
-        struct step *step = &plan->steps[plan->count];
-
-        *step = (struct step){STEP_TEXT, field->type->kind == SKINK_TYPE_STR ? STR8 : BIN8,
-                              (uint32_t)field->offset};
-        if (field->type->kind == SKINK_TYPE_INT)
-            step->kind = is_wide ? STEP_INT64 : STEP_INT32;
-        else if (field->type->kind == SKINK_TYPE_FLOAT && is_wide)
-            step->kind = STEP_DOUBLE;
-        else if (!type_is_text(field->type))
+    plan->count = 0;
+    plan->is_bare = type->kind != SKINK_TYPE_RECORD;
+    if (plan->is_bare)
+        return add_step(plan, type, 0);
+    for (size_t i = 0; i < type->count; i++)
+        if (i == FIXARRAY_MOST || !add_step(plan, type->fields[i].type, type->fields[i].offset))
             return false;
-    }
     return true;
 }
 
@@ -105,7 +117,7 @@ size_t wire_encode(const skink_type *type, struct picked picked, size_t enough, 
     const size_t size = type->value_size;
     size_t done = 0, before = out->size;
     struct plan plan;
-    const bool is_plain = make_plan(type, &plan);
+    const bool is_plain = make_plan(type, &plan) && !plan.is_bare;
 
     for (; done < picked.count && out->size < enough; done++) {
         before = out->size;
@@ -129,6 +141,26 @@ static inline uint64_t bits_at(const uint8_t *at)
     return be64toh(bits);
 }
 
+/* The other forms, which snapshots have. */
+static inline const uint8_t *take_shortest_int(const uint8_t *at, int64_t *number)
+{
+    size_t size;
+
+    if ((int8_t)*at >= FIXINT_LEAST) {
+        *number = (int8_t)*at;
+        return at + 1;
+    }
+    if (*at < UINT8 || *at > INT8)
+        return NULL;
+    if (*at == INT8) {
+        *number = (int8_t)at[1];
+        return at + 1 + sizeof(int8_t);
+    }
+    size = (size_t)1 << (*at - UINT8);
+    *number = (int64_t)(bits_at(at) >> (64 - 8 * size));
+    return *number >= 0 ? at + 1 + size : NULL;
+}
+
 static inline const uint8_t *take_int(const uint8_t *at, int64_t *number)
 {
     const int64_t bits = (int64_t)bits_at(at);
@@ -142,7 +174,7 @@ static inline const uint8_t *take_int(const uint8_t *at, int64_t *number)
         return at + 1 + sizeof(int32_t);
     }
     *number = bits;
-    return *at == INT64 ? at + 1 + sizeof(int64_t) : NULL;
+    return *at == INT64 ? at + 1 + sizeof(int64_t) : take_shortest_int(at, number);
 }
 
 static inline const uint8_t *take_text(const uint8_t *at, const uint8_t *end, uint8_t marker,
@@ -155,6 +187,8 @@ static inline const uint8_t *take_text(const uint8_t *at, const uint8_t *end, ui
     } else if (*at == marker + TO_LENGTH32) {
         length = bits_at(at) >> 32;
         at += 1 + sizeof(uint32_t);
+    } else if (marker == STR8 && (*at & ~FIXSTR_MOST) == FIXSTR) {
+        length = *at++ & FIXSTR_MOST;
     } else {
         return NULL;
     }
@@ -165,7 +199,7 @@ static inline const uint8_t *take_text(const uint8_t *at, const uint8_t *end, ui
 static inline const uint8_t *take_record(const struct plan *plan, const uint8_t *at,
                                          const uint8_t *end, char *record)
 {
-    if (at == end || *at++ != (FIXARRAY | plan->count))
+    if (!plan->is_bare && (at == end || *at++ != (FIXARRAY | plan->count)))
         return NULL;
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
         void *value = record + step->offset;
@@ -178,8 +212,9 @@ static inline const uint8_t *take_record(const struct plan *plan, const uint8_t 
         } else if (step->kind == STEP_TEXT) {
             at = take_text(at, end, step->marker, value);
         } else if (step->kind == STEP_INT32) {
-            at = *at != INT64 ? take_int(at, &number) : NULL;
-            *(int32_t *)value = at != NULL ? (int32_t)number : 0;
+            at = take_int(at, &number);
+            *(int32_t *)value = (int32_t)number;
+            at = number == (int32_t)number ? at : NULL;
         } else {
             memcpy(value, &(uint64_t){bits_at(at)}, sizeof(double));
             at = *at == FLOAT64 ? at + 1 + sizeof(double) : NULL;

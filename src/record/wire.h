@@ -19,7 +19,7 @@ struct picked {
 size_t wire_encode(const skink_type *type, struct picked picked, size_t enough, struct buffer *out,
                    size_t *last_size);
 
-/* As record_decode_many, and for the same input. */
+/* As record_decode_many, and for the same input. Plain values are faster in any form. */
 int wire_decode(const skink_type *type, skink_bytes *input, struct arena *arena, void *values,
                 size_t count, struct error *error);
 

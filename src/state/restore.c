@@ -4,6 +4,7 @@
 
 #include "record/migration.h"
 #include "record/schema.h"
+#include "record/wire.h"
 #include "state/snapshot_chain.h"
 
 struct reader {
@@ -100,9 +101,8 @@ static void *decode_many(struct reader *reader, const skink_type *type, skink_by
 {
     void *values = arena_take(&reader->scratch, count * type->value_size, _Alignof(max_align_t));
 
-    return record_decode_many(type, encoded, &reader->scratch, values, count, reader->error) == 0
-               ? values
-               : NULL;
+    return wire_decode(type, encoded, &reader->scratch, values, count, reader->error) == 0 ? values
+                                                                                           : NULL;
 }
 
 /* The next values of a state, by its index in the snapshot, as the backend's type. */
@@ -128,7 +128,7 @@ static int check_columns(const struct reader *reader, const snapshot_block *bloc
 /* ---- Keyed state ---- */
 
 static int read_column(struct reader *reader, size_t index, skink_bytes *column,
-                       const uint32_t *present, size_t count)
+                       const int32_t *present, size_t count)
 {
     struct backend *backend = reader->backend;
     const struct state *state = reader->states[index];
@@ -193,8 +193,8 @@ static int read_rows(struct reader *reader, snapshot_block *block, skink_bytes *
                                        words ? skink_type_of(int64_t) : skink_type_of(skink_bytes),
                                        0, NULL};
     const char *keys = decode_many(reader, plain.type, &block->keys, count);
-    const uint32_t *present =
-        keys != NULL ? decode_many(reader, skink_type_of(uint32_t), &block->present, count) : NULL;
+    const int32_t *present =
+        keys != NULL ? decode_many(reader, skink_type_of(int32_t), &block->present, count) : NULL;
 
     if (present == NULL)
         return -1;
@@ -217,10 +217,15 @@ static key_group_range common_groups(const struct reader *reader, key_group_rang
     return (key_group_range){MAX(ours.first, theirs->first), MIN(ours.end, theirs->end)};
 }
 
-/* The count of keys is only a claim, so it goes no further than the bytes that are there. */
+/*
+ * Keys spread evenly over key groups, so one snapshot also tells what a few more will bring. The
+ * count is only a claim, so it goes no further than the bytes that are there.
+ */
 static void make_room(struct reader *reader)
 {
-    key_group_range theirs, common = common_groups(reader, &theirs);
+    enum { SNAPSHOTS_FORESEEN_MOST = 8 };
+    key_group_range theirs, common = common_groups(reader, &theirs), ours = reader->backend->groups;
+    const uint64_t width = theirs.end - theirs.first;
     uint64_t keys;
 
     if (reader->counted_files > reader->file || reader->backend->cache != NULL)
@@ -228,9 +233,10 @@ static void make_room(struct reader *reader)
     reader->counted_files = reader->file + 1;
     reader->counted_bytes += reader->snapshot->files.items[reader->file].size;
     keys = MIN(reader->snapshot->key_count, reader->counted_bytes);
-    key_table_reserve(&reader->backend->table,
-                      reader->keys_before +
-                          keys * (common.end - common.first) / (theirs.end - theirs.first));
+    key_table_reserve(
+        &reader->backend->table,
+        MAX(reader->keys_before + keys * (common.end - common.first) / width,
+            keys * MIN(ours.end - ours.first, SNAPSHOTS_FORESEEN_MOST * width) / width));
 }
 
 static int read_keyed_block(void *arg, const snapshot_block *stored, struct error *error)

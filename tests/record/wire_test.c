@@ -97,13 +97,19 @@ static void either_decoder_reads_what_either_encoder_writes(void **state)
     struct dice dice = {1};
     plain plains[COUNT];
     other others[COUNT];
+    int64_t numbers[COUNT];
+    skink_str texts[COUNT];
 
     (void)state;
     for (int round = 0; round < 50; round++) {
         for (size_t i = 0; i < COUNT; i++) {
             plains[i] = any_plain(&dice, NOISE_BYTES);
             others[i] = (other){plains[i], i % 2 == 0};
+            numbers[i] = plains[i].wide;
+            texts[i] = plains[i].text;
         }
+        assert_round_trip(skink_type_of(int64_t), numbers);
+        assert_round_trip(skink_type_of(skink_str), texts);
         assert_round_trip(skink_type_of(plain), plains);
         assert_round_trip(skink_type_of(other), others);
     }
