@@ -8,7 +8,7 @@
 #include "fs/fs.h"
 #include "rest/protocol.h"
 
-enum { POLL_MS = 20, TRIES_MAX = 8 };
+enum { POLL_MOST_MS = 20, TRIES_MAX = 8 };
 
 struct order {
     const char *what;   /* for errors: "take a savepoint" */
@@ -35,10 +35,12 @@ static json_t *try_order(struct session *session, const struct order *order, ski
     json_t *answer =
         session_call(session, order->method, body, error, "%s%s/%s", jobs, job_id, order->route);
     char *id = xstrdup(json_text_at(answer, "request-id"));
+    int pause_ms = 0;
 
     while (answer != NULL && !order->returns_at_once && !is_over(answer)) {
         json_decref(answer);
-        poll(NULL, 0, POLL_MS);
+        pause_ms += pause_ms < POLL_MOST_MS;
+        poll(NULL, 0, pause_ms);
         answer = session_call(session, EVHTTP_REQ_GET, (skink_bytes){0}, error, "%s%s/%s/%s", jobs,
                               job_id, order->status_route, id);
     }
