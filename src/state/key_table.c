@@ -10,6 +10,7 @@ enum {
     SLOTS_PER_MOVE = 1 << 16, /* a fraction of a millisecond */
     SLOTS_PER_KEY = 8,        /* with 2, a move would end just as the next has to begin */
     SLOTS_LEAST = 1 << 7,
+    BUSY_KEYS = 256, /* a batch this large shows a backlog */
     REMOVALS_AT_ONCE = 64,
 };
 
@@ -198,12 +199,14 @@ static void move_slots(struct key_table *table, size_t count)
 
 /*
  * The pages of a large index are new, and slow to come by. So it moves at the pace of the records,
- * and those pauses lie far apart. No move crosses the end of a huge page of the old index.
+ * and those pauses lie far apart. Behind a backlog it hurries, since keys are slower to find while
+ * it moves. No move crosses the end of a huge page of the old index.
  */
 static size_t slots_to_move(const struct key_table *table, size_t keys)
 {
     size_t moved = home_of(table->indexes[1], (uint32_t)table->moved_below);
-    size_t count = align_up(keys * SLOTS_PER_KEY + 1, SLOTS_LEAST);
+    size_t count =
+        keys >= BUSY_KEYS ? SLOTS_PER_MOVE : align_up(keys * SLOTS_PER_KEY + 1, SLOTS_LEAST);
     size_t most = SLOTS_PER_MOVE - moved % SLOTS_PER_MOVE;
 
     return table->indexes[1].bits <= AT_ONCE_BITS || count > most ? most : count;
