@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "record/schema.h"
+#include "record/slices.h"
 #include "record/text.h"
 #include "tests/base/dice.h"
 #include "tests/support/scene.h"
@@ -34,6 +35,38 @@ static void a_schema_gives_back_its_type(void **state)
 
     assert_null(type_import(skink_type_of(doubly_optional), arena, &error));
     assert_contains(error.message, "doubly_optional");
+}
+
+SKINK_RECORD(label, (bool, shown), (skink_str, text));
+SKINK_RECORD(labelled, (skink_bytes, id), (point, at), (label, first), (label, second));
+SKINK_ARRAY(filler, int64_t, SKINKP_LISTED_WORDS - 2);
+SKINK_RECORD(just_listed, (filler, filler), (label, last));
+SKINK_RECORD(one_further, (bool, first), (just_listed, rest));
+SKINK_RECORD(far_on, (filler, one), (filler, two), (skink_str, text));
+
+static int listed_words(const skink_type *type, struct arena *arena)
+{
+    struct slice_offsets offsets = slices_locate(type, arena);
+    int words = 0;
+
+    for (size_t i = 0; i < offsets.count; i++)
+        words |= 1 << offsets.items[i] / sizeof(void *);
+    return words;
+}
+
+/* A slice that it missed would be emitted without its copy. */
+static void the_compiler_knows_all_slices_of_a_type_or_that_it_does_not(void **state)
+{
+    struct arena *arena = &((struct scene *)*state)->arena;
+
+    assert_int_equal(SKINKP_SLICES(point) | SKINKP_SLICES(flags), 0);
+    assert_int_equal(SKINKP_SLICES(skink_str), listed_words(skink_type_of(skink_str), arena));
+    assert_int_equal(SKINKP_SLICES(labelled), listed_words(skink_type_of(labelled), arena));
+    assert_int_equal(SKINKP_SLICES(just_listed), listed_words(skink_type_of(just_listed), arena));
+    assert_int_equal(SKINKP_SLICES(one_further), SKINKP_UNLISTED);
+    assert_int_equal(SKINKP_SLICES(far_on), SKINKP_UNLISTED);
+    assert_int_equal(SKINKP_SLICES(maybe_text), SKINKP_UNLISTED);
+    assert_true(SKINKP_SLICES(shape) & SKINKP_UNLISTED);
 }
 
 static void assert_parts_lie_inside(const skink_type *type)
@@ -152,6 +185,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_schema_gives_back_its_type),
+        SCENE_TEST(the_compiler_knows_all_slices_of_a_type_or_that_it_does_not),
         SCENE_TEST(a_damaged_schema_is_refused_or_sound),
         cmocka_unit_test(structs_of_other_versions_are_imported_unless_they_say_more),
         SCENE_TEST(records_print_as_in_flink),

@@ -66,7 +66,7 @@ template <const skink_fn_opts &given> static constexpr skink_fn_opts skinkp_guar
 /* ---- Checks ---- */
 
 #define SKINKP_RECORD_OF(h) __typeof__((h)->record_)
-#define SKINKP_IS_FLAT(h)   (sizeof((h)->flat_) == 2)
+#define SKINKP_SLICES_OF(h) (sizeof((h)->slices_) - 1)
 
 #define SKINKP_SHAPED(Raw, shapes, h, why) \
     (SKINKP_REQUIRE(sizeof((h)->shape_) & (shapes), why), (Raw *)(h))
@@ -95,12 +95,29 @@ SKINKP_INLINE skink_bytes skinkp_slice(const skink_link *link, const void *recor
     return slice;
 }
 
-SKINKP_INLINE void skinkp_keep(skink_link *link, void *record)
+SKINKP_INLINE bool skinkp_lasts(const skink_link *link, const void *record, size_t offset)
 {
-    bool lasts = link->slice_count > 0;
+    const void *bytes;
 
-    for (size_t i = 0; i < link->slice_count; i++)
-        lasts &= (uintptr_t)skinkp_slice(link, record, i).ptr - link->lasting < link->lasting_size;
+    __builtin_memcpy(&bytes, (const char *)record + offset, sizeof bytes);
+    return (uintptr_t)bytes - link->lasting < link->lasting_size;
+}
+
+/* `slices` is the type's constant, so all that remains is a comparison for each slice. */
+SKINKP_INLINE void skinkp_keep(skink_link *link, void *record, size_t slices)
+{
+    bool lasts = true;
+
+    if (slices & SKINKP_UNLISTED) {
+        lasts = link->slice_count > 0;
+        for (size_t i = 0; i < link->slice_count; i++)
+            lasts &= skinkp_lasts(link, record, link->slices[i]);
+    } else {
+#pragma GCC unroll 32
+        for (size_t word = 0; word < SKINKP_LISTED_WORDS; word++)
+            if (slices >> word & 1)
+                lasts = lasts && skinkp_lasts(link, record, word * sizeof(void *));
+    }
     if (SKINKP_UNLIKELY(!lasts))
         skink_raw_keep(link, record);
 }
@@ -116,21 +133,21 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
 }
 
 /* The record is computed first, since that may itself emit. */
-#define SKINKP_PUSH(out, timestamp_of, record)                        \
-    __extension__({                                                   \
-        skink_link *skinkp_link = SKINKP_OUT(out);                    \
-        const SKINKP_RECORD_OF(out) skinkp_record = *(record);        \
-        const int64_t skinkp_time = (timestamp_of);                   \
-        const uint32_t skinkp_n = skinkp_link->count;                 \
-        SKINKP_RECORD_OF(out) *skinkp_to =                            \
-            (SKINKP_RECORD_OF(out) *)skinkp_link->records + skinkp_n; \
-        *skinkp_to = skinkp_record;                                   \
-        skinkp_link->timestamps[skinkp_n] = skinkp_time;              \
-        skinkp_link->count = skinkp_n + 1;                            \
-        if (!SKINKP_IS_FLAT(out))                                     \
-            skinkp_keep(skinkp_link, skinkp_to);                      \
-        if (SKINKP_UNLIKELY(skinkp_n + 1 >= skinkp_link->capacity))   \
-            skink_raw_flush(skinkp_link);                             \
+#define SKINKP_PUSH(out, timestamp_of, record)                          \
+    __extension__({                                                     \
+        skink_link *skinkp_link = SKINKP_OUT(out);                      \
+        const SKINKP_RECORD_OF(out) skinkp_record = *(record);          \
+        const int64_t skinkp_time = (timestamp_of);                     \
+        const uint32_t skinkp_n = skinkp_link->count;                   \
+        SKINKP_RECORD_OF(out) *skinkp_to =                              \
+            (SKINKP_RECORD_OF(out) *)skinkp_link->records + skinkp_n;   \
+        *skinkp_to = skinkp_record;                                     \
+        if (SKINKP_SLICES_OF(out) != 0)                                 \
+            skinkp_keep(skinkp_link, skinkp_to, SKINKP_SLICES_OF(out)); \
+        skinkp_link->timestamps[skinkp_n] = skinkp_time;                \
+        skinkp_link->count = skinkp_n + 1;                              \
+        if (SKINKP_UNLIKELY(skinkp_n + 1 >= skinkp_link->capacity))     \
+            skink_raw_flush(skinkp_link);                               \
     })
 
 #define SKINKP_SIDE_OUTPUT(id, T)                    \
@@ -166,18 +183,18 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
     static void thunk(skink_ctx *skinkp_ctx, const skink_batch *skinkp_batch, \
                       skink_link *skinkp_out)
 
-#define SKINKP_MAP_THUNK(thunk, f, In, Out)                            \
-    SKINKP_SIGNATURE(f, void, skink_ctx *, const In *, Out *);         \
-    SKINKP_BATCH_HEAD(thunk)                                           \
-    {                                                                  \
-        static const Out skinkp_zero SKINKP_0;                         \
-        Out *__restrict skinkp_to = (Out *)skinkp_out->records;        \
-        SKINKP_LOOP(In, {                                              \
-            skinkp_to[skinkp_i] = skinkp_zero;                         \
-            f(skinkp_ctx, &skinkp_in[skinkp_i], &skinkp_to[skinkp_i]); \
-            if (!SKINKP_FLAT(Out))                                     \
-                skinkp_keep(skinkp_out, &skinkp_to[skinkp_i]);         \
-        })                                                             \
+#define SKINKP_MAP_THUNK(thunk, f, In, Out)                                        \
+    SKINKP_SIGNATURE(f, void, skink_ctx *, const In *, Out *);                     \
+    SKINKP_BATCH_HEAD(thunk)                                                       \
+    {                                                                              \
+        static const Out skinkp_zero SKINKP_0;                                     \
+        Out *__restrict skinkp_to = (Out *)skinkp_out->records;                    \
+        SKINKP_LOOP(In, {                                                          \
+            skinkp_to[skinkp_i] = skinkp_zero;                                     \
+            f(skinkp_ctx, &skinkp_in[skinkp_i], &skinkp_to[skinkp_i]);             \
+            if (!SKINKP_FLAT(Out))                                                 \
+                skinkp_keep(skinkp_out, &skinkp_to[skinkp_i], SKINKP_SLICES(Out)); \
+        })                                                                         \
     }
 
 #define SKINKP_EMIT_THUNK(thunk, f, In, Out)                                 \

@@ -41,7 +41,7 @@ SKINK_API void *skink_device_opencl(skink_ctx *ctx);
         skinkp_ctx->at = 0;                                                                     \
         SKINKP_GUARD(f(skinkp_ctx, (const In *)skinkp_batch->records, skinkp_to, skinkp_count)) \
         for (size_t skinkp_i = 0; !SKINKP_FLAT(Out) && skinkp_i < skinkp_count; skinkp_i++)     \
-            skinkp_keep(skinkp_out, &skinkp_to[skinkp_i]);                                      \
+            skinkp_keep(skinkp_out, &skinkp_to[skinkp_i], SKINKP_SLICES(Out));                  \
     }                                                                                           \
     SKINKP_BIND(f, SKINK_FN_MAP, In, Out, (.process = skinkp_call_##f), __VA_ARGS__)
 
