@@ -180,6 +180,12 @@ SKINK_API skink_str skink_str_trim(skink_str s, const char *bytes);
 SKINK_API skink_str skink_str_of(const char *c_string);
 SKINK_API bool skink_str_equal(skink_str a, skink_str b);
 
+/* For the compiler to inline: against a short literal, that leaves two comparisons. */
+extern inline __attribute__((gnu_inline)) bool skink_str_equal(skink_str a, skink_str b)
+{
+    return a.len == b.len && (b.len == 0 || __builtin_memcmp(a.ptr, b.ptr, b.len) == 0);
+}
+
 /* All of the string must be a decimal number. Otherwise the task fails, and the result is 0. */
 SKINK_API int64_t skink_str_to_int(skink_ctx *ctx, skink_str s);
 SKINK_API double skink_str_to_real(skink_ctx *ctx, skink_str s);

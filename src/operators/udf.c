@@ -196,7 +196,8 @@ static void list_direct_states(struct udf *udf)
         struct key_entry present = {.present = own->state->bit}, edited = present;
 
         entry_change(&edited);
-        if (own->def->direct && own->shape == SHAPE_SINGLE && own->ttl_ms == 0)
+        if (own->def->direct && own->state->scope == SCOPE_KEY && own->shape != SHAPE_MAP &&
+            own->def->ttl_ms == 0)
             *direct++ = (skink_direct_state){own->handle, own->state->offset, flags_of(&present),
                                              flags_of(&edited)};
     }

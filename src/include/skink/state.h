@@ -27,7 +27,7 @@
 /* A map that is the same in each subtask, since only the broadcast input may change it. */
 #define SKINK_BROADCAST_STATE(name, K, T) SKINKP_STATE_2(SKINK_STATE_BROADCAST, name, K, T, )
 
-#define skink_state_clear(ctx, name) skink_raw_state_clear(ctx, &(name))
+#define skink_state_clear(ctx, name) skinkp_state_clear(ctx, &(name))
 
 /* ---- Values and accumulators ---- */
 
@@ -57,10 +57,10 @@
 
 /* Past the end, skink_state_at is NULL. A map has no order; a removal moves its last item. */
 #define skink_state_count(ctx, name) \
-    skink_raw_state_count(ctx, SKINKP_STATE_FOR(SKINKP_COLLECTIONS, name))
-#define skink_state_at(ctx, name, index)              \
-    ((const skinkp_value_##name *)skink_raw_state_at( \
-        ctx, SKINKP_STATE_FOR(SKINKP_COLLECTIONS, name), index))
+    skinkp_state_count(ctx, SKINKP_STATE_FOR(SKINKP_COLLECTIONS, name))
+#define skink_state_at(ctx, name, index)                                                           \
+    ((const skinkp_value_##name *)skinkp_state_at(ctx, SKINKP_STATE_FOR(SKINKP_COLLECTIONS, name), \
+                                                  index, sizeof(skinkp_value_##name)))
 #define skink_state_key_at(ctx, name, index)                                                     \
     ((const skinkp_key_##name *)skink_raw_state_key_at(ctx, SKINKP_STATE_FOR(SKINKP_MAPS, name), \
                                                        index))
@@ -97,15 +97,57 @@ SKINKP_INLINE const skink_direct_state *skinkp_direct(const skink_ctx *ctx,
     return SKINKP_UNLIKELY(ctx->entries == NULL) ? NULL : state;
 }
 
+SKINKP_INLINE const void *skinkp_direct_get(const skink_ctx *ctx, const skink_direct_state *state)
+{
+    uint64_t flags;
+
+    __builtin_memcpy(&flags, ctx->entries[ctx->at], sizeof flags);
+    return flags & state->present ? (const char *)ctx->entries[ctx->at] + state->offset : NULL;
+}
+
 SKINKP_INLINE const void *skinkp_state_get(skink_ctx *ctx, const skink_state_def *def)
 {
     const skink_direct_state *state = skinkp_direct(ctx, def);
-    uint64_t flags;
+
+    return state != NULL ? skinkp_direct_get(ctx, state) : skink_raw_state_get(ctx, def);
+}
+
+SKINKP_INLINE void skinkp_state_clear(skink_ctx *ctx, const skink_state_def *def)
+{
+    const skink_direct_state *state = skinkp_direct(ctx, def);
+
+    if (state == NULL || skinkp_direct_get(ctx, state) != NULL)
+        skink_raw_state_clear(ctx, def);
+}
+
+/* Its `len` counts items. */
+SKINKP_INLINE skink_bytes skinkp_direct_list(const skink_ctx *ctx, const skink_direct_state *state)
+{
+    skink_bytes list;
+
+    __builtin_memcpy(&list, (const char *)ctx->entries[ctx->at] + state->offset, sizeof list);
+    return list;
+}
+
+SKINKP_INLINE size_t skinkp_state_count(skink_ctx *ctx, const skink_state_def *def)
+{
+    const skink_direct_state *state =
+        def->kind == SKINK_STATE_LIST ? skinkp_direct(ctx, def) : NULL;
+
+    return state != NULL ? skinkp_direct_list(ctx, state).len : skink_raw_state_count(ctx, def);
+}
+
+SKINKP_INLINE const void *skinkp_state_at(skink_ctx *ctx, const skink_state_def *def, size_t index,
+                                          size_t item_size)
+{
+    const skink_direct_state *state =
+        def->kind == SKINK_STATE_LIST ? skinkp_direct(ctx, def) : NULL;
+    skink_bytes list;
 
     if (state == NULL)
-        return skink_raw_state_get(ctx, def);
-    __builtin_memcpy(&flags, ctx->entries[ctx->at], sizeof flags);
-    return flags & state->present ? (const char *)ctx->entries[ctx->at] + state->offset : NULL;
+        return skink_raw_state_at(ctx, def, index);
+    list = skinkp_direct_list(ctx, state);
+    return index < list.len ? list.ptr + index * item_size : NULL;
 }
 
 SKINKP_INLINE void *skinkp_direct_edit(const skink_ctx *ctx, const skink_direct_state *state)
