@@ -9,8 +9,9 @@ enum { STALE_TIMERS_LEAST = 4096 };
 struct function_op {
     struct op op;
     struct udf udf;
-    const struct state *timers[CLOCK_COUNT]; /* each key's, sorted */
+    struct state *timers[CLOCK_COUNT]; /* each key's, sorted */
     size_t cancelled[CLOCK_COUNT];
+    size_t asked[CLOCK_COUNT]; /* how often this batch has set or cancelled one */
 };
 
 /* Returns whether that has changed anything. */
@@ -39,6 +40,7 @@ static void set_timer(struct udf *udf, skink_timer timer, bool wanted)
     struct function_op *self = CONTAINER_OF(udf, struct function_op, udf);
     struct key_entry *entry = udf_entry(udf);
 
+    self->asked[timer.clock]++;
     if ((wanted && operator_ignores_new_timers(&self->op)) ||
         !update_timer(self, entry, timer, wanted))
         return;
@@ -162,8 +164,13 @@ static void process_piece(struct op *op, const struct op_input *input, const str
 
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
+    struct function_op *self = (struct function_op *)op;
+
+    memset(self->asked, 0, sizeof self->asked);
     udfs_process(op, input, batch, process_piece);
-    drop_stale_timers((struct function_op *)op);
+    for (size_t clock = 0; clock < CLOCK_COUNT && self->timers[0] != NULL; clock++)
+        self->timers[clock]->seldom_used = 4 * self->asked[clock] < batch->count;
+    drop_stale_timers(self);
 }
 
 const struct op_kind function_kind = {.name = "function",

@@ -118,7 +118,8 @@ void backend_prefetch_slices(const struct backend *backend, size_t count)
         return;
     for (const struct state *state = backend->states;
          state < backend->states + backend->state_count; state++) {
-        const skink_type *type = state->scope == SCOPE_KEY ? leading_slice(state->type) : NULL;
+        const skink_type *type =
+            state->scope == SCOPE_KEY && !state->seldom_used ? leading_slice(state->type) : NULL;
         size_t item_size = type != NULL && type->item != NULL ? type->item->value_size : 1;
 
         for (size_t i = 0; type != NULL && i < count; i++) {

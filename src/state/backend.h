@@ -53,6 +53,7 @@ struct state {
     uint16_t bit;          /* in the entry's `present` */
     struct key_entry *own; /* the one entry of a state that is not keyed */
     bool is_map;           /* its value begins with a struct owned_map */
+    bool seldom_used;      /* by records, of late: prefetching its slices would only cost */
 };
 
 /* See journal.h. */
