@@ -37,6 +37,8 @@ enum {
     CHOICES = 1024, /* of each kind of text, and of each factor of a price */
     LETTERS = 10240,
     DIGITS = 5 * (CHOICES + 3),
+    DRAW_STARTS = 8192,
+    DRAWS = DRAW_STARTS + ROUND_BIDS - 1,
 };
 
 SKINK_ARRAY(factors, int64_t, CHOICES);
@@ -45,12 +47,13 @@ SKINK_ARRAY(factors, int64_t, CHOICES);
 SKINK_RECORD(world, (uint64_t, seed), (skink_str, letters), (skink_str, digits), (factors, coarse),
              (factors, fine));
 
+/* The two halves of a wide product, which is signed since Java 17 has no other. */
 static inline uint64_t mix(uint64_t x)
 {
-    x *= 0x9e3779b97f4a7c15;
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
+    uint64_t spread = x * 0x9e3779b97f4a7c15;
+    __int128 product = (__int128)(int64_t)spread * (int64_t)(spread ^ 0xbf58476d1ce4e5b9);
+
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
 /* One of the four random words of an event. */
@@ -72,22 +75,32 @@ static inline skink_str text_of(const world *w, uint64_t bits, size_t least, siz
     return (skink_str){w->letters.ptr + choice * 8, least + choice * (most - least + 1) / CHOICES};
 }
 
+static inline int64_t product_of(int64_t coarse, int64_t fine)
+{
+    return (coarse * fine + (1 << 29)) >> 30;
+}
+
 /* 100 x 10^(6u) for a random u from 0 to 1, as the product of two tables in fixed point. */
 static inline int64_t price_of(const world *w, uint64_t bits)
 {
-    int64_t product = w->coarse.items[bits / CHOICES % CHOICES] * w->fine.items[bits % CHOICES];
-
-    return (product + (1 << 29)) >> 30;
+    return product_of(w->coarse.items[bits / CHOICES % CHOICES], w->fine.items[bits % CHOICES]);
 }
 
-/* The hot id, or else one of the `recent` up to the latest, or one that is still to come. */
-static inline int64_t pick_id(bool is_hot, int64_t hot, int64_t latest, int64_t recent,
-                              uint64_t bits)
+/* The hot id, or else one of the recent ones, or one that is still to come. */
+struct pick {
+    uint16_t is_hot, offset;
+};
+
+static inline struct pick pick_of(bool is_hot, int64_t recent, uint64_t bits)
+{
+    return (struct pick){is_hot, is_hot ? 0 : (uint16_t)below(bits, recent + IDS_AHEAD)};
+}
+
+static inline int64_t id_of(struct pick pick, int64_t hot, int64_t latest, int64_t recent)
 {
     int64_t first = latest >= recent ? latest - recent + 1 : 0;
-    int64_t any = first + below(bits, latest - first + 1 + IDS_AHEAD);
 
-    return FIRST_ID + any + is_hot * (hot - any);
+    return FIRST_ID + first + pick.is_hot * (hot - first) + pick.offset;
 }
 
 /* The world borrows the two arrays. */
@@ -154,30 +167,68 @@ static inline auction auction_of(const world *w, int64_t round, int64_t index)
                      .reserve = price_of(w, a) + price_of(w, a >> 20),
                      .time = time_of(round),
                      .expires = time_of(round) + 1 + below(a >> 40, LIFETIME_MOST_MS),
-                     .seller = pick_id(b >> 62 != 0, hot, round, ACTIVE_PEOPLE, b),
+                     .seller =
+                         id_of(pick_of(b >> 62 != 0, ACTIVE_PEOPLE, b), hot, round, ACTIVE_PEOPLE),
                      .category = FIRST_CATEGORY + below(b >> 20, CATEGORIES),
                      .extra = text_of(w, c >> 20, 312, 468)};
 }
 
-/* Half go to the hot auction, three in four come from the hot bidder, half by a hot channel. */
-static inline bid bid_of(const world *w, int64_t round, int64_t index)
-{
-    int64_t event = round * ROUND_EVENTS + 1 + ROUND_AUCTIONS + index;
-    int64_t latest = round * ROUND_AUCTIONS + ROUND_AUCTIONS - 1;
-    int64_t hot_auction = latest / HOT_EVERY * HOT_EVERY;
-    int64_t hot_bidder = round / HOT_EVERY * HOT_EVERY + 1;
-    uint64_t a = roll(w, event, 0), b = roll(w, event, 1);
-    int64_t is_rare = (int64_t)(b >> 63);
-    int64_t channel =
-        is_rare * HOT_CHANNELS + below(b, HOT_CHANNELS + is_rare * (CHANNELS - HOT_CHANNELS));
+/*
+ * The random choices of a bid. To make them anew for each would take longer than most queries do,
+ * so a round takes a random stretch of a table, and adds its own ids, time and factor of the price.
+ */
+struct draw {
+    struct pick auction, bidder;
+    int64_t coarse_price;
+    uint16_t channel, extra_at, extra_len;
+};
 
-    return (bid){.auction = pick_id((a >> 60 & 1) != 0, hot_auction, latest, OPEN_AUCTIONS, a),
-                 .bidder = pick_id(a >> 62 != 0, hot_bidder, round, ACTIVE_PEOPLE, a >> 20),
-                 .price = price_of(w, a >> 40),
-                 .channel = {w->letters.ptr + channel, 10},
-                 .url = {w->letters.ptr + channel + 10, 60},
-                 .time = time_of(round),
-                 .extra = text_of(w, b >> 20, 54, 82)};
+/* Half go to the hot auction, three in four come from the hot bidder, half by a hot channel. */
+static inline void draws_init(struct draw draws[static DRAWS], const world *w)
+{
+    for (int i = 0; i < DRAWS; i++) {
+        uint64_t a = roll(w, -1 - i, 2), b = roll(w, -1 - i, 3);
+        int64_t channel = b >> 63 ? HOT_CHANNELS + below(b, CHANNELS) : below(b, HOT_CHANNELS);
+        skink_str extra = text_of(w, b >> 20, 54, 82);
+
+        draws[i] = (struct draw){.auction = pick_of(a >> 60 & 1, OPEN_AUCTIONS, a),
+                                 .bidder = pick_of(a >> 62 != 0, ACTIVE_PEOPLE, a >> 20),
+                                 .coarse_price = w->coarse.items[(a >> 40) % CHOICES],
+                                 .channel = (uint16_t)channel,
+                                 .extra_at = (uint16_t)(extra.ptr - w->letters.ptr),
+                                 .extra_len = (uint16_t)extra.len};
+    }
+}
+
+/* What the bids of a round have in common. */
+struct bidding {
+    const struct draw *draws;
+    const char *letters;
+    int64_t round, fine_price;
+};
+
+static inline struct bidding bidding_of(const world *w, const struct draw *draws, int64_t round)
+{
+    uint64_t a = roll(w, round * ROUND_EVENTS + 1 + ROUND_AUCTIONS, 0);
+
+    return (struct bidding){draws + below(a, DRAW_STARTS), w->letters.ptr, round,
+                            w->fine.items[(a >> 20) % CHOICES]};
+}
+
+static inline bid bid_of(struct bidding in, int64_t index)
+{
+    const struct draw *draw = &in.draws[index];
+    int64_t latest = in.round * ROUND_AUCTIONS + ROUND_AUCTIONS - 1;
+    int64_t hot_auction = latest / HOT_EVERY * HOT_EVERY;
+    int64_t hot_bidder = in.round / HOT_EVERY * HOT_EVERY + 1;
+
+    return (bid){.auction = id_of(draw->auction, hot_auction, latest, OPEN_AUCTIONS),
+                 .bidder = id_of(draw->bidder, hot_bidder, in.round, ACTIVE_PEOPLE),
+                 .price = product_of(draw->coarse_price, in.fine_price),
+                 .channel = {in.letters + draw->channel, 10},
+                 .url = {in.letters + draw->channel + 10, 60},
+                 .time = time_of(in.round),
+                 .extra = {in.letters + draw->extra_at, draw->extra_len}};
 }
 
 #endif

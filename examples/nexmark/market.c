@@ -1,4 +1,6 @@
 /* The source. Skink counts the rounds, keeps the count in checkpoints, and deals them out. */
+#include <stdlib.h>
+
 #include "nexmark.h"
 
 enum { WATERMARK_EVERY_MS = 200, WATERMARK_LAG_MS = 4000 };
@@ -58,18 +60,29 @@ skink_stream(auction) auctions(const struct market *market)
     return skink_flat_map(market->rounds, make_auctions, IN_WORLD(market->world));
 }
 
+static void *open_draws(skink_ctx *ctx)
+{
+    struct draw *draws = malloc(DRAWS * sizeof *draws);
+
+    if (draws != NULL)
+        draws_init(draws, skink_params(ctx, world));
+    else
+        skink_fail(ctx, "out of memory");
+    return draws;
+}
+
 static void make_bids(skink_ctx *ctx, const event_round *in, skink_out(bid) out)
 {
-    const world *w = skink_params(ctx, world);
-    const int64_t round = in->number;
+    const struct bidding round = bidding_of(skink_params(ctx, world), skink_local(ctx), in->number);
 
     for (int64_t i = 0; i < ROUND_BIDS; i++) {
-        bid made = bid_of(w, round, i);
+        bid made = bid_of(round, i);
 
         skink_forward(out, &made);
     }
 }
-SKINK_FLAT_MAP(make_bids, event_round, bid, .params = skink_type_of(world));
+SKINK_FLAT_MAP(make_bids, event_round, bid, .params = skink_type_of(world), .open = open_draws,
+               .close = free);
 
 skink_stream(bid) bids(const struct market *market)
 {

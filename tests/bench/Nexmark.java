@@ -68,11 +68,12 @@ public class Nexmark {
         public String channel, url, extra;
     }
 
+    record Draw(byte hotAuction, short auction, byte hotBidder, short bidder, long coarsePrice, String channel,
+        String url, String extra) {}
+
     static long mix(long x) {
-        x *= 0x9e3779b97f4a7c15L;
-        x = (x ^ (x >>> 30)) * 0xbf58476d1ce4e5b9L;
-        x = (x ^ (x >>> 27)) * 0x94d049bb133111ebL;
-        return x ^ (x >>> 31);
+        long spread = x * 0x9e3779b97f4a7c15L, other = spread ^ 0xbf58476d1ce4e5b9L;
+        return Math.multiplyHigh(spread, other) ^ spread * other;
     }
 
     static long timeOf(long round) {
@@ -89,6 +90,7 @@ public class Nexmark {
                                       .split(" ");
         final long seed;
         final long[] coarse = new long[1024], fine = new long[1024];
+        final Draw[] draws = new Draw[8192 + 45];
         final String letters;
         final String[] names, emails, cards, personExtras, items, descriptions, auctionExtras, channels, urls,
             bidExtras;
@@ -113,6 +115,7 @@ public class Nexmark {
             channels = table(10004, i -> letters.substring(i, i + 10));
             urls = table(10004, i -> letters.substring(i + 10, i + 70));
             bidExtras = texts(54, 82);
+            Arrays.setAll(draws, this::draw);
         }
 
         static String[] table(int count, IntFunction<String> item) {
@@ -137,14 +140,25 @@ public class Nexmark {
             return (int) bits & 1023;
         }
 
+        static long product(long coarse, long fine) {
+            return (coarse * fine + (1 << 29)) >> 30;
+        }
+
         long price(long bits) {
-            return (coarse[choice(bits >>> 10)] * fine[choice(bits)] + (1 << 29)) >> 30;
+            return product(coarse[choice(bits >>> 10)], fine[choice(bits)]);
         }
 
         /** isHot is 0 or 1, since a branch on it would often be mispredicted. */
-        static long pickId(long isHot, long hot, long latest, long recent, long bits) {
-            long first = Math.max(latest - recent + 1, 0), any = first + below(bits, latest - first + 11);
-            return 1000 + any + isHot * (hot - any);
+        static int offset(long isHot, long recent, long bits) {
+            return (int) (1 - isHot) * below(bits, recent + 10);
+        }
+
+        static long firstOf(long latest, long recent) {
+            return Math.max(latest - recent + 1, 0);
+        }
+
+        static long id(long isHot, int offset, long hot, long first) {
+            return 1000 + first + isHot * (hot - first) + offset;
         }
 
         static long threeInFour(long bits) {
@@ -173,23 +187,36 @@ public class Nexmark {
             it.reserve = it.initialBid + price(a >>> 20);
             it.time = timeOf(round);
             it.expires = it.time + 1 + below(a >>> 40, 33);
-            it.seller = pickId(threeInFour(b), round / 100 * 100, round, 1000, b);
+            it.seller = id(threeInFour(b), offset(threeInFour(b), 1000, b), round / 100 * 100, firstOf(round, 1000));
             it.category = 10 + below(b >>> 20, 5);
             it.extra = auctionExtras[choice(c >>> 20)];
             return it;
         }
 
-        Bid fill(Bid bid, long round, int index) {
-            long event = round * 50 + 4 + index, latest = round * 3 + 2, a = roll(event, 0), b = roll(event, 1);
-            int isRare = (int) (b >>> 63), channel = isRare * 4 + below(b, 4 + isRare * 9996);
-            bid.auction = pickId(a >>> 60 & 1, latest / 100 * 100, latest, 100, a);
-            bid.bidder = pickId(threeInFour(a), round / 100 * 100 + 1, round, 1000, a >>> 20);
-            bid.price = price(a >>> 40);
-            bid.channel = channels[channel];
-            bid.url = urls[channel];
-            bid.time = timeOf(round);
-            bid.extra = bidExtras[choice(b >>> 20)];
-            return bid;
+        Draw draw(int index) {
+            long a = roll(-1 - index, 2), b = roll(-1 - index, 3), hotAuction = a >>> 60 & 1,
+                 hotBidder = threeInFour(a);
+            int channel = b < 0 ? 4 + below(b, 10000) : below(b, 4);
+            return new Draw((byte) hotAuction, (short) offset(hotAuction, 100, a), (byte) hotBidder,
+                (short) offset(hotBidder, 1000, a >>> 20), coarse[choice(a >>> 40)], channels[channel], urls[channel],
+                bidExtras[choice(b >>> 20)]);
+        }
+
+        void emitBids(Bid bid, long round, Collector<Bid> out) {
+            long a = roll(round * 50 + 4, 0), finePrice = fine[choice(a >>> 20)], latest = round * 3 + 2;
+            long hotAuction = latest / 100 * 100, firstAuction = firstOf(latest, 100);
+            long hotBidder = round / 100 * 100 + 1, firstBidder = firstOf(round, 1000), time = timeOf(round);
+            for (int i = below(a, 8192), end = i + 46; i < end; i++) {
+                Draw draw = draws[i];
+                bid.auction = id(draw.hotAuction, draw.auction, hotAuction, firstAuction);
+                bid.bidder = id(draw.hotBidder, draw.bidder, hotBidder, firstBidder);
+                bid.price = product(draw.coarsePrice, finePrice);
+                bid.channel = draw.channel;
+                bid.url = draw.url;
+                bid.time = time;
+                bid.extra = draw.extra;
+                out.collect(bid);
+            }
         }
     }
 
@@ -268,7 +295,7 @@ public class Nexmark {
             }
 
             public void flatMap(Long round, Collector<Bid> out) {
-                for (int i = 0; i < 46; i++) out.collect(world.fill(made, round, i));
+                world.emitBids(made, round, out);
             }
         }, Types.POJO(Bid.class));
     }

@@ -13,6 +13,7 @@ enum { LONG_ROUNDS = 50000, SHORT_ROUNDS = 1000, WINDOW_MS = 10000, STEP_MS = 20
 struct house {
     world world;
     char letters[LETTERS], digits[DIGITS];
+    struct draw draws[DRAWS];
 };
 
 static struct house *house_new(void)
@@ -20,12 +21,15 @@ static struct house *house_new(void)
     struct house *house = NEW(struct house);
 
     world_init(&house->world, strtoull(SEED, NULL, 10), house->letters, house->digits);
+    draws_init(house->draws, &house->world);
     return house;
 }
 
 static bid nth_bid(const world *w, int64_t n)
 {
-    return bid_of(w, n / ROUND_BIDS, n % ROUND_BIDS);
+    const struct house *house = CONTAINER_OF(w, struct house, world);
+
+    return bid_of(bidding_of(w, house->draws, n / ROUND_BIDS), n % ROUND_BIDS);
 }
 
 static auction nth_auction(const world *w, int64_t n)
@@ -36,12 +40,14 @@ static auction nth_auction(const world *w, int64_t n)
 /* Room for something about each id that the rounds can name. */
 static int64_t *by_id(int64_t rounds)
 {
-    return NEW_ARRAY(int64_t, (size_t)(FIRST_ID + rounds * ROUND_AUCTIONS + IDS_AHEAD));
+    return NEW_ARRAY(int64_t,
+                     (size_t)(FIRST_ID + rounds * ROUND_AUCTIONS + ACTIVE_PEOPLE + IDS_AHEAD));
 }
 
+/* Bids come from a sample of some 8,000 draws, so a share of a half deviates by 1.1% of itself. */
 static void assert_share(int64_t part, int64_t whole, int per_mille)
 {
-    assert_in_range(part * 1000 / whole, per_mille * 97 / 100, per_mille * 103 / 100);
+    assert_in_range(part * 1000 / whole, per_mille * 96 / 100, per_mille * 104 / 100);
 }
 
 static void the_events_have_their_sizes_and_skew(void **state)
@@ -77,7 +83,8 @@ static void the_events_have_their_sizes_and_skew(void **state)
         hot[3] += b.channel.ptr < house->letters + HOT_CHANNELS;
         cheap += b.price < 10000;
         assert_in_range(b.price, 100, 100000000);
-        assert_in_range(b.auction + 100, FIRST_ID + round * 3 + 3, FIRST_ID + round * 3 + 112);
+        assert_in_range(b.auction + 100, FIRST_ID + round * 3 + 3,
+                        FIRST_ID + (round < 33 ? 209 : round * 3 + 112));
     }
     assert_share(bytes[0], LONG_ROUNDS, 200 * 1000);
     assert_share(bytes[1], AUCTIONS, 500 * 1000);
