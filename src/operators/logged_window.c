@@ -5,6 +5,7 @@
  * This is for the default trigger with no lateness, and gives what window.c would.
  */
 #include "operators/assigner.h"
+#include "operators/grouping.h"
 #include "operators/udf.h"
 #include "record/slices.h"
 #include "state/cache.h"
@@ -17,18 +18,14 @@
  */
 enum {
     LOG_KEY_BYTES = sizeof(int64_t) + sizeof(uint16_t) + sizeof(uint32_t),
-    SEGMENT_RECORDS_MOST = 384
+    SEGMENT_RECORDS_MOST = 384,
+    RECENT_LOGS = 1024,
+    AHEAD_BYTES = 192, /* there are too many logs for the processor to see where each goes on */
 };
 
 struct segment {
-    int64_t older; /* the number of the log's other segments */
-    struct slice records[OPERATOR_INPUTS_MAX];
-};
-
-/* One key's records in the log that is being fired. */
-struct tally {
-    uint32_t count[OPERATOR_INPUTS_MAX];
-    uint32_t end[OPERATOR_INPUTS_MAX]; /* in the sorted array, so far */
+    int64_t older;                             /* the number of the log's other segments */
+    struct slice records[OPERATOR_INPUTS_MAX]; /* an entry has only as many as there are inputs */
 };
 
 struct logged_window {
@@ -46,10 +43,11 @@ struct logged_window {
     struct key_scratch key_scratch;
     struct buffer full; /* of struct key_entry *: the logs to be cut */
 
-    struct key_table tallies;
-    struct buffer made;
-    struct buffer entries[OPERATOR_INPUTS_MAX]; /* of struct key_entry *, by record */
-    struct buffer sorted[OPERATOR_INPUTS_MAX];
+    /* Logs that need no lookup. One that has gone no longer has its key, so none is struck off. */
+    struct key_entry *recent[RECENT_LOGS];
+
+    struct buffer taken; /* of struct stretch: the log that is being fired */
+    struct grouping grouping;
 };
 
 /* A segment belongs to the key group of its records, not to that of its own key. */
@@ -66,7 +64,6 @@ static void prepare(struct op *op)
     skink_field fields[] = {{.name = "older", .type = skink_type_of(int64_t)},
                             {.name = "records"},
                             {.name = "second_records"}};
-    enum key_form form = op->inputs[0].key.form;
 
     if (!assigner_prepare(&self->assigner, op) || !udf_prepare(&self->udf, op, &op->spec->function))
         return;
@@ -80,7 +77,7 @@ static void prepare(struct op *op)
     self->keys = ARENA_NEW(types, struct key, op->task->capacity);
     self->hashes = ARENA_NEW(types, uint64_t, op->task->capacity);
     self->waiting = ARENA_NEW(types, const char *, op->task->capacity);
-    key_table_init(&self->tallies, form, key_table_payload_offset(form) + sizeof(struct tally), 1);
+    grouping_init(&self->grouping, op);
 }
 
 static int64_t start_of(const struct key_entry *log)
@@ -107,35 +104,30 @@ static struct key_entry *select_segment(struct logged_window *self, struct key k
     return self->op.backend.entries[0];
 }
 
-static void move_records(struct logged_window *self, struct slice *to, struct slice *from)
-{
-    for (size_t i = 0; i < self->input_count; i++)
-        owned_move_items(&self->op.backend.pool, &to[i], &from[i],
-                         self->op.inputs[i].type->value_size);
-}
-
 /* A cache has to hold the newest segment of every open log, so there they may have to be short. */
-static size_t segment_records(const struct logged_window *self, const struct op_input *input)
+static size_t segment_records(const struct logged_window *self, const struct op_input *input,
+                              const void *sample)
 {
     const struct backend *backend = &self->op.backend;
     const window_spec *spec = &self->assigner.spec;
     size_t logs, size, fitting;
 
-    if (backend->cache == NULL || self->waiting_count == 0)
+    if (backend->cache == NULL)
         return SEGMENT_RECORDS_MOST;
     logs =
         (backend->groups.end - backend->groups.first) * (size_t)(spec->size_ms / spec->step_ms + 1);
-    size = input->type->value_size + slices_size(input->type, self->waiting[0]);
+    size = input->type->value_size + slices_size(input->type, sample);
     fitting = backend->cache->limit / 4 / self->input_count / logs / size;
     return fitting < SEGMENT_RECORDS_MOST ? fitting + 1 : SEGMENT_RECORDS_MOST;
 }
 
-static void cut(struct logged_window *self, struct key_entry *log)
+static void cut(struct logged_window *self, struct key_entry *log, size_t input)
 {
     struct segment *newest = state_value(self->logs, log);
     const struct key key = key_of_segment(start_of(log), log->key_group, ++newest->older);
 
-    move_records(self, edit_segment(self, select_segment(self, key))->records, newest->records);
+    edit_segment(self, select_segment(self, key))->records[input] = newest->records[input];
+    newest->records[input] = (struct slice){0};
 }
 
 static void await_end(struct logged_window *self, struct key_entry *log)
@@ -157,64 +149,130 @@ static void open_logs(struct op *op)
     udfs_open(op);
 }
 
-static void append_waiting(struct logged_window *self, const struct op_input *input)
+/* An input that has filled one segment is likely to fill the next, so that gets its room at once.
+ */
+static void append_first(struct logged_window *self, struct key_entry *log,
+                         const struct op_input *input, const void *record, size_t most)
 {
+    struct segment *newest = state_value(self->logs, log);
+    struct slice *records = &newest->records[input->index];
+
+    if (!state_is_present(self->logs, log)) {
+        edit_segment(self, log);
+        await_end(self, log);
+    }
+    owned_append(&self->op.backend.pool, records, input->type, record);
+    if (newest->older > 0)
+        owned_reserve(&self->op.backend.pool, records, input->type->value_size, most + most / 16);
+}
+
+/* What the loops need of one input, where no store to a log can change it. */
+struct appender {
+    struct logged_window *self;
+    const struct op_input *input;
+    skink_type type;
+    size_t records_at, most;
+};
+
+static inline void append(const struct appender *to, struct key_entry *log, const char *record)
+{
+    struct slice *records = (struct slice *)((char *)log + to->records_at);
+
+    if (UNLIKELY(records->count == 0))
+        append_first(to->self, log, to->input, record, to->most);
+    else
+        prefetch((char *)owned_append(&to->self->op.backend.pool, records, &to->type, record) +
+                 AHEAD_BYTES);
+    if (UNLIKELY(records->count >= to->most))
+        BUFFER_PUSH(&to->self->full, struct key_entry *, log);
+}
+
+static inline size_t recent_index(int64_t start, uint32_t key_group)
+{
+    return (((uint64_t)start * UINT64_C(0x9e3779b97f4a7c15) >> 40) + key_group) % RECENT_LOGS;
+}
+
+/* Only here does a log become recent or cease to be, so its records stay in their order. */
+static void append_waiting(struct appender to)
+{
+    struct logged_window *self = to.self;
     struct backend *backend = &self->op.backend;
-    const size_t most = segment_records(self, input);
 
     backend_select_keys(backend, self->waiting_count);
     for (size_t i = 0; i < self->waiting_count; i++) {
         struct key_entry *log = backend->entries[i];
-        struct slice *records =
-            &((struct segment *)state_value(self->logs, log))->records[input->index];
 
-        if (UNLIKELY(!state_is_present(self->logs, log))) {
-            edit_segment(self, log);
-            await_end(self, log);
-        }
-        owned_append(&backend->pool, records, input->type, self->waiting[i]);
-        if (UNLIKELY(records->count >= most))
-            BUFFER_PUSH(&self->full, struct key_entry *, log);
+        append(&to, log, self->waiting[i]);
+        self->recent[recent_index(start_of(log), key_group_of_segment(log))] = log;
     }
     for (size_t i = 0; i < BUFFER_COUNT(&self->full, struct key_entry *); i++) {
         struct key_entry *log = BUFFER_ITEMS(&self->full, struct key_entry *)[i];
 
-        if (((struct segment *)state_value(self->logs, log))->records[input->index].count > 0)
-            cut(self, log);
+        if (((struct slice *)((char *)log + to.records_at))->count > 0)
+            cut(self, log, to.input->index);
     }
     self->full.size = 0;
     self->waiting_count = 0;
 }
 
+static void wait_for_log(struct appender to, struct key key, const char *record)
+{
+    struct logged_window *self = to.self;
+
+    self->op.backend.keys[self->waiting_count] = key;
+    self->waiting[self->waiting_count++] = record;
+    if (self->waiting_count == self->op.task->capacity)
+        append_waiting(to);
+}
+
+static inline void append_all(const struct appender *to, struct batch batch)
+{
+    struct logged_window *self = to->self;
+    struct assigner assigner = self->assigner;
+    const uint32_t key_groups = self->op.task->host->graph->key_groups;
+    const bool is_direct = self->op.backend.cache == NULL && self->op.backend.capture == NULL;
+    const int64_t size_ms = assigner.spec.size_ms;
+    const uint64_t *hashes = self->hashes;
+    int64_t time;
+
+    for (size_t i = 0; i < batch.count && assigner_time(&assigner, batch.timestamps[i], &time);
+         i++) {
+        const char *record = batch.records + i * to->type.value_size;
+        const uint32_t key_group = key_group_of(hashes[i], key_groups);
+        int64_t latest = assigner_latest_start(&assigner, time), start = latest;
+
+        for (; start + size_ms > time && !assigner_is_late(&assigner, start + size_ms);
+             start -= assigner.spec.step_ms) {
+            const struct key key = key_of_segment(start, key_group, 0);
+            struct key_entry *log = self->recent[recent_index(start, key_group)];
+
+            if (LIKELY(is_direct && log != NULL && log->key[0] == key.low &&
+                       log->key[1] == key.high)) {
+                entry_change(log);
+                append(to, log, record);
+            } else {
+                wait_for_log(*to, key, record);
+            }
+        }
+        if (start == latest)
+            assigner_skip(&self->assigner, to->input->index, record, time);
+    }
+}
+
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct logged_window *self = (struct logged_window *)op;
-    struct assigner *assigner = &self->assigner;
-    const int64_t size_ms = assigner->spec.size_ms, step_ms = assigner->spec.step_ms;
-    const uint32_t key_groups = op->task->host->graph->key_groups;
-    int64_t time;
+    const struct appender to = {self, input, *input->type,
+                                self->logs->offset +
+                                    offsetof(struct segment, records[input->index]),
+                                segment_records(self, input, batch->records)};
 
-    assigner->now_ms = task_wall_ms(op->task);
+    self->assigner.now_ms = task_wall_ms(op->task);
     keys_extract(&input->key, batch->records, input->type->value_size, batch->count, self->keys,
                  &self->key_scratch);
     keys_hash(input->key.form, self->keys, batch->count, self->hashes);
-    for (size_t i = 0; i < batch->count && assigner_time(assigner, batch->timestamps[i], &time);
-         i++) {
-        const char *record = batch->records + i * input->type->value_size;
-        uint32_t key_group = key_group_of(self->hashes[i], key_groups);
-        int64_t latest = assigner_latest_start(assigner, time), start = latest;
-
-        for (; start + size_ms > time && !assigner_is_late(assigner, start + size_ms);
-             start -= step_ms) {
-            op->backend.keys[self->waiting_count] = key_of_segment(start, key_group, 0);
-            self->waiting[self->waiting_count++] = record;
-            if (self->waiting_count == op->task->capacity)
-                append_waiting(self, input);
-        }
-        if (start == latest)
-            assigner_skip(assigner, input->index, record, time);
-    }
-    append_waiting(self, input);
+    append_all(&to, *batch);
+    append_waiting(to);
 }
 
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
@@ -222,128 +280,78 @@ static void process(struct op *op, const struct op_input *input, const struct ba
     udfs_process(op, input, batch, process_piece);
 }
 
-/* ---- Firing: a counting sort by key, which keeps the order within each ---- */
-
-static struct tally *tally_of(const struct logged_window *self, struct key_entry *entry)
-{
-    return (struct tally *)((char *)entry + key_table_payload_offset(self->tallies.form));
-}
-
-static void count_keys(struct logged_window *self, const struct op_input *input,
-                       const struct slice *records)
-{
-    struct key_entry **entries = (void *)buffer_reserve(
-        &self->entries[input->index], records->count * sizeof(struct key_entry *));
-    size_t size = input->type->value_size, most = self->op.task->capacity;
-
-    for (size_t done = 0; done < records->count; done += most) {
-        size_t count = records->count - done < most ? records->count - done : most;
-
-        keys_extract(&input->key, records->items + done * size, size, count, self->keys,
-                     &self->key_scratch);
-        key_table_find(&self->tallies, self->keys, count, self->hashes, entries + done,
-                       &self->made);
-        self->made.size = 0;
-        for (size_t i = done; i < done + count; i++)
-            tally_of(self, entries[i])->count[input->index]++;
-    }
-}
-
-static void sort_records(struct logged_window *self, const struct op_input *input,
-                         const struct slice *records)
-{
-    struct key_entry **entries = BUFFER_ITEMS(&self->entries[input->index], struct key_entry *);
-    size_t size = input->type->value_size;
-    uint8_t *sorted = buffer_reserve(&self->sorted[input->index], records->count * size);
-    uint32_t placed = 0;
-
-    FOR_EACH_ENTRY (&self->tallies, entry) {
-        tally_of(self, entry)->end[input->index] = placed;
-        placed += tally_of(self, entry)->count[input->index];
-    }
-    for (size_t i = 0; i < records->count; i++)
-        value_copy(sorted + tally_of(self, entries[i])->end[input->index]++ * size,
-                   records->items + i * size, size);
-}
-
-static skink_group group_of(const struct logged_window *self, const struct tally *tally,
-                            size_t input)
-{
-    if (input == self->input_count)
-        return (skink_group){0};
-    return (skink_group){self->sorted[input].data + (tally->end[input] - tally->count[input]) *
-                                                        self->op.inputs[input].type->value_size,
-                         tally->count[input]};
-}
+/* ---- Firing ---- */
 
 struct log_name {
     int64_t start;
     uint32_t key_group;
 };
 
-static int64_t take_segment(struct logged_window *self, struct log_name log, int64_t number,
-                            struct slice *records)
+/* Takes a segment out of the backend's entries. Its records still lie in the pool. */
+static struct segment take_segment(struct logged_window *self, struct log_name log, int64_t number)
 {
     struct key_entry *entry =
         select_segment(self, key_of_segment(log.start, log.key_group, number));
-    struct segment *segment = edit_segment(self, entry);
-    int64_t older = segment->older;
+    struct segment *stored = edit_segment(self, entry), segment = {0};
 
-    move_records(self, records, segment->records);
+    memcpy(&segment, stored, self->logs->type->value_size);
+    memset(stored, 0, self->logs->type->value_size);
     backend_clear(&self->op.backend, self->logs, entry);
     backend_release(&self->op.backend);
-    return older;
+    return segment;
 }
 
-/* Takes a log's records out of the backend's entries. They still lie in its pool. */
-static struct segment take_log(struct logged_window *self, struct log_name log)
+static void note_taken(struct logged_window *self, struct segment segment)
 {
-    struct segment all = {0}, newest = {0};
-    int64_t older = take_segment(self, log, 0, newest.records);
+    buffer_append(&self->taken, segment.records, sizeof(struct stretch));
+}
 
-    for (int64_t number = 1; number <= older && !task_is_over(self->op.task); number++) {
-        take_segment(self, log, number, all.records);
+static void take_log(struct logged_window *self, struct log_name log)
+{
+    const struct segment newest = take_segment(self, log, 0);
+
+    for (int64_t number = 1; number <= newest.older && !task_is_over(self->op.task); number++) {
+        note_taken(self, take_segment(self, log, number));
         operator_weigh(&self->op);
     }
-    move_records(self, all.records, newest.records);
-    return all;
+    note_taken(self, newest);
 }
 
-static void weigh_sorting(struct logged_window *self)
+static void drop_taken(struct logged_window *self)
 {
-    self->op.buffered = key_table_memory(&self->tallies);
-    for (size_t i = 0; i < self->input_count; i++)
-        self->op.buffered += self->entries[i].capacity + self->sorted[i].capacity;
-    operator_weigh(&self->op);
+    struct stretch *stretches = BUFFER_ITEMS(&self->taken, struct stretch);
+
+    for (size_t s = 0; s < BUFFER_COUNT(&self->taken, struct stretch); s++)
+        for (size_t i = 0; i < self->input_count; i++)
+            owned_clear(&self->op.backend.pool, self->logs->type->fields[1 + i].type,
+                        &stretches[s].records[i]);
+    self->taken.size = 0;
 }
 
 static void fire(struct logged_window *self, struct log_name log)
 {
     const skink_window window = {log.start, log.start + self->assigner.spec.size_ms};
-    struct segment all = take_log(self, log);
-    const struct slice *records = all.records;
+    struct grouping *grouping = &self->grouping;
     struct udf *udf = &self->udf;
 
-    for (size_t i = 0; i < self->input_count; i++)
-        count_keys(self, &self->op.inputs[i], &records[i]);
-    for (size_t i = 0; i < self->input_count; i++)
-        sort_records(self, &self->op.inputs[i], &records[i]);
-    weigh_sorting(self);
-    FOR_EACH_ENTRY (&self->tallies, entry) {
-        const struct tally *tally = tally_of(self, entry);
-
+    take_log(self, log);
+    grouping_sort(grouping, BUFFER_ITEMS(&self->taken, struct stretch),
+                  BUFFER_COUNT(&self->taken, struct stretch));
+    self->op.buffered = grouping_memory(grouping);
+    operator_weigh(&self->op);
+    FOR_EACH_ENTRY (&grouping->keys, entry) {
         if (self->op.task->failed)
             break;
         udf_focus(udf, entry, window.end_ms - 1);
         udf->window = &window;
-        udf->function.fn.apply(&udf->ctx, group_of(self, tally, 0), group_of(self, tally, 1),
-                               &self->op.outputs->out);
+        udf->function.fn.apply(&udf->ctx, grouping_group(grouping, entry, 0),
+                               grouping_group(grouping, entry, 1), &self->op.outputs->out);
         if (number % TIMERS_AT_ONCE == 0)
             udfs_leave(&self->op);
     }
-    owned_clear(&self->op.backend.pool, self->logs->type, &all);
+    drop_taken(self);
     udfs_leave(&self->op);
-    key_table_clear(&self->tallies);
+    key_table_clear(&grouping->keys);
 }
 
 static void on_timers(struct op *op, skink_clock clock, const struct due_timers *due)
@@ -363,14 +371,10 @@ static void close_logs(struct op *op)
     struct logged_window *self = (struct logged_window *)op;
 
     udfs_close(op);
-    key_table_free(&self->tallies);
+    grouping_free(&self->grouping);
     key_scratch_free(&self->key_scratch);
-    buffer_free(&self->made);
     buffer_free(&self->full);
-    for (size_t i = 0; i < OPERATOR_INPUTS_MAX; i++) {
-        buffer_free(&self->entries[i]);
-        buffer_free(&self->sorted[i]);
-    }
+    buffer_free(&self->taken);
 }
 
 const struct op_kind logged_window_kind = {.name = "logged-window",

@@ -140,6 +140,11 @@ static void prepend(struct pool *pool, struct slice *list, struct slice front, s
     set_head(list, head);
 }
 
+void owned_reserve(struct pool *pool, struct slice *list, size_t item_size, size_t more)
+{
+    list->items = make_room(pool, list, item_size, more);
+}
+
 void owned_move_items(struct pool *pool, struct slice *to, struct slice *from, size_t item_size)
 {
     if (to->count < from->count) {

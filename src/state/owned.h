@@ -69,6 +69,9 @@ static inline void *owned_insert(struct pool *pool, struct slice *list, size_t i
 /* Frees a list's block, and not the slices of its items, which have moved elsewhere. */
 void owned_forget(struct pool *pool, const struct slice *list, size_t item_size);
 
+/* Makes room for that many more items in an owned list that is not empty. */
+void owned_reserve(struct pool *pool, struct slice *list, size_t item_size, size_t more);
+
 /* Moves all items of one owned list to the end of another, at the cost of the shorter one. */
 void owned_move_items(struct pool *pool, struct slice *to, struct slice *from, size_t item_size);
 
