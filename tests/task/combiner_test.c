@@ -21,6 +21,8 @@ static skink_status visits(skink_ctx *ctx, skink_out(visit) out)
     const int64_t *stored = skink_state_at(ctx, polls_done, 0), done = stored != NULL ? *stored : 0;
     struct dice dice = {(uint64_t)(done * 16 + skink_subtask(ctx))};
 
+    if (done == POLLS)
+        return SKINK_END;
     for (int64_t i = 0; i < PER_POLL; i++) {
         int64_t key = dice_below(&dice, (uint32_t)spec->keys) + done / 12 % 2 * spec->keys;
         bool straggles = spec->stragglers && done % 5 == 0 && dice_below(&dice, 300) == 0;
