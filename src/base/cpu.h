@@ -19,11 +19,10 @@ enum { WIDE_BYTES = 32 };
 
 #define WIDE __attribute__((target("avx512bw,avx512dq,avx512vl,bmi2,popcnt,prfchw"), flatten))
 
-/* GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512BW turns it off. */
+/* GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512BW turns it off. What has these has the rest. */
 static inline bool cpu_is_wide(void)
 {
-    return CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
-           CPU_FEATURE_ACTIVE(AVX512VL);
+    return CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ);
 }
 
 /* Reads `size` bytes and no more, pads them with zeroes, and writes WIDE_BYTES. It has no branch.
