@@ -82,6 +82,19 @@ static const struct {
     {"interval_join", "(30,40)"},
 };
 
+/* A job's own name, such as that of a state called `count`, is pasted to these. */
+static void no_name_in_the_headers_begins_with_a_pasted_prefix(void **state)
+{
+    const struct command *run =
+        RUN(*state, "sh", "-c",
+            "cd \"$SKINK_TEST_PREFIX/include\" && "
+            "prefixes=$(grep -rohE 'skinkp_[a-z_]+_##' . | tr -d '#' | sort -u | paste -sd '|') && "
+            "grep -rohE \"\\b($prefixes)[a-z_]*[a-z]\\b\" .");
+
+    assert_string_equal(run->out, "");
+    assert_status(run, 1);
+}
+
 static void every_call_works_under_each_compiler(void **state)
 {
     struct scene *scene = *state;
@@ -173,6 +186,7 @@ int main(void)
         SCENE_TEST(the_headers_are_clean_under_each_compiler),
         SCENE_TEST(the_examples_are_clean_under_clang),
         SCENE_TEST(a_copy_of_the_installation_builds_jobs_from_its_own_files),
+        SCENE_TEST(no_name_in_the_headers_begins_with_a_pasted_prefix),
         SCENE_TEST(every_call_works_under_each_compiler),
         SCENE_TEST(an_exception_fails_the_task_with_its_text),
         SCENE_TEST(rich_records_arrive_whole_across_two_taskmanagers),

@@ -434,15 +434,15 @@ SKINKP_INLINE bool skinkp_same_slices(const skink_link *link, const void *a, con
     SKINKP_SIGNATURE(f, int64_t, const In *); \
     SKINKP_MEASURE(f, SKINK_FN_GAP, In, f(skinkp_in), )
 
-#define SKINKP_WATERMARKS(f, In, ...)                                                     \
-    SKINKP_SIGNATURE(f, int64_t, skink_ctx *, const In *);                                \
-    static int64_t skinkp_guarded_##f(skink_ctx *skinkp_ctx, const In *skinkp_in)         \
-    {                                                                                     \
-        int64_t skinkp_ms = SKINK_NO_TIMESTAMP;                                           \
-        SKINKP_GUARD(skinkp_ms = f(skinkp_ctx, skinkp_in))                                \
-        return skinkp_ms;                                                                 \
-    }                                                                                     \
-    SKINKP_MEASURE(f, SKINK_FN_WATERMARKS, In, skinkp_guarded_##f(skinkp_ctx, skinkp_in), \
+#define SKINKP_WATERMARKS(f, In, ...)                                                    \
+    SKINKP_SIGNATURE(f, int64_t, skink_ctx *, const In *);                               \
+    static int64_t skinkp_caught_##f(skink_ctx *skinkp_ctx, const In *skinkp_in)         \
+    {                                                                                    \
+        int64_t skinkp_ms = SKINK_NO_TIMESTAMP;                                          \
+        SKINKP_GUARD(skinkp_ms = f(skinkp_ctx, skinkp_in))                               \
+        return skinkp_ms;                                                                \
+    }                                                                                    \
+    SKINKP_MEASURE(f, SKINK_FN_WATERMARKS, In, skinkp_caught_##f(skinkp_ctx, skinkp_in), \
                    __VA_ARGS__)
 
 #define SKINKP_DELTA(f, In)                                                                   \

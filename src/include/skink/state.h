@@ -181,19 +181,19 @@ SKINKP_INLINE void skinkp_state_put(skink_ctx *ctx, const skink_state_def *def, 
 }
 
 #define SKINKP_STATE_FOR(kinds, id)                                         \
-    (SKINKP_REQUIRE((int)(kinds) >> (int)skinkp_state_##id & 1,             \
+    (SKINKP_REQUIRE((int)(kinds) >> (int)skinkp_sort_##id & 1,              \
                     #id " is another kind of state than this call is for"), \
      &(id))
 #define SKINKP_MAP_KEY(id, key) \
     SKINKP_STATE_FOR(SKINKP_MAPS, id), SKINKP_POINTER_TO(skinkp_key_##id, key)
 
-#define SKINKP_STATE(state_kind, id, Value, Added, editable, ...)                 \
-    typedef Value skinkp_value_##id;                                              \
-    typedef Added skinkp_added_##id;                                              \
-    enum { skinkp_editable_##id = (editable), skinkp_state_##id = (state_kind) }; \
-    static const skink_state_def id = {.size = sizeof(skink_state_def),           \
-                                       .name = #id,                               \
-                                       .kind = (state_kind),                      \
+#define SKINKP_STATE(state_kind, id, Value, Added, editable, ...)                \
+    typedef Value skinkp_value_##id;                                             \
+    typedef Added skinkp_added_##id;                                             \
+    enum { skinkp_editable_##id = (editable), skinkp_sort_##id = (state_kind) }; \
+    static const skink_state_def id = {.size = sizeof(skink_state_def),          \
+                                       .name = #id,                              \
+                                       .kind = (state_kind),                     \
                                        __VA_ARGS__.direct = 1}
 
 #define SKINKP_STATE_1(kind, id, T, ...) \
