@@ -160,15 +160,16 @@ static void a_backlog_at_one_head_holds_back_the_input_of_all(void **state)
         struct rig *rig =
             rig_new(*state, &(struct rig_plan){"crowded", .parallelism = 2,
                                                .unchained = workers > 1, .workers = workers});
+        int64_t before = -1;
 
         leaves = admitted = 0;
         circling = true;
         rig_deploy(rig);
         rig->polls = RIG_UNLIMITED;
-        for (int64_t before = -1; before != admitted; go_round(rig, 50000))
+        for (; before != admitted; go_round(rig, 50000))
             before = admitted;
-        assert_in_range(admitted, 1, CROWD / 2 - 1);
         circling = false;
+        assert_in_range(before, 1, CROWD / 2 - 1);
         rig_finish(rig);
         assert_int_equal(leaves, CROWD);
     }
