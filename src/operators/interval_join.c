@@ -89,17 +89,21 @@ struct arrival {
     int64_t timestamp;
 };
 
-static void pair_with(void *arg, void *item)
+static void pair_with(void *arg, struct slice partners)
 {
     const struct arrival *ours = arg;
-    const int64_t *partner = item;
+    size_t size = item_size(&ours->self->sides[1 - ours->side]);
     struct udf *udf = &ours->self->udf;
     skink_group pair[2];
 
     pair[ours->side] = (skink_group){ours->record, 1};
-    pair[1 - ours->side] = (skink_group){partner + 1, 1};
-    udf_focus(udf, ours->entry, *partner > ours->timestamp ? *partner : ours->timestamp);
-    udf->function.fn.apply(&udf->ctx, pair[0], pair[1], &udf->op->outputs->out);
+    for (size_t i = 0; i < partners.count; i++) {
+        const int64_t *partner = list_item(&partners, size, i);
+
+        pair[1 - ours->side] = (skink_group){partner + 1, 1};
+        udf_focus(udf, ours->entry, *partner > ours->timestamp ? *partner : ours->timestamp);
+        udf->function.fn.apply(&udf->ctx, pair[0], pair[1], &udf->op->outputs->out);
+    }
 }
 
 static void process_piece(struct op *op, const struct op_input *input, const struct batch *batch)

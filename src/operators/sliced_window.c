@@ -5,10 +5,11 @@
  */
 #include "operators/partial.h"
 #include "operators/udf.h"
+#include "state/sorted.h"
 
 /* One key's state. A slice is its start, and then an accumulator. */
 struct key_slices {
-    struct slice slices;
+    struct slice slices; /* sorted (sorted.h) */
     int64_t next_end_ms; /* of the next window to fire */
 };
 
@@ -22,6 +23,14 @@ struct sliced_window {
     void *total; /* room for an accumulator */
 };
 
+static void gather(struct backend *backend, struct key_entry *entry)
+{
+    const struct sliced_window *self = CONTAINER_OF(backend, struct sliced_window, op.backend);
+    struct key_slices *key = state_value(self->state, entry);
+
+    sorted_gather(&backend->pool, &key->slices, self->slice_type->value_size);
+}
+
 static void prepare(struct op *op)
 {
     struct sliced_window *self = (struct sliced_window *)op;
@@ -33,6 +42,7 @@ static void prepare(struct op *op)
         !aggregator_of_operator(&self->aggregator, &self->udf, op, &self->assigner.spec.fold))
         return;
     partials_invite(&self->assigner, &self->aggregator, &self->udf.function.opts);
+    op->backend.gather = gather;
     self->total = arena_zeroed(types, self->aggregator.type->value_size);
     self->slice_type = type_stamped(self->aggregator.type, types);
     fields[0].type = type_list_of(self->slice_type, types);
@@ -75,16 +85,16 @@ static void add(struct sliced_window *self, struct key_entry *entry, int64_t sta
                 const void *record, const struct partial *partial)
 {
     struct key_slices *key = state_value(self->state, entry);
-    size_t size = self->slice_type->value_size, until = list_count_until(&key->slices, size, start);
-    int64_t *slice = until > 0 ? list_item(&key->slices, size, until - 1) : NULL;
-    bool is_new = slice == NULL || *slice != start;
+    size_t size = self->slice_type->value_size;
+    int64_t *slice = sorted_find(&key->slices, size, start);
+    bool is_new = slice == NULL;
 
     if (UNLIKELY(is_new)) {
         int64_t end_ms = first_open_end(&self->assigner, start);
 
         if (key->slices.count == 0 || end_ms < key->next_end_ms)
             await_end(self, entry, end_ms);
-        slice = memset(owned_insert(&self->op.backend.pool, &key->slices, size, until), 0, size);
+        slice = memset(sorted_insert(&self->op.backend.pool, &key->slices, size, start), 0, size);
         *slice = start;
     }
     if (partial != NULL)
@@ -125,32 +135,45 @@ static void process(struct op *op, const struct op_input *input, const struct ba
     udfs_process(op, input, batch, process_piece);
 }
 
+struct merging {
+    struct sliced_window *self;
+    bool is_first;
+};
+
+static void merge_slices(void *arg, struct slice run)
+{
+    struct merging *merging = arg;
+    struct sliced_window *self = merging->self;
+    size_t size = self->slice_type->value_size;
+
+    for (size_t i = 0; i < run.count; i++)
+        aggregator_merge(&self->aggregator, self->total, i == 0 && merging->is_first,
+                         (int64_t *)list_item(&run, size, i) + 1);
+    merging->is_first = false;
+}
+
 /* Each slice that is left starts inside the window or after it, and the first one inside. */
 static void fire(struct sliced_window *self, struct key_entry *entry, struct key_slices *key)
 {
     const window_spec *spec = &self->assigner.spec;
     const skink_window window = {key->next_end_ms - spec->size_ms, key->next_end_ms};
-    size_t size = self->slice_type->value_size,
-           count = list_count_until(&key->slices, size, window.end_ms - 1);
     struct pool *pool = &self->op.backend.pool;
     int64_t first_start;
 
-    for (size_t i = 0; i < count; i++)
-        aggregator_merge(&self->aggregator, self->total, i == 0,
-                         (int64_t *)list_item(&key->slices, size, i) + 1);
+    sorted_visit(&key->slices, self->slice_type->value_size, INT64_MIN, window.end_ms - 1,
+                 merge_slices, &(struct merging){self, true});
     udf_focus(&self->udf, entry, window.end_ms - 1);
     self->udf.window = &window;
     aggregator_emit(&self->aggregator, self->total, self->op.outputs);
     self->udf.window = NULL;
     owned_clear(pool, self->aggregator.type, self->total);
 
-    if (*(const int64_t *)key->slices.items == window.start_ms)
-        owned_remove(pool, &key->slices, self->slice_type, 0, 1);
+    sorted_remove_until(pool, &key->slices, self->slice_type, window.start_ms);
     if (key->slices.count == 0) {
         backend_clear(&self->op.backend, self->state, entry);
         return;
     }
-    first_start = *(const int64_t *)key->slices.items;
+    first_start = *(const int64_t *)sorted_first(&key->slices);
     await_end(self, entry,
               (first_start > window.end_ms ? first_start : window.end_ms) + spec->step_ms);
 }

@@ -12,13 +12,15 @@ struct search {
     pane_timer *found, *last; /* of the one or two of a time */
 };
 
-static void look_at(void *arg, void *item)
+static void look_at(void *arg, struct slice run)
 {
     struct search *search = arg;
 
-    search->last = item;
-    if (search->last->clock == search->clock)
-        search->found = item;
+    for (size_t i = 0; i < run.count; i++) {
+        search->last = list_item(&run, sizeof(pane_timer), i);
+        if (search->last->clock == search->clock)
+            search->found = search->last;
+    }
 }
 
 static struct search find_timer(const struct window_op *self, const struct pane *pane,

@@ -99,9 +99,11 @@ void *sorted_after(const struct slice *list, size_t item_size, int64_t time)
 }
 
 void sorted_visit(const struct slice *list, size_t item_size, int64_t from, int64_t until,
-                  void (*visit)(void *arg, void *item), void *arg)
+                  void (*visit)(void *arg, struct slice run), void *arg)
 {
     bool from_start = list->count == 0 || from <= first_time(list);
+    struct slice run;
+    size_t skipped;
 
     if (sorted_is_tree(list)) {
         for (size_t i = from_start ? 0 : branch_for(list, from - 1);
@@ -109,9 +111,13 @@ void sorted_visit(const struct slice *list, size_t item_size, int64_t from, int6
             sorted_visit(enter(list, i, item_size), item_size, from, until, visit, arg);
         return;
     }
-    for (size_t i = from_start ? 0 : list_count_until(list, item_size, from - 1);
-         i < list->count && *(const int64_t *)list_item(list, item_size, i) <= until; i++)
-        visit(arg, list_item(list, item_size, i));
+    skipped = from_start ? 0 : list_count_until(list, item_size, from - 1);
+    if (skipped == list->count)
+        return;
+    run = (struct slice){list_item(list, item_size, skipped), list->count - skipped};
+    run.count = list_count_until(&run, item_size, until);
+    if (run.count > 0)
+        visit(arg, run);
 }
 
 /* ---- The shape of a tree ---- */

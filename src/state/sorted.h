@@ -52,9 +52,9 @@ void *sorted_after(const struct slice *list, size_t item_size, int64_t time);
 /* Of a list that is not empty. */
 void *sorted_first(const struct slice *list);
 
-/* Comes to each item from one time to the other, both included. The list must not change. */
+/* Shows the items from one time to the other, both included, in runs. The list must not change. */
 void sorted_visit(const struct slice *list, size_t item_size, int64_t from, int64_t until,
-                  void (*visit)(void *arg, void *item), void *arg);
+                  void (*visit)(void *arg, struct slice run), void *arg);
 
 /* Adds an item, of which only the time is initialised. */
 void *sorted_insert(struct pool *pool, struct slice *list, size_t item_size, int64_t time);

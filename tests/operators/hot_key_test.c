@@ -71,9 +71,14 @@ static void give_count(skink_ctx *ctx, const int64_t *count, skink_out(int64_t) 
     (void)ctx;
     skink_forward(out, count);
 }
-SKINK_AGGREGATE(counted, event, int64_t, int64_t, count_one, NULL, give_count);
 
-enum shape { TIMERS, SLIDING, SESSIONS, TRIGGER, INTERVAL_JOIN, SHAPE_COUNT };
+static void add_counts(int64_t *count, const int64_t *other)
+{
+    *count += *other;
+}
+SKINK_AGGREGATE(counted, event, int64_t, int64_t, count_one, add_counts, give_count);
+
+enum shape { TIMERS, SLIDING, SLICES, SESSIONS, TRIGGER, INTERVAL_JOIN, SHAPE_COUNT };
 
 static skink_stream(int64_t) build(enum shape shape, skink_keyed(event) in)
 {
@@ -82,6 +87,8 @@ static skink_stream(int64_t) build(enum shape shape, skink_keyed(event) in)
         return skink_process(in, remind);
     case SLIDING:
         return skink_apply(skink_slide(in, 2, 1, .lateness_ms = 1), add_up);
+    case SLICES:
+        return skink_aggregate(skink_slide(in, 150, 1), counted);
     case SESSIONS:
         return skink_apply(skink_session(in, 1), add_up);
     case TRIGGER:

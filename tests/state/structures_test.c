@@ -71,11 +71,13 @@ static void assert_item(const struct model *model, size_t index, const item *fou
         assert_string_equal(found->text.ptr, "its own");
 }
 
-static void expect_next(void *arg, void *found)
+static void expect_next(void *arg, struct slice run)
 {
     struct trial *trial = arg;
 
-    assert_item(&trial->model, trial->visited++, found);
+    assert_true(run.count > 0);
+    for (size_t i = 0; i < run.count; i++)
+        assert_item(&trial->model, trial->visited++, list_item(&run, sizeof(item), i));
 }
 
 static void compare_between(struct trial *trial, int64_t from, int64_t until)
