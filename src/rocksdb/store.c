@@ -40,11 +40,13 @@ static int check_taking(char *message, struct error *error)
  * Of eight parts of the memory, three are for memtables, one for what a checkpoint's cursor and
  * compactions hold on to, and four for blocks. Indexes and filters grow with the state, so they are
  * cut into blocks and live in that cache too.
+ *
+ * Keys leave the write-back cache in no order, so each flush overlaps all files. Merging runs of
+ * like size rewrites a row less often than levels do, for up to three times its room on the disk.
  */
 static rocksdb_options_t *choose_options(size_t memory, struct error *error)
 {
     const size_t memtable = MIN(MAX(memory / 8, 64 * KIB), 64 * MIB);
-    const size_t file = MAX(memtable, 8 * MIB);
     rocksdb_options_t *base = rocksdb_options_create(), *options = rocksdb_options_create();
     char *text = xprintf(
         "create_if_missing=true;avoid_flush_during_shutdown=true;max_file_opening_threads=1;"
@@ -53,12 +55,13 @@ static rocksdb_options_t *choose_options(size_t memory, struct error *error)
         "stats_dump_period_sec=0;stats_persist_period_sec=0;max_manifest_file_size=16M;"
         "write_buffer_size=%zu;max_write_buffer_number=3;"
         "memtable_prefix_bloom_size_ratio=0.02;memtable_whole_key_filtering=true;"
-        "target_file_size_base=%zu;max_bytes_for_level_base=%zu;"
-        "level_compaction_dynamic_level_bytes=true;"
-        "compression_per_level=kNoCompression:kNoCompression:kLZ4Compression;"
+        "target_file_size_base=%zu;compaction_readahead_size=%zu;"
+        "compaction_style=kCompactionStyleUniversal;level0_file_num_compaction_trigger=6;"
+        "compaction_options_universal={size_ratio=30;max_size_amplification_percent=100};"
+        "compression=kNoCompression;bottommost_compression=kLZ4Compression;"
         "block_based_table_factory={block_cache=%zu;cache_index_and_filter_blocks=true;"
         "index_type=kTwoLevelIndexSearch;partition_filters=true;filter_policy=bloomfilter:10}",
-        memtable, file, 4 * file, memory / 2);
+        memtable, MAX(memtable, 8 * MIB), MIN(memtable / 8, 2 * MIB), memory / 2);
     char *message = NULL;
 
     rocksdb_get_options_from_string(base, text, options, &message);
