@@ -40,7 +40,9 @@ static inline bool members_take(struct format_reader *reader, struct members *me
 
 static inline bool members_are_complete(const struct members *members)
 {
-    return members->named == UINT64_MAX >> (MEMBERS_MOST - members->type->count);
+    size_t count = members->type->count;
+
+    return count == 0 || members->named == UINT64_MAX >> (MEMBERS_MOST - count);
 }
 
 /* A parser's way to read a value that starts at `at`. Returns its end, or NULL with a flaw. */

@@ -146,14 +146,13 @@ static inline const uint8_t *take_shortest_int(const uint8_t *at, int64_t *numbe
 {
     size_t size;
 
-    if ((int8_t)*at >= FIXINT_LEAST) {
-        *number = (int8_t)*at;
+    *number = *at < 0x80 ? *at : *at - 0x100;
+    if (*number >= FIXINT_LEAST)
         return at + 1;
-    }
     if (*at < UINT8 || *at > INT8)
         return NULL;
     if (*at == INT8) {
-        *number = (int8_t)at[1];
+        *number = (int64_t)bits_at(at) >> 56;
         return at + 1 + sizeof(int8_t);
     }
     size = (size_t)1 << (*at - UINT8);

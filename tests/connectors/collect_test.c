@@ -14,7 +14,7 @@ static void make(skink_ctx *ctx, int64_t index, skink_bytes *out)
 }
 SKINK_GENERATOR(make, skink_bytes);
 
-JOB(bulky, skink_collect(skink_generate(env, make, COUNT)))
+JOB(bulky, (void)skink_collect(skink_generate(env, make, COUNT)))
 
 static _Atomic uint64_t sent, committed;
 static int wants;

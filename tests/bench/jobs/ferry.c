@@ -24,7 +24,9 @@ static void *make_letters(skink_ctx *ctx)
     uint64_t bits = 1;
 
     (void)ctx;
-    for (size_t i = 0; letters != NULL && i < STARTS + TEXT_BYTES_MOST; i++) {
+    if (letters == NULL)
+        abort();
+    for (size_t i = 0; i < STARTS + TEXT_BYTES_MOST; i++) {
         bits = bits * UINT64_C(6364136223846793005) + 1;
         letters[i] = (char)('a' + (bits >> 60));
     }
@@ -140,6 +142,11 @@ static void begin(skink_ctx *ctx, tally *transaction)
     (void)ctx, (void)transaction;
 }
 
+static void commit(skink_ctx *ctx, const tally *transaction)
+{
+    (void)ctx, (void)transaction;
+}
+
 static void forget(skink_ctx *ctx, const tally *transaction)
 {
     (void)ctx, (void)transaction;
@@ -150,7 +157,7 @@ static void pre_commit(skink_ctx *ctx, tally *transaction)
 {
     report(ctx, transaction);
 }
-SKINK_TWO_PHASE_SINK(two_phase, note, tally, begin, write_to, pre_commit, forget, forget);
+SKINK_TWO_PHASE_SINK(two_phase, note, tally, begin, write_to, pre_commit, commit, forget);
 
 /* ---- The job ---- */
 

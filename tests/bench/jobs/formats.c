@@ -88,11 +88,13 @@ static void report(skink_ctx *ctx)
 {
     const struct tally *tally = skink_local(ctx);
     struct timespec cpu;
+    int64_t spent_us;
 
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    spent_us = cpu.tv_sec * 1000000 + cpu.tv_nsec / 1000;
     skink_accumulate(ctx, records, tally->count);
     skink_accumulate(ctx, sum, (int64_t)(tally->sum & INT64_MAX));
-    skink_accumulate(ctx, cpu_us, cpu.tv_sec * 1000000 + cpu.tv_nsec / 1000);
+    skink_accumulate(ctx, cpu_us, spent_us);
 }
 SKINK_SINK(watch_order, order, .open = open_tally, .finish = report, .close = free);
 SKINK_SINK(watch_brief, brief, .open = open_tally, .finish = report, .close = free);
