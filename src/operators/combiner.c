@@ -54,6 +54,7 @@ struct window_combiner {
     int64_t watermark;  /* the latest, which has been sent on unless something is held */
     int64_t release_ms; /* the watermark that may end a window of what is held */
     bool idle;
+    bool was_idle; /* so the window's watermark may be ahead of ours */
 
     uint64_t records, partials_made; /* of this trial */
     uint64_t rest, next_rest;
@@ -265,6 +266,12 @@ static void set_up(struct window_combiner *self)
     self->next_rest = REST_FIRST;
 }
 
+/* A late record would get into a session on the back of a later one in its run. */
+static bool knows_what_is_late(const struct window_combiner *self)
+{
+    return self->slice_ms != 0 || !self->was_idle;
+}
+
 static void process(struct op *op, const struct op_input *input, const struct batch *batch)
 {
     struct window_combiner *self = (struct window_combiner *)op;
@@ -272,7 +279,7 @@ static void process(struct op *op, const struct op_input *input, const struct ba
 
     if (self->keys_most == 0 && output_takes_partials(self->base.output))
         set_up(self);
-    if (self->keys_most == 0 || self->rest > 0) {
+    if (self->keys_most == 0 || self->rest > 0 || !knows_what_is_late(self)) {
         self->rest -= self->rest < batch->count ? self->rest : batch->count;
     } else {
         size_t taken = combine(self, input, batch);
@@ -291,6 +298,7 @@ static void watermark(struct op *op, int64_t ms, bool idle)
 
     self->watermark = ms;
     self->idle = idle;
+    self->was_idle |= idle;
     if (self->table.count == 0 || idle || ms >= self->release_ms)
         release(op);
 }

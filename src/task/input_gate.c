@@ -117,6 +117,14 @@ static uint64_t choose_window(const struct input_gate *gate, const struct lane *
     return (uint64_t)MIN(MAX(least, pace * DRAIN_TARGET_NS), (double)MIN(share, most));
 }
 
+/* A producer that a restore has left behind the operator's watermark cannot tell what is late. */
+static bool welcomes_partials(const struct lane *lane)
+{
+    const struct op *op = lane->input->op;
+
+    return op->partials.type != NULL && lane->watermark >= op->watermark;
+}
+
 /*
  * Credit goes back half a window at a time, so that a waiting producer wakes to real work. One
  * that has run out has a whole window outstanding, so it never waits for credit that is not due.
@@ -139,7 +147,7 @@ static void account(struct input_gate *gate, struct lane *lane, uint64_t cost)
     lane->granted_at = lane->consumed;
     credit = parcel_new(lane->channel, PARCEL_CREDIT);
     credit->head.cost = lane->window;
-    credit->head.partials = lane->input->op->partials.type != NULL;
+    credit->head.partials = welcomes_partials(lane);
     credit->head.value = lane->consumed + lane->window;
     channel_send(credit);
 }

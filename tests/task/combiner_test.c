@@ -197,6 +197,76 @@ static void few_keys_are_combined(void **state)
     assert_in_range(merges, 1, POLLS * PER_POLL / 4);
 }
 
+enum { AHEAD_MS = 10000, WARM_POLLS = 20 };
+
+static atomic_bool is_back, is_over;
+static atomic_int warm_polls;
+
+static skink_status ahead(skink_ctx *ctx, skink_out(visit) out)
+{
+    if (skink_watermark(ctx) < AHEAD_MS) {
+        skink_emit_at(out, 0, .number = 1);
+        skink_emit_watermark(ctx, AHEAD_MS);
+    }
+    skink_sleep_until(ctx, skink_now_ns() + NS_PER_MS);
+    return is_over ? SKINK_END : SKINK_MORE;
+}
+SKINK_SOURCE(ahead, visit, .timestamps = true);
+
+/* After each spell that gets its combiner going, it is idle, or brings a session that began late.
+ */
+static skink_status behind(skink_ctx *ctx, skink_out(visit) out)
+{
+    if (warm_polls < WARM_POLLS) {
+        for (int i = 0; i < PER_POLL; i++)
+            skink_emit_at(out, 2 * AHEAD_MS, .number = 2);
+        warm_polls++;
+    } else if (!is_back) {
+        skink_mark_idle(ctx);
+    } else {
+        for (int64_t time = AHEAD_MS - 500; time <= AHEAD_MS + 100; time += 10)
+            skink_emit_at(out, time, .number = 3);
+        is_over = true;
+        return SKINK_END;
+    }
+    skink_sleep_until(ctx, skink_now_ns() + NS_PER_MS);
+    return SKINK_MORE;
+}
+SKINK_SOURCE(behind, visit, .timestamps = true);
+
+SKINK_API int returning(skink_env *env);
+int returning(skink_env *env)
+{
+    skink_stream(visit) all =
+        skink_union(skink_add_source(env, ahead), skink_add_source(env, behind));
+
+    skink_print(skink_aggregate(skink_session(skink_key_by(all, number), GAP_MS), tallied));
+    return skink_execute(env, NULL);
+}
+
+/* The window's watermark went on without that producer, which so cannot tell what is late. */
+static void late_records_of_an_input_that_was_idle_join_no_session(void **state)
+{
+    for (int crash = 0; crash < 2; crash++) {
+        struct rig *rig = rig_new(*state, &(struct rig_plan){.entry = "returning"});
+
+        is_back = is_over = false;
+        warm_polls = 0;
+        rig_deploy(rig);
+        RIG_WAIT(rig, (rig_poll(rig, 2), rig->printed.size > 0));
+        rig_trigger(rig, false);
+        assert_true(rig_complete(rig));
+        if (crash)
+            rig_stop(rig);
+        warm_polls = 0;
+        is_back = true;
+        if (crash)
+            rig_deploy(rig);
+        rig_finish(rig);
+        assert_non_null(strstr(buffer_text(&rig->printed), "(9970,10140,3,(14,0,3))"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +275,7 @@ int main(void)
         SCENE_TEST(built_ins_keep_the_same_record),
         SCENE_TEST(keys_that_seldom_repeat_pass),
         SCENE_TEST(few_keys_are_combined),
+        SCENE_TEST(late_records_of_an_input_that_was_idle_join_no_session),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
