@@ -341,8 +341,27 @@ static void guess_in_small(const struct key_table *table, struct search search)
     }
 }
 
+static inline bool is_taken_by_another(uint64_t slot, uint32_t tag)
+{
+    return (slot >> 32 ^ tag) * (uint32_t)slot != 0;
+}
+
+/* With `many_new`, one branch stands for both outcomes, since neither is likely. */
+BATCH_LOOP size_t slot_or_gap(struct key_index index, uint32_t tag, bool many_new)
+{
+    const size_t home = home_of(index, tag);
+    size_t at = many_new ? after(index, home - !is_taken_by_another(index.slots[home], tag))
+                         : likely_slot(index, tag);
+
+    while (UNLIKELY(many_new ? is_taken_by_another(index.slots[at], tag)
+                             : index.slots[at] >> 32 != tag && index.slots[at] != 0))
+        at = after(index, at);
+    return at;
+}
+
 /* Each pass fetches what the next one reads. */
-BATCH_LOOP void guess_in_large(const struct key_table *shared, struct search search, bool growing)
+BATCH_LOOP void guess_in_large(const struct key_table *shared, struct search search, bool growing,
+                               bool many_new)
 {
     const struct key_table table = *shared;
 
@@ -356,11 +375,9 @@ BATCH_LOOP void guess_in_large(const struct key_table *shared, struct search sea
     for (size_t i = 0; i < search.count; i++) {
         const uint32_t tag = (uint32_t)search.tags[i];
         const struct key_index index = growing ? index_of(shared, tag) : table.indexes[0];
-        size_t at = likely_slot(index, tag);
 
-        while (UNLIKELY(index.slots[at] >> 32 != tag) && index.slots[at] != 0)
-            at = after(index, at);
-        search.entries[i] = key_table_entry(&table, (uint32_t)index.slots[at]);
+        search.entries[i] =
+            key_table_entry(&table, (uint32_t)index.slots[slot_or_gap(index, tag, many_new)]);
         prefetch(search.entries[i]);
         prefetch((char *)search.entries[i] + table.entry_size - 1);
     }
@@ -378,19 +395,34 @@ BATCH_LOOP size_t sift_guesses(const struct key_entry *none, struct search searc
     return wrong;
 }
 
+/* The same for words with no branch, which is faster where many keys are new. */
+static size_t sift_many(const struct key_entry *none, struct search search)
+{
+    size_t wrong = 0;
+
+    for (size_t i = 0; i < search.count; i++) {
+        search.tags[wrong] = i << 32 | search.tags[i];
+        wrong += (search.entries[i] == none) | !holds(search.entries[i], &search.keys[i], true);
+    }
+    return wrong;
+}
+
 /* Short passes let the processor have many keys under way. Inlined, they would lack registers. */
 __attribute__((noinline)) static size_t guess(const struct key_table *table, struct search search)
 {
     const struct key_entry *none = key_table_entry(table, 0);
 
     if (is_growing(table))
-        guess_in_large(table, search, true);
+        guess_in_large(table, search, true, true);
     else if (key_table_is_small(table))
         guess_in_small(table, search);
+    else if (table->guesses_badly)
+        guess_in_large(table, search, false, true);
     else
-        guess_in_large(table, search, false);
-    return table->form == KEY_WORD ? sift_guesses(none, search, true)
-                                   : sift_guesses(none, search, false);
+        guess_in_large(table, search, false, false);
+    if (table->form != KEY_WORD)
+        return sift_guesses(none, search, false);
+    return table->guesses_badly ? sift_many(none, search) : sift_guesses(none, search, true);
 }
 
 void key_table_find(struct key_table *table, const struct key *keys, size_t count,
@@ -407,6 +439,7 @@ void key_table_find(struct key_table *table, const struct key *keys, size_t coun
     else
         tag_all(table, keys, count, scratch);
     wrong = guess(table, (struct search){keys, count, entries, scratch});
+    table->guesses_badly = wrong > count / 16;
     for (size_t i = 0; i < wrong; i++) {
         const size_t at = scratch[i] >> 32;
 

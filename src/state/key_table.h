@@ -32,6 +32,7 @@ struct key_table {
     size_t count;
 
     uint32_t new_marks; /* what an entry is made with */
+    bool guesses_badly; /* did the last lookup, as for new keys */
 
     /* While it grows, tags from `moved_below` on are still in the second, which is the old one. */
     struct key_index indexes[2];

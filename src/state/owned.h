@@ -109,13 +109,15 @@ static inline void *owned_append(struct pool *pool, struct slice *list, const sk
 
 /*
  * In a list whose items begin with an int64_t and are sorted by it: the number of items up to and
- * including `time`. Time mostly moves forward, so the end is tried first.
+ * including `time`. Time mostly moves forward, so the last two are tried first.
  */
 static inline size_t list_count_until(const struct slice *list, size_t item_size, int64_t time)
 {
     size_t low = 0, high = list->count;
 
     if (high == 0 || *(const int64_t *)list_item(list, item_size, high - 1) <= time)
+        return high;
+    if (--high == 0 || *(const int64_t *)list_item(list, item_size, high - 1) <= time)
         return high;
     for (high--; low < high;) {
         size_t middle = low + (high - low) / 2;
