@@ -25,12 +25,37 @@ static void on_event(zhandle_t *handle, int type, int state, const char *path, v
         sem_post(&admin->connected);
 }
 
+static bool await_connection(struct zookeeper_admin *admin, int64_t patience_ms)
+{
+    int64_t until = clock_monotonic_ns() + patience_ms * NS_PER_MS;
+    const struct timespec deadline = {until / NS_PER_SECOND, until % NS_PER_SECOND};
+
+    return TEMP_FAILURE_RETRY(sem_clockwait(&admin->connected, CLOCK_MONOTONIC, &deadline)) == 0;
+}
+
+/* The session outlives a connection that a server has dropped, or has left without an answer. */
+static bool is_worth_repeating(struct zookeeper_admin *admin, int code, int tries)
+{
+    enum { TRIES_MOST = 4 };
+
+    return (code == ZCONNECTIONLOSS || code == ZOPERATIONTIMEOUT) && tries < TRIES_MOST &&
+           await_connection(admin, zoo_recv_timeout(admin->handle));
+}
+
+/* The code of a call that does no harm if it takes effect twice. */
+#define INSIST(admin, function, ...)                            \
+    __extension__({                                             \
+        int last_code, tries = 0;                               \
+        do                                                      \
+            last_code = function((admin)->handle, __VA_ARGS__); \
+        while (is_worth_repeating(admin, last_code, ++tries));  \
+        last_code;                                              \
+    })
+
 static int connect_to(struct zookeeper_admin *admin, const char *servers,
                       const struct ha_zookeeper_settings *settings, int64_t patience_ms,
                       struct error *error)
 {
-    int64_t until = clock_monotonic_ns() + patience_ms * NS_PER_MS;
-    const struct timespec deadline = {until / NS_PER_SECOND, until % NS_PER_SECOND};
     char *tls_files = zookeeper_tls_files(settings, error);
 
     if (tls_files == NULL)
@@ -41,7 +66,7 @@ static int connect_to(struct zookeeper_admin *admin, const char *servers,
     if (admin->handle == NULL)
         return error_set(error, ERROR_UNAVAILABLE, "ZooKeeper at %s has no host name that resolves",
                          servers);
-    if (TEMP_FAILURE_RETRY(sem_clockwait(&admin->connected, CLOCK_MONOTONIC, &deadline)) != 0) {
+    if (!await_connection(admin, patience_ms)) {
         error_set(error, ERROR_UNAVAILABLE, "ZooKeeper at %s grants no session", servers);
         return error_hint(error, "More than half of its servers must run and reach each other.");
     }
@@ -117,9 +142,9 @@ static int judge(int code, int harmless, const char *doing, const char *path, st
 static int create(struct zookeeper_admin *admin, const char *path, const struct ACL_vector *rights,
                   struct error *error)
 {
-    if (zoo_exists(admin->handle, path, false, NULL) == ZOK)
+    if (INSIST(admin, zoo_exists, path, false, NULL) == ZOK)
         return 0;
-    return judge(zoo_create(admin->handle, path, "", 0, rights, 0, NULL, 0), ZNODEEXISTS, "create",
+    return judge(INSIST(admin, zoo_create, path, "", 0, rights, 0, NULL, 0), ZNODEEXISTS, "create",
                  path, error);
 }
 
@@ -150,7 +175,7 @@ static int list(struct zookeeper_admin *admin, const char *path, struct arena *a
                 str_list *children, struct error *error)
 {
     struct String_vector strings = {0};
-    int code = zoo_get_children(admin->handle, path, false, &strings);
+    int code = INSIST(admin, zoo_get_children, path, false, &strings);
     skink_str *names = ARENA_NEW(arena, skink_str, (size_t)strings.count);
 
     for (int i = 0; i < strings.count; i++)
@@ -191,7 +216,7 @@ static int claim_above(struct zookeeper_admin *admin, const char *path, struct e
     struct ACL_vector rights = {0};
     bool is_shared = false;
 
-    if (zoo_get_acl(admin->handle, path, &rights, &(struct Stat){0}) != ZOK)
+    if (INSIST(admin, zoo_get_acl, path, &rights, &(struct Stat){0}) != ZOK)
         return 0;
     for (int i = 0; i < rights.count; i++)
         is_shared |= strcmp(rights.data[i].id.scheme, "world") == 0 &&
@@ -199,7 +224,7 @@ static int claim_above(struct zookeeper_admin *admin, const char *path, struct e
     deallocate_ACL_vector(&rights);
     if (!is_shared)
         return 0;
-    return judge(zoo_set_acl(admin->handle, path, ZNODE_ANY_VERSION, ZOOKEEPER_SHARED_ACL), ZNOAUTH,
+    return judge(INSIST(admin, zoo_set_acl, path, ZNODE_ANY_VERSION, ZOOKEEPER_SHARED_ACL), ZNOAUTH,
                  "lock", path, error);
 }
 
@@ -211,7 +236,7 @@ int zookeeper_admin_claim(struct zookeeper_admin *admin, struct error *error)
     for (size_t i = 0; status == 0 && i < BUFFER_COUNT(&paths, const char *); i++) {
         const char *path = BUFFER_ITEMS(&paths, const char *)[i];
 
-        status = judge(zoo_set_acl(admin->handle, path, ZNODE_ANY_VERSION, &ZOO_CREATOR_ALL_ACL),
+        status = judge(INSIST(admin, zoo_set_acl, path, ZNODE_ANY_VERSION, &ZOO_CREATOR_ALL_ACL),
                        ZNONODE, "lock", path, error);
     }
     buffer_free(&paths);
@@ -228,7 +253,7 @@ void *zookeeper_admin_read(struct zookeeper_admin *admin, const char *name,
     char *data = xmalloc((size_t)size);
     void *value = NULL;
 
-    if (judge(zoo_get(admin->handle, path, false, data, &size, NULL), ZOK, "read", path, error) ==
+    if (judge(INSIST(admin, zoo_get, path, false, data, &size, NULL), ZOK, "read", path, error) ==
         0)
         value = envelope_open(format, bytes_of(data, size > 0 ? (size_t)size : 0), error);
     free(data);
@@ -279,7 +304,7 @@ int zookeeper_admin_remove(struct zookeeper_admin *admin, const char *name, stru
 
     for (size_t i = BUFFER_COUNT(&paths, const char *); status == 0 && i-- > 0;) {
         const char *path = BUFFER_ITEMS(&paths, const char *)[i];
-        int code = zoo_delete(admin->handle, path, ZNODE_ANY_VERSION);
+        int code = INSIST(admin, zoo_delete, path, ZNODE_ANY_VERSION);
 
         if (code != ZNOAUTH || strcmp(path, admin->root) != 0)
             status = judge(code, ZNONODE, "remove", path, error);

@@ -1,6 +1,7 @@
 /*
- * What an administrator does to a cluster's znodes. Every call blocks, and each may be repeated
- * after a failure. A `name` is a path below the cluster's znode, and "" is that znode itself.
+ * What an administrator does to a cluster's znodes. Every call blocks, waits out a lost
+ * connection, and may be repeated after a failure. A `name` is a path below the cluster's znode,
+ * and "" is that znode itself.
  */
 #ifndef SKINK_HA_ZOOKEEPER_ADMIN_H
 #define SKINK_HA_ZOOKEEPER_ADMIN_H

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "fs/fs.h"
+#include "ha/zookeeper_admin.h"
 #include "tests/ha/proxy.h"
 
 enum { SHORT_SESSION_MS = 1500 };
@@ -162,6 +163,21 @@ static void a_rolling_restart_and_a_lost_quorum_depose_nobody(void **state)
     restart_servers(rig);
     TURN_UNTIL(rig, rig->outcome->calls == 1 && a->view->connected && b->view->connected);
     assert_true(a->view->leading && a->revocations == 0 && b->grants == 0);
+}
+
+static void an_administrators_work_outlasts_a_lost_connection(void **state)
+{
+    struct rig *rig = rig_with_servers(*state, 1);
+    struct zookeeper_admin *admin;
+    struct error error;
+
+    rig->settings.session_timeout_ms = 30000;
+    admin = zookeeper_admin_open(&rig->settings, NULL, 30000, &error);
+    REQUIRE(admin != NULL && zookeeper_admin_lay_out(admin, &error) == 0, &error);
+    process_kill(&rig->ensemble->servers[0].process);
+    REQUIRE(ensemble_start(rig->ensemble, &error) == 0, &error);
+    REQUIRE(zookeeper_admin_claim(admin, &error) == 0, &error);
+    zookeeper_admin_close(admin);
 }
 
 static void it_waits_for_zookeeper_and_outlives_a_wipe(void **state)
@@ -336,6 +352,7 @@ int main(void)
         SCENE_TEST(a_leader_whose_session_expires_is_replaced_and_rejoins),
         SCENE_TEST(a_hung_loop_gives_up_its_session),
         SCENE_TEST(a_rolling_restart_and_a_lost_quorum_depose_nobody),
+        SCENE_TEST(an_administrators_work_outlasts_a_lost_connection),
         SCENE_TEST(it_waits_for_zookeeper_and_outlives_a_wipe),
         SCENE_TEST(another_secret_can_neither_read_nor_join),
         SCENE_TEST(an_idle_cluster_writes_nothing_and_terms_leak_nothing),
