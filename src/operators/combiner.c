@@ -164,8 +164,8 @@ static void begin_run(struct window_combiner *self, struct key_entry *entry, int
  */
 static int64_t earliest_on_time(const struct window_combiner *self)
 {
-    if (self->watermark < -TIME_MOST)
-        return -TIME_MOST;
+    if (self->watermark < -TIME_MOST + self->slice_ms)
+        return -TIME_MOST + 2 * self->slice_ms;
     if (self->watermark >= TIME_MOST - 1)
         return TIME_MOST;
     return self->slice_ms == 0 ? self->watermark + 2 : slice_start(self, self->watermark + 1);

@@ -4,7 +4,8 @@
 
 enum { ACCUMULATOR_BYTES_MOST = 256 };
 
-/* Nothing but the end of a window may depend on when a record comes. */
+/* Nothing but the end of a window may depend on when a record comes. Between two, its time counts.
+ */
 static bool only_waits_for_its_end(const struct assigner *assigner)
 {
     const window_spec *spec = &assigner->spec;
@@ -12,7 +13,8 @@ static bool only_waits_for_its_end(const struct assigner *assigner)
     return spec->kind != SKINK_WINDOW_GLOBAL && spec->gap_function.len == 0 &&
            spec->clock == SKINK_EVENT_TIME && spec->trigger.kind == SKINK_BY_TIME &&
            spec->trigger.clock == SKINK_EVENT_TIME && spec->evictor.kind == 0 &&
-           spec->lateness_ms == 0 && assigner->late == NULL;
+           spec->lateness_ms == 0 && assigner->late == NULL &&
+           (spec->kind != SKINK_WINDOW_ALIGNED || spec->step_ms <= spec->size_ms);
 }
 
 /*

@@ -60,6 +60,15 @@ static void report(skink_ctx *ctx, const tally *acc, skink_out(outcome) out)
 }
 SKINK_AGGREGATE(tallied, visit, tally, outcome, add, merge, report);
 
+SKINK_VALUE_STATE(so_far, int64_t);
+
+static void report_so_far(skink_ctx *ctx, const tally *acc, skink_out(outcome) out)
+{
+    report(ctx, &(tally){acc->count, *skink_state_edit(ctx, so_far) += acc->sum, acc->most}, out);
+}
+SKINK_AGGREGATE(tallied_so_far, visit, tally, outcome, add, merge, report_so_far,
+                .state = {&so_far});
+
 static void to_sum(skink_ctx *ctx, const visit *in, sum *out)
 {
     *out = (sum){in->number, in->value, skink_timestamp(ctx)};
@@ -101,7 +110,10 @@ int tallies(skink_env *env)
     skink_windowed(visit) windows =
         windows_of(read_visits(env), skink_arg_int(env, "key", 0), skink_arg_int(env, "shape", 0));
 
-    skink_write_text(skink_aggregate(windows, tallied), "out");
+    if (skink_arg_int(env, "key", 0) % 2 == 0)
+        skink_write_text(skink_aggregate(windows, tallied), "out");
+    else
+        skink_write_text(skink_aggregate(windows, tallied_so_far), "out");
     if (skink_arg_int(env, "plain", 0))
         skink_add_sink(skink_late(windows), ignore);
     return skink_execute(env, NULL);
