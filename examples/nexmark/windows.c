@@ -72,9 +72,11 @@ static void keep_hottest(skink_ctx *ctx, const tally *in, skink_out(tally) out)
 
 static void emit_hottest(skink_ctx *ctx, skink_timer timer, skink_out(tally) out)
 {
+    const tally *kept;
+
     (void)timer;
-    for (size_t i = 0; i < skink_state_count(ctx, hottest); i++)
-        skink_forward(out, skink_state_at(ctx, hottest, i));
+    for (size_t i = 0; (kept = skink_state_at(ctx, hottest, i)) != NULL; i++)
+        skink_forward(out, kept);
     skink_state_clear(ctx, hottest);
     skink_state_clear(ctx, best);
 }
@@ -121,9 +123,11 @@ static void keep_highest(skink_ctx *ctx, const offer *in, skink_out(offer) out)
 
 static void emit_highest(skink_ctx *ctx, skink_timer timer, skink_out(offer) out)
 {
+    const offer *kept;
+
     (void)timer;
-    for (size_t i = 0; i < skink_state_count(ctx, highest); i++)
-        skink_forward(out, skink_state_at(ctx, highest, i));
+    for (size_t i = 0; (kept = skink_state_at(ctx, highest, i)) != NULL; i++)
+        skink_forward(out, kept);
     skink_state_clear(ctx, highest);
     skink_state_clear(ctx, best);
 }
@@ -159,7 +163,7 @@ SKINK_VALUE_STATE(current, tally);
 
 static void close_window(skink_ctx *ctx, skink_timer timer, skink_out(tally) out)
 {
-    const tally *done = skink_state_get(ctx, current);
+    const tally *done = skink_state_edit(ctx, current);
 
     skink_forward(out, done);
     if (timer.clock == SKINK_EVENT_TIME)

@@ -46,9 +46,12 @@ SKINK_FILTER(is_active, user);
 
 static void track(skink_ctx *ctx, const user *in, skink_out(user) out)
 {
+    const user *kept;
+
     skink_state_put(ctx, last, in);
-    if (++*skink_state_edit(ctx, visits) == 1 && *skink_key(ctx, int64_t) == in->id)
-        skink_forward(out, skink_state_get(ctx, last));
+    if (++*skink_state_edit(ctx, visits) == 1 && *skink_key(ctx, int64_t) == in->id &&
+        (kept = skink_state_get(ctx, last)) != NULL)
+        skink_forward(out, kept);
 }
 SKINK_FLAT_MAP(track, user, user, .key = skink_type_of(int64_t), .state = {&last, &visits});
 

@@ -18,7 +18,7 @@ SKINK_RECORD(plan, (int64_t, events), (int64_t, keys), (int32_t, spread), (int32
 static inline event event_at(const plan *how, int64_t index)
 {
     uint64_t bits = (uint64_t)(index + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    event made = {index / EVENTS_PER_MS};
+    event made = {.time = index / EVENTS_PER_MS};
 
     bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
     made.value = (int64_t)(bits >> 22) % VALUES;

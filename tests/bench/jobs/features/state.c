@@ -144,8 +144,11 @@ KEYED_CASE(reduces, NULL, .state = {&reduced});
 
 static void aggregates(skink_ctx *ctx, const event *in, skink_out(int64_t) out)
 {
+    const int64_t *result;
+
     skink_state_add(ctx, aggregated, in);
-    skink_forward(out, skink_state_get(ctx, aggregated));
+    if ((result = skink_state_get(ctx, aggregated)) != NULL)
+        skink_forward(out, result);
 }
 KEYED_CASE(aggregates, NULL, .state = {&aggregated});
 
@@ -189,41 +192,45 @@ CASE(with_rules, skink_co_process(in, skink_broadcast(skink_filter(in, is_rule))
 #define IN_BATCH     .option = "execution.runtime-mode", .setting = "batch"
 
 const struct feature state_features[] = {
-    {"value", counts_case, its_rank, 50 * MILLION},
-    {"value-skewed", counts_case, its_rank, 50 * MILLION, .spread = SKEWED},
-    {"value-string", keeps_word_case, its_kind, 20 * MILLION},
-    {"list", collects_case, when_collected, 20 * MILLION, 16},
-    {"list-hot", collects_case, when_collected, 10 * MILLION, NEVER, HOT, .state_bytes = 40},
-    {"list-hot-checkpoints", collects_case, when_collected, 10 * MILLION, NEVER, HOT,
+    {"value", counts_case, its_rank, .events = 50 * MILLION},
+    {"value-skewed", counts_case, its_rank, .events = 50 * MILLION, .spread = SKEWED},
+    {"value-string", keeps_word_case, its_kind, .events = 20 * MILLION},
+    {"list", collects_case, when_collected, .events = 20 * MILLION, 16},
+    {"list-hot", collects_case, when_collected, .events = 10 * MILLION, NEVER, HOT,
+     .state_bytes = 40},
+    {"list-hot-checkpoints", collects_case, when_collected, .events = 10 * MILLION, NEVER, HOT,
      .state_bytes = 40, CHECKPOINTED},
-    {"map", tallies_case, if_new_kind, 15 * MILLION, 16, 20000},
-    {"map-strings", tallies_words_case, if_new_kind, 10 * MILLION, 16, 20000},
-    {"map-hot", remembers_case, just_one, 4 * MILLION, HOT, .order = SCATTERED, .state_bytes = 100},
-    {"map-hot-removals", remembers_case, just_one, 5 * MILLION, 100000, HOT, .order = ONE_BY_ONE},
-    {"map-hot-checkpoints", remembers_case, just_one, 4 * MILLION, HOT, .order = SCATTERED,
-     .state_bytes = 100, CHECKPOINTED},
-    {"reducing", reduces_case, sum_so_far, 30 * MILLION},
-    {"aggregating", aggregates_case, sum_so_far, 30 * MILLION},
-    {"operator-list", collects_its_own_case, when_collected, 20 * MILLION, 100, HOT},
-    {"union-list", collects_a_union_case, when_collected, 20 * MILLION, 100, HOT},
-    {"broadcast-state", with_rules, its_value, 30 * MILLION, .parallel_source = true},
-    {"ttl-value", counts_a_day_case, its_rank, 30 * MILLION},
-    {"ttl-list", collects_a_day_case, when_collected, 15 * MILLION, 16},
-    {"ttl-map", tallies_a_day_case, if_new_kind, 15 * MILLION, 16, 20000},
-    {"ttl-fresh-keys", keeps_word_briefly_case, its_kind, 20 * MILLION, .spread = FRESH},
-    {"ttl-hot-list-refreshed", collects_while_read_case, when_collected, 8 * MILLION, NEVER, HOT,
-     .state_bytes = 80},
-    {"ttl-hot-map", remembers_briefly_case, just_one, 5 * MILLION, HOT, .order = ONE_BY_ONE},
-    {"rolling-sum", rolling_sum, sum_so_far, 40 * MILLION},
-    {"rolling-max", rolling_max, max_so_far, 40 * MILLION},
-    {"rolling-max-by", rolling_max_by, max_so_far, 40 * MILLION},
-    {"rolling-reduce", rolling_reduce, sum_so_far, 40 * MILLION},
-    {"rolling-aggregate", rolling_aggregate, sum_so_far, 40 * MILLION},
-    {"batch-sum", rolling_sum, its_value, 5 * MILLION, .order = DISORDERED, .state_bytes = 100,
-     IN_BATCH},
-    {"batch-process", counts_case, its_rank, 5 * MILLION, .order = SCATTERED, .state_bytes = 100,
-     IN_BATCH},
-    {"batch-broadcast", with_rules, its_value, 5 * MILLION, .state_bytes = 100,
+    {"map", tallies_case, if_new_kind, .events = 15 * MILLION, 16, 20000},
+    {"map-strings", tallies_words_case, if_new_kind, .events = 10 * MILLION, 16, 20000},
+    {"map-hot", remembers_case, just_one, .events = 4 * MILLION, HOT, .order = SCATTERED,
+     .state_bytes = 100},
+    {"map-hot-removals", remembers_case, just_one, .events = 5 * MILLION, 100000, HOT,
+     .order = ONE_BY_ONE},
+    {"map-hot-checkpoints", remembers_case, just_one, .events = 4 * MILLION, HOT,
+     .order = SCATTERED, .state_bytes = 100, CHECKPOINTED},
+    {"reducing", reduces_case, sum_so_far, .events = 30 * MILLION},
+    {"aggregating", aggregates_case, sum_so_far, .events = 30 * MILLION},
+    {"operator-list", collects_its_own_case, when_collected, .events = 20 * MILLION, 100, HOT},
+    {"union-list", collects_a_union_case, when_collected, .events = 20 * MILLION, 100, HOT},
+    {"broadcast-state", with_rules, its_value, .events = 30 * MILLION, .parallel_source = true},
+    {"ttl-value", counts_a_day_case, its_rank, .events = 30 * MILLION},
+    {"ttl-list", collects_a_day_case, when_collected, .events = 15 * MILLION, 16},
+    {"ttl-map", tallies_a_day_case, if_new_kind, .events = 15 * MILLION, 16, 20000},
+    {"ttl-fresh-keys", keeps_word_briefly_case, its_kind, .events = 20 * MILLION, .spread = FRESH},
+    {"ttl-hot-list-refreshed", collects_while_read_case, when_collected, .events = 8 * MILLION,
+     NEVER, HOT, .state_bytes = 80},
+    {"ttl-hot-map", remembers_briefly_case, just_one, .events = 5 * MILLION, HOT,
+     .order = ONE_BY_ONE},
+    {"rolling-sum", rolling_sum, sum_so_far, .events = 40 * MILLION},
+    {"rolling-max", rolling_max, max_so_far, .events = 40 * MILLION},
+    {"rolling-max-by", rolling_max_by, max_so_far, .events = 40 * MILLION},
+    {"rolling-reduce", rolling_reduce, sum_so_far, .events = 40 * MILLION},
+    {"rolling-aggregate", rolling_aggregate, sum_so_far, .events = 40 * MILLION},
+    {"batch-sum", rolling_sum, its_value, .events = 5 * MILLION, .order = DISORDERED,
+     .state_bytes = 100, IN_BATCH},
+    {"batch-process", counts_case, its_rank, .events = 5 * MILLION, .order = SCATTERED,
+     .state_bytes = 100, IN_BATCH},
+    {"batch-broadcast", with_rules, its_value, .events = 5 * MILLION, .state_bytes = 100,
      .parallel_source = true, IN_BATCH},
-    {NULL},
+    {0},
 };
